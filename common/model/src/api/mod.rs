@@ -1,0 +1,73 @@
+//! What the HTTP API takes and gives. The doc comments here are the OpenAPI file's descriptions.
+
+mod job_options;
+mod jobs;
+mod links;
+mod stats;
+mod teams;
+mod webhooks;
+
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+pub use job_options::*;
+pub use jobs::*;
+pub use links::*;
+pub use stats::*;
+pub use teams::*;
+pub use webhooks::*;
+
+/// One page of a list.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct List<T> {
+    pub items: Vec<T>,
+    /// Pass it as `cursor` for the next page; null on the last. A page may be short, or empty, and still have one.
+    #[schema(required)]
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct PageQuery {
+    /// Items on a page; 50 unless given.
+    #[param(minimum = 1, maximum = 1000)]
+    pub limit: Option<usize>,
+    /// The `nextCursor` of the page before.
+    pub cursor: Option<String>,
+}
+
+/// An error, as RFC 9457 describes it.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ProblemDetails {
+    #[schema(example = "urn:linkmill:problem:url_invalid")]
+    pub r#type: String,
+    #[schema(example = "The destination is not a URL")]
+    pub title: String,
+    #[schema(example = 422)]
+    pub status: u16,
+    /// The cause, and often what to do about it.
+    #[schema(example = "\"john.smith\" is not a URL")]
+    pub detail: String,
+    /// A stable name for programs to test.
+    #[schema(example = "url_invalid")]
+    pub code: String,
+}
+
+impl From<crate::Problem> for ProblemDetails {
+    fn from(crate::Problem { code, message }: crate::Problem) -> Self {
+        Self {
+            r#type: format!("urn:linkmill:problem:{}", code.name()),
+            title: code.title().to_owned(),
+            status: code.status(),
+            detail: message,
+            code: code.name().to_owned(),
+        }
+    }
+}
+
+/// Tells a field that is `null` from one that is left out, which `#[serde(default)]` makes `None`.
+fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(field: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(field).map(Some)
+}

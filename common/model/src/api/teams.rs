@@ -1,0 +1,172 @@
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::present;
+use crate::Time;
+use crate::team::{Access, ApiKey};
+
+/// Who an API key is.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Me {
+    #[schema(example = "default")]
+    pub workspace: String,
+    pub scopes: Vec<Access>,
+    /// Whether it is the operator's admin key, which also manages workspaces, domains and the blocklist.
+    pub operator: bool,
+    #[schema(example = "https://go.example.com")]
+    pub base_url: String,
+    pub read_only: bool,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewWorkspace {
+    #[schema(example = "sales", pattern = "^[a-z0-9-]{1,40}$")]
+    pub name: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = Workspace)]
+pub struct WorkspaceView {
+    #[schema(example = "sales")]
+    pub name: String,
+    pub created_at: Time,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct WorkspaceQuery {
+    /// Another workspace than the caller's; for the admin key only.
+    pub workspace: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema, clap::Args)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schema(example = json!({"name": "CRM", "scopes": ["write"], "linksPerDay": 2000000}))]
+pub struct NewApiKey {
+    /// What the key is for.
+    pub name: String,
+    /// Each includes those before it: read, write, admin. `write` unless given.
+    #[arg(long, value_delimiter = ',')]
+    pub scopes: Option<Vec<Access>>,
+    /// Another workspace than the caller's; for the admin key only.
+    #[arg(long)]
+    pub workspace: Option<String>,
+    /// When the key stops working.
+    #[arg(long, value_name = "TIME")]
+    pub expires_at: Option<String>,
+    /// 1,000 unless given.
+    #[arg(long, value_name = "N")]
+    #[schema(minimum = 1)]
+    pub requests_per_second: Option<u32>,
+    /// A quota of rows for new links, which refills evenly over 24 hours.
+    #[arg(long, value_name = "N")]
+    #[schema(minimum = 1)]
+    pub links_per_day: Option<u32>,
+}
+
+/// An API key.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = ApiKey)]
+pub struct ApiKeyView {
+    #[schema(example = "5f1c9a0e7b3d2468")]
+    pub id: String,
+    pub name: String,
+    pub workspace: String,
+    pub scopes: Vec<Access>,
+    pub created_at: Time,
+    pub expires_at: Option<Time>,
+    pub requests_per_second: u32,
+    pub links_per_day: Option<u32>,
+    /// The key itself. It is shown once, when it is made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+}
+
+impl Access {
+    /// This and all that it includes.
+    pub fn scopes(self) -> Vec<Self> {
+        [Self::Read, Self::Write, Self::Admin].into_iter().filter(|scope| *scope <= self).collect()
+    }
+}
+
+impl From<ApiKey> for ApiKeyView {
+    fn from(key: ApiKey) -> Self {
+        Self {
+            id: key.id(),
+            name: key.name,
+            workspace: key.workspace.to_string(),
+            scopes: key.access.scopes(),
+            created_at: key.created_at,
+            expires_at: key.expires_at,
+            requests_per_second: key.requests_per_second,
+            links_per_day: key.links_per_day,
+            key: None,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema, clap::Args)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schema(example = json!({"name": "go.example.org", "rootUrl": "https://www.example.org/"}))]
+pub struct NewDomain {
+    /// A host whose DNS leads to this service.
+    pub name: String,
+    /// Its owner; `default` unless given.
+    #[arg(long)]
+    pub workspace: Option<String>,
+    /// Where a visit to the bare domain goes.
+    #[arg(long, value_name = "URL")]
+    pub root_url: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+#[schema(example = json!({"rootUrl": "https://www.example.org/"}))]
+pub struct DomainPatch {
+    /// Where a visit to the bare domain goes; `null` for nowhere.
+    #[serde(deserialize_with = "present")]
+    pub root_url: Option<Option<String>>,
+}
+
+/// A short domain.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[schema(as = Domain)]
+pub struct DomainView {
+    #[schema(example = "go.example.org")]
+    pub name: String,
+    pub workspace: String,
+    /// Whether it is the base URL's host, on which every workspace can make generated keys.
+    pub default: bool,
+    pub root_url: Option<String>,
+}
+
+/// A host that no link may lead to. It covers its subdomains.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BlockedHost {
+    #[schema(example = "phishing.example")]
+    pub host: String,
+}
+
+/// A message that workers gave up on.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct DeadLetterView {
+    /// The queue that it came from.
+    #[schema(example = "clicks")]
+    pub lane: String,
+    pub reason: String,
+    /// What it holds, as far as that can be read.
+    pub content: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Replayed {
+    /// How many dead letters went back to their queues.
+    pub replayed: usize,
+}

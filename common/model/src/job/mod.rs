@@ -1,0 +1,271 @@
+//! A job and the steps from its submission to its end.
+
+mod chunk_set;
+mod id;
+mod outcome;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use chunk_set::ChunkSet;
+pub use id::JobId;
+pub use outcome::{Counts, Outcome};
+
+use crate::rows::{Field, Layout};
+use crate::{CampaignName, Defaults, Draft, LongUrl, Time, WorkspaceName};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Create,
+    Update,
+    Import,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum JobStatus {
+    Queued,
+    Running,
+    Completed,
+    Canceled,
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Task {
+    /// One link, whose input and result sit in the job's own record.
+    Link {
+        draft: Box<Draft>,
+        outcome: Option<Outcome>,
+    },
+    /// Rows in chunks, described by a [`Manifest`].
+    Rows {
+        mode: Mode,
+        columns: Vec<(Field, String)>,
+    },
+    DeleteCampaign(CampaignName),
+}
+
+/// What never changes about a job's rows. It can be large, so it is kept apart from the job.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub mode: Mode,
+    pub layout: Layout,
+    pub defaults: Defaults,
+    /// The number of rows in each chunk.
+    pub chunk_rows: Vec<u16>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    pub id: JobId,
+    pub workspace: WorkspaceName,
+    pub task: Task,
+    pub name: Option<String>,
+    pub callback_url: Option<String>,
+    /// The hash of its `Idempotency-Key`.
+    pub idempotency: Option<[u8; 32]>,
+    pub total: u32,
+    pub chunks: u32,
+    pub created_at: Time,
+    /// When it last moved, or was published again.
+    pub touched_at: Time,
+    pub finished_at: Option<Time>,
+    pub status: JobStatus,
+    pub counts: Counts,
+    /// Started chunks, with how often each was started.
+    running: Vec<(u32, u32)>,
+    done: ChunkSet,
+    /// Chunks that could not be processed at all.
+    abandoned: u32,
+    cancel_requested: bool,
+}
+
+/// A job without its input: what its owner is told about it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Summary {
+    pub id: JobId,
+    pub kind: JobKind,
+    pub name: Option<String>,
+    pub status: JobStatus,
+    pub total: u32,
+    pub counts: Counts,
+    pub columns: Vec<(Field, String)>,
+    pub created_at: Time,
+    pub finished_at: Option<Time>,
+    /// A single link's destination, ref and outcome.
+    pub result: Option<(LongUrl, Option<String>, Outcome)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum JobKind {
+    Single,
+    Create,
+    Update,
+    Import,
+    DeleteCampaign,
+}
+
+/// The queue's message: one chunk to work on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChunkMessage {
+    pub workspace: WorkspaceName,
+    pub job: JobId,
+    pub chunk: u32,
+}
+
+impl Manifest {
+    /// The number of a chunk's first row, and how many it has.
+    pub fn rows_of(&self, chunk: u32) -> Option<(u32, usize)> {
+        let (before, rest) = self.chunk_rows.split_at_checked(chunk as usize)?;
+        Some((1 + before.iter().map(|&rows| u32::from(rows)).sum::<u32>(), (*rest.first()?).into()))
+    }
+}
+
+impl JobStatus {
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+impl Job {
+    pub fn new(id: JobId, workspace: WorkspaceName, task: Task, total: u32, chunks: u32, now: Time) -> Self {
+        Self {
+            id,
+            workspace,
+            task,
+            name: None,
+            callback_url: None,
+            idempotency: None,
+            total,
+            chunks,
+            created_at: now,
+            touched_at: now,
+            finished_at: None,
+            status: JobStatus::Queued,
+            counts: Counts::default(),
+            running: Vec::new(),
+            done: ChunkSet::default(),
+            abandoned: 0,
+            cancel_requested: false,
+        }
+    }
+
+    pub fn is_done(&self, chunk: u32) -> bool {
+        self.done.contains(chunk)
+    }
+
+    pub fn is_running(&self, chunk: u32) -> bool {
+        self.running.iter().any(|&(running, _)| running == chunk)
+    }
+
+    /// A started chunk may have made links, so it finishes even after a cancel.
+    pub fn needs(&self, chunk: u32) -> bool {
+        let may_start = chunk < self.chunks && !self.cancel_requested && !self.is_done(chunk);
+        !self.status.has_ended() && (may_start || self.is_running(chunk))
+    }
+
+    /// Marks the chunk started, and tells how often it now has been. `None` if it is not needed.
+    pub fn start(&mut self, chunk: u32, now: Time) -> Option<u32> {
+        if !self.needs(chunk) {
+            return None;
+        }
+        if !self.is_running(chunk) {
+            self.running.push((chunk, 0));
+        }
+        self.status = JobStatus::Running;
+        self.touched_at = now;
+        let (_, starts) = self.running.iter_mut().find(|(running, _)| *running == chunk)?;
+        *starts += 1;
+        Some(*starts)
+    }
+
+    /// Adds a running chunk's outcomes. False, with nothing changed, if it has some already.
+    pub fn finish(&mut self, chunk: u32, outcomes: &[Outcome], now: Time) -> bool {
+        if self.status.has_ended() || !self.is_running(chunk) {
+            return false;
+        }
+        self.running.retain(|&(running, _)| running != chunk);
+        self.done.insert(chunk);
+        self.counts.add(outcomes);
+        self.abandoned += u32::from(outcomes.first().is_some_and(Outcome::is_abandoned));
+        if let Task::Link { outcome, .. } = &mut self.task {
+            *outcome = outcomes.first().cloned();
+        }
+        self.touched_at = now;
+        self.end_if_settled(now);
+        true
+    }
+
+    pub fn cancel(&mut self, now: Time) {
+        if !self.status.has_ended() {
+            self.cancel_requested = true;
+            self.end_if_settled(now);
+        }
+    }
+
+    /// Ends a job whose rows cannot even be told apart.
+    pub fn fail(&mut self, now: Time) {
+        if !self.status.has_ended() {
+            self.counts.failed += self.rows_left();
+            self.end(JobStatus::Failed, now);
+        }
+    }
+
+    fn end_if_settled(&mut self, now: Time) {
+        if self.done.len() == self.chunks {
+            let nothing_worked = self.abandoned == self.chunks;
+            self.end(if nothing_worked { JobStatus::Failed } else { JobStatus::Completed }, now);
+        } else if self.cancel_requested && self.running.is_empty() {
+            self.counts.canceled = self.rows_left();
+            if let Task::Link { outcome, .. } = &mut self.task {
+                *outcome = Some(Outcome::Canceled);
+            }
+            self.end(JobStatus::Canceled, now);
+        }
+    }
+
+    fn end(&mut self, status: JobStatus, now: Time) {
+        self.status = status;
+        self.finished_at = Some(now);
+    }
+
+    fn rows_left(&self) -> u32 {
+        self.total.saturating_sub(self.counts.sum())
+    }
+
+    pub fn message(&self, chunk: u32) -> ChunkMessage {
+        ChunkMessage { workspace: self.workspace.clone(), job: self.id, chunk }
+    }
+
+    pub fn summary(&self) -> Summary {
+        let (kind, columns, result) = match &self.task {
+            Task::Link { draft, outcome } => {
+                let result = |outcome| (draft.long_url.clone(), draft.reference.clone(), outcome);
+                (JobKind::Single, Vec::new(), outcome.clone().map(result))
+            }
+            Task::Rows { mode: Mode::Create, columns } => (JobKind::Create, columns.clone(), None),
+            Task::Rows { mode: Mode::Update, columns } => (JobKind::Update, columns.clone(), None),
+            Task::Rows { mode: Mode::Import, columns } => (JobKind::Import, columns.clone(), None),
+            Task::DeleteCampaign(_) => (JobKind::DeleteCampaign, Vec::new(), None),
+        };
+        Summary {
+            id: self.id,
+            kind,
+            name: self.name.clone(),
+            status: self.status,
+            total: self.total,
+            counts: self.counts,
+            columns,
+            created_at: self.created_at,
+            finished_at: self.finished_at,
+            result,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

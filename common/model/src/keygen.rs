@@ -1,0 +1,122 @@
+//! Generated keys: a truncated HMAC of all that makes a link what it is.
+
+use std::ops::RangeInclusive;
+
+use compact_str::{CompactString, ToCompactString};
+use hmac::{Hmac, Mac};
+use sha2::Sha256;
+
+use crate::{CampaignName, Draft, Key, Origin, Secret, WorkspaceName};
+
+#[derive(Clone)]
+pub struct KeyMaker {
+    secret: Secret,
+    length: u8,
+}
+
+/// A key's message, hashed up to its attempt number.
+#[derive(Clone)]
+pub struct KeyInput {
+    mac: Hmac<Sha256>,
+    length: u8,
+}
+
+impl KeyMaker {
+    /// Seven bytes of the hash cover nine base62 digits and no more.
+    pub const LENGTHS: RangeInclusive<u8> = 4..=9;
+    pub const DEFAULT_LENGTH: u8 = 7;
+
+    pub fn new(secret: Secret, length: u8) -> Self {
+        Self { secret, length }
+    }
+
+    /// The draft's domain must be resolved already, so that the default domain is empty.
+    pub fn input(&self, workspace: &WorkspaceName, draft: &Draft, origin: Origin) -> KeyInput {
+        let mut mac = self.secret.mac();
+        for field in [
+            workspace.as_str(),
+            draft.domain.as_str(),
+            draft.campaign.as_ref().map_or("", CampaignName::as_str),
+            draft.reference.as_deref().unwrap_or(""),
+            draft.long_url.as_str(),
+            &draft.settings.canonical(draft.must_be_new().then_some(origin)),
+        ] {
+            mac.update(field.as_bytes());
+            mac.update(b"\n");
+        }
+        KeyInput { mac, length: self.length }
+    }
+}
+
+impl KeyInput {
+    pub fn key(&self, attempt: u32) -> Key {
+        let [a, b, c, d, e, f, g, ..] = self.digest(attempt);
+        let number = u64::from_be_bytes([0, a, b, c, d, e, f, g]) % 62u64.pow(self.length.into());
+        let digits = base62::encode_fmt(number).to_compact_string();
+        let padding = &"000000000"[..usize::from(self.length) - digits.len()];
+        Key::generated(CompactString::new(padding) + &digits)
+    }
+
+    /// Names the chain of this input's attempts.
+    pub fn chain(&self) -> [u8; 32] {
+        self.digest(0)
+    }
+
+    fn digest(&self, attempt: u32) -> [u8; 32] {
+        self.mac.clone().chain_update(attempt.to_compact_string()).finalize().into_bytes().into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::Defaults;
+    use crate::job::JobId;
+
+    fn input(mut fields: Value, length: u8, row: u32) -> KeyInput {
+        fields["longUrl"] = json!("https://example.com/");
+        let draft = Draft::new(serde_json::from_value(fields).unwrap(), &Defaults::default());
+        let secret = Secret::new("0123456789abcdef0123456789abcdef").unwrap();
+        let origin = Origin { job: JobId::from_bytes([7; 16]), row };
+        KeyMaker::new(secret, length).input(&WorkspaceName::DEFAULT, &draft.unwrap(), origin)
+    }
+
+    fn key(fields: Value, attempt: u32) -> String {
+        input(fields, 7, 1).key(attempt).to_string()
+    }
+
+    #[test]
+    fn keys_match_the_published_vectors() {
+        assert_eq!(key(json!({}), 0), "KkYE3m9");
+        assert_eq!(key(json!({}), 1), "TzUrnYg");
+        assert_eq!(key(json!({"campaign": "spring", "ref": "c-17"}), 0), "8aOurJW");
+        assert_eq!(key(json!({"expiresAt": "2040-01-01T00:00:00Z"}), 0), "eP0tTbp");
+    }
+
+    #[test]
+    fn title_tags_and_defaults_are_no_part_of_a_key() {
+        let fields = json!({"title": "T", "tags": ["a"], "redirectStatus": 302, "forwardQuery": false});
+        assert_eq!(key(fields, 0), "KkYE3m9");
+    }
+
+    #[test]
+    fn only_a_link_that_must_be_new_depends_on_its_row() {
+        let differs = |fields: Value| input(fields.clone(), 7, 1).key(0) != input(fields, 7, 2).key(0);
+        assert!(differs(json!({"unique": true})));
+        assert!(differs(json!({"maxClicks": 1})));
+        assert!(!differs(json!({"maxClicks": 1, "ref": "a"})));
+        assert!(!differs(json!({})));
+    }
+
+    #[test]
+    fn short_numbers_are_padded_to_the_length() {
+        for length in KeyMaker::LENGTHS {
+            let input = input(json!({}), length, 1);
+            let keys: Vec<_> = (0..1000).map(|attempt| input.key(attempt)).collect();
+            assert!(keys.iter().all(|key| key.as_str().len() == usize::from(length)));
+            assert!(keys.iter().any(|key| key.as_str().starts_with('0')));
+        }
+    }
+}

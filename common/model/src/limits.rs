@@ -1,0 +1,22 @@
+//! The limits that users are told about.
+
+/// Rows in one job, unless the operator sets another number.
+pub const JOB_ROWS: u32 = 10_000_000;
+/// A job's unpacked size, unless the operator sets another.
+pub const JOB_BYTES: u64 = 4 << 30;
+pub const ROW_BYTES: usize = 64 << 10;
+/// The body of any request that is not a job.
+pub const BODY_BYTES: usize = 1 << 20;
+pub const URL_BYTES: usize = 32_768;
+pub const KEY_BYTES: usize = 255;
+/// A campaign's name, a ref, a tag, a UTM value or a password.
+pub const LABEL_BYTES: usize = 255;
+pub const TITLE_BYTES: usize = 2048;
+pub const TAGS: usize = 50;
+pub const RULES: usize = 50;
+/// All of a link's destinations together.
+pub const DESTINATIONS_BYTES: usize = 128 << 10;
+pub const CACHE_SECONDS: u32 = 365 * 86_400;
+pub const WEBHOOK_URL_BYTES: usize = 2048;
+pub const WEBHOOK_ENDPOINTS: u32 = 200;
+pub const BLOCKED_HOSTS: usize = 50_000;

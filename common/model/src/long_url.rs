@@ -1,0 +1,129 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use url::{ParseError, Url};
+
+use crate::{Code, Problem, limits, quote};
+
+/// An http or https URL, as the WHATWG URL Standard serialises it: ASCII, and fit for a header.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LongUrl(String);
+
+impl LongUrl {
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let text = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
+        if text.is_empty() {
+            return Err(Code::UrlMissing.because("the URL is empty"));
+        }
+        check_length(text)?;
+        // The standard drops these silently, which would join two URLs into one.
+        if text.bytes().fold(false, |found, byte| found | matches!(byte, b'\t' | b'\n' | b'\r')) {
+            let message = format!("{} has a tab or a line break inside", quote(text));
+            return Err(Code::UrlControlCharacter.because(message));
+        }
+        let url = parse_absolute(text)?;
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(Code::UrlCredentials.because("the URL holds a user name or password"));
+        }
+        check_length(url.as_str())?;
+        Ok(Self(url.into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// The host, without a final dot, and the port of a URL that a [`LongUrl`] once held.
+pub fn host_of(url: &str) -> (&str, Option<&str>) {
+    let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://")).unwrap_or(url);
+    let authority = rest.split('/').next().unwrap_or(rest);
+    match authority.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')) {
+        Some((host, port)) => (host.trim_end_matches('.'), Some(port)),
+        None => (authority.trim_end_matches('.'), None),
+    }
+}
+
+fn check_length(text: &str) -> Result<(), Problem> {
+    if text.len() <= limits::URL_BYTES {
+        return Ok(());
+    }
+    let message = format!("the URL has {} bytes, and the limit is {}", text.len(), limits::URL_BYTES);
+    Err(Code::UrlTooLong.because(message))
+}
+
+fn parse_absolute(text: &str) -> Result<Url, Problem> {
+    let refusal = match Url::parse(text) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => return Ok(url),
+        // `example.com:8443/a` lands here too, with its host read as a scheme.
+        Ok(url) => {
+            Code::UrlScheme.because(format!("the scheme is {}, not http or https", quote(url.scheme())))
+        }
+        Err(ParseError::RelativeUrlWithoutBase) => {
+            Code::UrlInvalid.because(format!("{} is not a URL", quote(text)))
+        }
+        Err(error) => Code::UrlInvalid.because(format!("{} is not a URL: {error}", quote(text))),
+    };
+    with_assumed_scheme(text).ok_or(refusal)
+}
+
+fn with_assumed_scheme(text: &str) -> Option<Url> {
+    let authority = text.split(['/', '?', '#']).next()?;
+    if authority.is_empty() || authority.contains('@') {
+        return None;
+    }
+    let url = Url::parse(&format!("https://{text}")).ok()?;
+    let registered = psl::domain(url.domain()?.as_bytes())?;
+    registered.suffix().is_known().then_some(url.clone())
+}
+
+impl fmt::Display for LongUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl From<LongUrl> for String {
+    fn from(url: LongUrl) -> Self {
+        url.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_refusal_has_its_own_code() {
+        for (text, code) in [
+            (" ", Code::UrlMissing),
+            ("john.smith", Code::UrlInvalid),
+            ("ann@example.com", Code::UrlInvalid),
+            ("/example.com/a", Code::UrlInvalid),
+            ("ftp://example.com/", Code::UrlScheme),
+            ("mailto:ann@example.com", Code::UrlScheme),
+            ("https://:pw@example.com/", Code::UrlCredentials),
+            ("https://example.com/a\tb", Code::UrlControlCharacter),
+        ] {
+            assert_eq!(LongUrl::parse(text).unwrap_err().code, code, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn the_length_limit_holds_for_the_escaped_form() {
+        let of_length = |length: usize| format!("https://example.com/{}", "a".repeat(length - 20));
+        assert!(LongUrl::parse(&of_length(32_768)).is_ok());
+        assert_eq!(LongUrl::parse(&of_length(32_769)).unwrap_err().code, Code::UrlTooLong);
+        let grows = format!("https://example.com/{}", "é".repeat(6000));
+        assert_eq!(LongUrl::parse(&grows).unwrap_err().code, Code::UrlTooLong);
+    }
+
+    #[test]
+    fn a_bare_host_may_have_a_port() {
+        let url = LongUrl::parse("example.com:8443/a").unwrap();
+        assert_eq!(url.as_str(), "https://example.com:8443/a");
+        assert_eq!(host_of(url.as_str()), ("example.com", Some("8443")));
+        assert_eq!(host_of("http://[::1]/a:b"), ("[::1]", None));
+        assert_eq!(host_of("http://example.com./"), ("example.com", None));
+    }
+}

@@ -1,0 +1,117 @@
+//! Names that are checked once, where they come in.
+
+use std::fmt;
+
+use compact_str::{CompactString, format_compact};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::{Code, Problem, limits, quote};
+
+macro_rules! name_type {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(CompactString);
+
+        impl $name {
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+    };
+}
+pub(crate) use name_type;
+
+name_type!(WorkspaceName);
+name_type!(CampaignName);
+name_type! {
+    /// A host in lower case, with its port if it has one. Empty for the default domain.
+    Domain
+}
+
+impl WorkspaceName {
+    pub const DEFAULT: Self = Self(CompactString::const_new("default"));
+
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        if (1..=40).contains(&text.len()) && text.chars().all(allowed) {
+            return Ok(Self(text.into()));
+        }
+        Err(Code::InvalidField.because(format!(
+            "the workspace {} must be 1 to 40 lower-case letters, digits and hyphens",
+            quote(text)
+        )))
+    }
+}
+
+impl CampaignName {
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        match label("campaign", text, limits::LABEL_BYTES)? {
+            // Clients resolve these in a URL's path, so the campaign could never be addressed.
+            Some("." | "..") | None => {
+                Err(Code::InvalidField.because(format!("{} cannot name a campaign", quote(text))))
+            }
+            Some(name) => Ok(Self(name.into())),
+        }
+    }
+}
+
+impl Domain {
+    pub const DEFAULT: Self = Self(CompactString::const_new(""));
+
+    /// Takes `go.example.com`, with or without a scheme and a port.
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let text = text.trim();
+        let scheme = if text.contains("://") { "" } else { "https://" };
+        Url::parse(&format!("{scheme}{text}"))
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https") && !text.contains('*'))
+            .filter(|url| url.as_str() == format!("{}/", url.origin().ascii_serialization()))
+            .and_then(|url| Self::of(&url))
+            .ok_or_else(|| Code::InvalidField.because(format!("{} is not a host name", quote(text))))
+    }
+
+    pub fn of(url: &Url) -> Option<Self> {
+        let host = url.host_str()?.trim_end_matches('.');
+        (1..=253).contains(&host.len()).then(|| match url.port() {
+            Some(port) => Self(format_compact!("{host}:{port}")),
+            None => Self(host.into()),
+        })
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl std::borrow::Borrow<str> for Domain {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Whose a link is: what its clicks are added to, and what can put it on hold.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Scope {
+    pub workspace: WorkspaceName,
+    pub campaign: Option<CampaignName>,
+}
+
+/// One trimmed line of text, or `None` if it is blank.
+pub(crate) fn label<'a>(field: &str, text: &'a str, max: usize) -> Result<Option<&'a str>, Problem> {
+    let text = text.trim();
+    if text.len() > max {
+        return Err(Code::InvalidField.because(format!("{field} is longer than {max} bytes")));
+    }
+    if text.chars().any(char::is_control) {
+        return Err(Code::InvalidField.because(format!("{field} holds a control character")));
+    }
+    Ok(Some(text).filter(|text| !text.is_empty()))
+}

@@ -1,0 +1,179 @@
+//! Sending visitors to different destinations by who they are, or by lot.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::api::{RuleFields, VariantFields};
+use crate::clicks::{Agent, Country, Device};
+use crate::{Code, LongUrl, Problem, limits, quote};
+
+/// A visitor's place in a split is a number below this.
+pub const LOTS: u32 = 1_000_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rule {
+    pub device: Option<DeviceRule>,
+    pub country: Option<Country>,
+    /// A language tag in lower case. `pt` also matches `pt-br`.
+    pub language: Option<String>,
+    /// One or more destinations with their weights.
+    pub variants: Vec<(LongUrl, u16)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum DeviceRule {
+    Mobile,
+    Tablet,
+    Desktop,
+    Ios,
+    Android,
+}
+
+/// What rules can ask about a visitor.
+pub struct Visitor<'a> {
+    pub agent: &'a Agent,
+    pub country: Option<Country>,
+    /// The most preferred language, in lower case.
+    pub language: Option<&'a str>,
+    /// Below [`LOTS`], and the same on each of this visitor's visits.
+    pub lot: u32,
+}
+
+impl DeviceRule {
+    fn name(self) -> &'static str {
+        ["mobile", "tablet", "desktop", "ios", "android"][self as usize]
+    }
+
+    fn matches(self, agent: &Agent) -> bool {
+        match self {
+            Self::Mobile => agent.device == Device::Mobile,
+            Self::Tablet => agent.device == Device::Tablet,
+            Self::Desktop => agent.device == Device::Desktop,
+            Self::Ios => agent.os == "iOS",
+            Self::Android => agent.os == "Android",
+        }
+    }
+}
+
+impl Rule {
+    pub(crate) fn parse_all(rules: Vec<RuleFields>) -> Result<Vec<Self>, Problem> {
+        if rules.len() > limits::RULES {
+            return Err(Code::InvalidField.because(format!("a link has {} rules at most", limits::RULES)));
+        }
+        let numbered = |(index, fields)| {
+            Self::parse(fields).map_err(|problem| problem.code.because(format!("rules[{index}]: {problem}")))
+        };
+        rules.into_iter().enumerate().map(numbered).collect()
+    }
+
+    fn parse(fields: RuleFields) -> Result<Self, Problem> {
+        let invalid = |message: String| Code::InvalidField.because(message);
+        let variants = match (fields.long_url, fields.split) {
+            (Some(url), None) => vec![(LongUrl::parse(&url)?, 1)],
+            (None, Some(split)) if (2..=20).contains(&split.len()) => split
+                .iter()
+                .map(|variant| match variant.weight {
+                    0 => Err(invalid("a weight must be 1 or more".into())),
+                    weight => Ok((LongUrl::parse(&variant.long_url)?, weight)),
+                })
+                .collect::<Result<_, _>>()?,
+            _ => return Err(invalid("give either longUrl, or a split of 2 to 20 variants".into())),
+        };
+        let country = fields.country.map(|text| {
+            Country::parse(text.as_bytes())
+                .ok_or_else(|| invalid(format!("the country {} is not a two-letter code", quote(&text))))
+        });
+        let language = fields.language.map(|text| {
+            let is_part =
+                |part: &str| (1..=8).contains(&part.len()) && part.bytes().all(|b| b.is_ascii_alphanumeric());
+            if text.len() <= 35 && text.split('-').all(is_part) {
+                return Ok(text.to_ascii_lowercase());
+            }
+            Err(invalid(format!("the language {} is not a tag such as de or pt-BR", quote(&text))))
+        });
+        Ok(Self {
+            device: fields.device,
+            country: country.transpose()?,
+            language: language.transpose()?,
+            variants,
+        })
+    }
+
+    pub fn fields(&self) -> RuleFields {
+        let variant =
+            |(url, weight): &(LongUrl, u16)| VariantFields { long_url: url.to_string(), weight: *weight };
+        let (long_url, split) = match self.variants.as_slice() {
+            [(only, _)] => (Some(only.to_string()), None),
+            several => (None, Some(several.iter().map(variant).collect())),
+        };
+        let country = self.country.map(|country| country.as_str().to_owned());
+        RuleFields { device: self.device, country, language: self.language.clone(), long_url, split }
+    }
+
+    pub fn destinations(&self) -> impl Iterator<Item = &LongUrl> {
+        self.variants.iter().map(|(url, _)| url)
+    }
+
+    pub fn is_split(&self) -> bool {
+        self.variants.len() > 1
+    }
+
+    pub fn matches(&self, visitor: &Visitor) -> bool {
+        let speaks = |wanted: &str| {
+            let rest = visitor.language.and_then(|language| language.strip_prefix(wanted));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        };
+        self.device.is_none_or(|device| device.matches(visitor.agent))
+            && self.country.is_none_or(|country| visitor.country == Some(country))
+            && self.language.as_deref().is_none_or(speaks)
+    }
+
+    pub fn destination(&self, lot: u32) -> Option<&LongUrl> {
+        let total: u64 = self.variants.iter().map(|(_, weight)| u64::from(*weight)).sum();
+        let point = u64::from(lot) * total / u64::from(LOTS);
+        let mut reached = 0;
+        self.variants.iter().find_map(|(url, weight)| {
+            reached += u64::from(*weight);
+            (point < reached).then_some(url)
+        })
+    }
+
+    pub(crate) fn canonical(&self) -> String {
+        let conditions = format!(
+            "{},{},{}",
+            self.device.map_or("", DeviceRule::name),
+            self.country.as_ref().map_or("", Country::as_str),
+            self.language.as_deref().unwrap_or("")
+        );
+        self.variants.iter().fold(conditions, |text, (url, weight)| format!("{text} {weight} {url}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_split_shares_the_lots_by_weight() {
+        let fields = json!({"split": [
+            {"longUrl": "https://example.com/a", "weight": 1},
+            {"longUrl": "https://example.com/b", "weight": 3},
+        ]});
+        let rule = Rule::parse(serde_json::from_value(fields).unwrap()).unwrap();
+        let side = |lot| rule.destination(lot).unwrap().as_str().chars().last().unwrap();
+        assert_eq!([side(0), side(249_999), side(250_000), side(LOTS - 1)], ['a', 'a', 'b', 'b']);
+    }
+
+    #[test]
+    fn a_language_matches_its_regions_and_not_its_lookalikes() {
+        let fields = json!({"language": "FI", "longUrl": "https://example.com/"});
+        let rule = Rule::parse(serde_json::from_value(fields).unwrap()).unwrap();
+        let agent = Agent::default();
+        let matches = |language| rule.matches(&Visitor { agent: &agent, country: None, language, lot: 0 });
+        assert!(matches(Some("fi")) && matches(Some("fi-fi")));
+        assert!(!matches(Some("fil")) && !matches(None));
+    }
+}
