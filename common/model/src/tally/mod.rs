@@ -122,8 +122,9 @@ fn for_each_facet(clicks: &Clicks, entries: &[Click], mut add: impl FnMut(Time, 
         if click.kind == ClickKind::Bot {
             add(Facet::Bot);
         } else {
-            [Facet::Country(click.country), Facet::Referrer(click.referrer), Facet::Agent(click.agent)]
-                .map(add);
+            add(Facet::Country(click.country));
+            add(Facet::Referrer(click.referrer));
+            add(Facet::Agent(click.agent));
         }
     }
 }

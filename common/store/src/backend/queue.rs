@@ -1,0 +1,92 @@
+use async_trait::async_trait;
+use bytes::Bytes;
+use tokio::sync::broadcast;
+
+use crate::Result;
+
+/// Hands out work at least once.
+#[async_trait]
+pub trait Queue: Send + Sync {
+    /// Success means that every message is durable. After an error, any of them may be.
+    async fn publish(&self, lane: Lane, messages: Vec<Bytes>) -> Result<()>;
+
+    /// Waits for the next message, through any outage. Dropping the future loses nothing.
+    /// One task in a process receives from a lane.
+    async fn receive(&self, lane: Lane) -> Delivery;
+
+    /// Messages that wait to be handed out. It fails quickly while the queue cannot be reached.
+    async fn depth(&self, lane: Lane) -> Result<u64>;
+
+    /// How many dead letters there are, and up to `limit` of them, which stay where they are.
+    async fn dead_letters(&self, limit: usize) -> Result<(u64, Vec<DeadLetter>)>;
+
+    /// Moves the dead letters back to their lanes, and tells how many there were.
+    async fn replay_dead_letters(&self) -> Result<usize>;
+
+    /// Tells every process, this one included, at most once and without waiting. It is only a hint.
+    fn announce(&self, message: Bytes);
+
+    fn announcements(&self) -> broadcast::Receiver<Bytes>;
+
+    /// Sends the acknowledgements that are still on their way, before the process ends.
+    async fn close(&self);
+}
+
+/// Jobs are queued by size, so that a small one never waits behind a large one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lane {
+    Instant,
+    Small,
+    Medium,
+    Large,
+    Clicks,
+}
+
+impl Lane {
+    pub const ALL: [Self; 5] = [Self::Instant, Self::Small, Self::Medium, Self::Large, Self::Clicks];
+
+    pub fn for_rows(rows: u32) -> Self {
+        match rows {
+            ..=20 => Self::Instant,
+            21..=10_000 => Self::Small,
+            10_001..=500_000 => Self::Medium,
+            _ => Self::Large,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["instant", "small", "medium", "large", "clicks"][self as usize]
+    }
+
+    /// How many of its messages one worker handles at a time.
+    pub fn concurrency(self) -> u16 {
+        match self {
+            Self::Instant => 128,
+            Self::Small => 8,
+            Self::Medium | Self::Large => 4,
+            // Batches mostly change the same few records.
+            Self::Clicks => 1,
+        }
+    }
+}
+
+/// A message that is being worked on. Dropping it has it delivered again.
+pub struct Delivery {
+    pub body: Bytes,
+    pub receipt: Box<dyn Receipt>,
+}
+
+/// Settles a delivery. If that fails, the message comes again.
+#[async_trait]
+pub trait Receipt: Send + Sync {
+    async fn ack(self: Box<Self>);
+
+    async fn dead_letter(self: Box<Self>, reason: &str);
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeadLetter {
+    pub lane: Lane,
+    pub reason: String,
+    pub body: Bytes,
+}

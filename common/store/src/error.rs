@@ -1,0 +1,44 @@
+use linkmill_model::{Code, Problem};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Trying again later may work.
+    #[error("{0}")]
+    Unavailable(Box<dyn std::error::Error + Send + Sync>),
+    #[error("a stored {0} cannot be read")]
+    Corrupt(&'static str),
+    #[error("the store's limits were exceeded: {0}")]
+    OverLimit(&'static str),
+    /// The request was wrong, not the store.
+    #[error(transparent)]
+    Refused(#[from] Problem),
+}
+
+impl Error {
+    pub fn unavailable(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Unavailable(cause.into())
+    }
+
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Unavailable(_))
+    }
+}
+
+/// What the caller is told. The cause is for the operator, and goes to the log.
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Refused(problem) => problem,
+            Error::Unavailable(cause) => {
+                tracing::warn!(%cause, "the store or the queue is unavailable");
+                Code::Unavailable.because("the store or the queue cannot be reached: try again shortly")
+            }
+            Error::Corrupt(_) | Error::OverLimit(_) => {
+                tracing::error!(%error, "a request failed");
+                Code::Internal.because(error.to_string())
+            }
+        }
+    }
+}
