@@ -1,0 +1,30 @@
+// The console's own addresses: `#/section/id?query`.
+
+/** @param {Api.Query} query Blank values are left out. */
+export function queryString(query) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  return given.length ? `?${new URLSearchParams(given.map(([name, value]) => [name, `${value}`]))}` : "";
+}
+
+/**
+ * @param {string} section
+ * @param {string} [id]
+ * @param {Api.Query} [query]
+ */
+export function address(section, id = "", query = {}) {
+  return `#/${section}${id && "/"}${encodeURIComponent(id)}${queryString(query)}`;
+}
+
+/** @param {string} hash */
+export function parseAddress(hash) {
+  const [, section = "", id = "", search] = /^#?\/?([^/?]*)\/?([^?]*)(.*)$/.exec(hash) ?? [];
+  const query = new URLSearchParams(search);
+  try {
+    return { section, id: decodeURIComponent(id), query };
+  } catch {
+    return { section, id, query };
+  }
+}
+
+/** @param {string} to */
+export const go = (to) => location.assign(to);

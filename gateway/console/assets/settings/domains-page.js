@@ -1,0 +1,90 @@
+import { request } from "../api/client.js";
+import { session } from "../api/session.js";
+import { h } from "../lib/dom.js";
+import { button, iconButton } from "../ui/buttons.js";
+import { confirmDialog, formDialog } from "../ui/dialogs.js";
+import { input } from "../ui/forms.js";
+import { badges, card, clipped, page } from "../ui/layout.js";
+import { emptyState, notice } from "../ui/states.js";
+import { pagedTable } from "../ui/tables.js";
+
+/** @param {Api.Domain} domain */
+const domainPath = ({ name }) => `/domains/${encodeURIComponent(name)}`;
+
+/** @param {string | null} [value] */
+function rootField(value) {
+  const hint = "Where someone goes who visits the domain without a key. Empty for nowhere.";
+  return input(
+    "rootUrl",
+    "Home page",
+    { value, inputmode: "url", placeholder: "https://www.example.com/" },
+    hint,
+  );
+}
+
+/** @param {() => unknown} done */
+function add(done) {
+  /** @param {Values} values */
+  const submit = ({ name, rootUrl }) =>
+    request("POST", "/domains", { json: { name, rootUrl: rootUrl || null } });
+  const hint = "Its DNS must lead to this server.";
+  formDialog(
+    { title: "Add a domain", label: "Add domain", submit, done },
+    input("name", "Domain", { required: true, placeholder: "go.example.com" }, hint),
+    rootField(),
+  );
+}
+
+/**
+ * @param {Api.Domain} domain
+ * @param {(domain: Api.Domain) => unknown} changed
+ * @param {() => unknown} removed
+ */
+function domainActions(domain, changed, removed) {
+  /** @param {Values} values */
+  const save = ({ rootUrl }) => request("PATCH", domainPath(domain), { json: { rootUrl: rootUrl || null } });
+  const edit = () =>
+    formDialog(
+      { title: `Edit ${domain.name}`, label: "Save", submit: save, done: changed },
+      rootField(domain.rootUrl),
+    );
+  const remove = () =>
+    confirmDialog({
+      title: "Remove this domain?",
+      text: `The short links on ${domain.name} stop working.`,
+      label: "Remove domain",
+      submit: () => request("DELETE", domainPath(domain)),
+      done: removed,
+    });
+  if (!session.may("admin") || (domain.default && !session.me().operator)) return null;
+  return [iconButton("edit", "Edit", edit), !domain.default && iconButton("trash", "Remove", remove)];
+}
+
+/** @param {Api.Domain} domain */
+const domainName = (domain) =>
+  h("div", "row", h("span", "clip name", domain.name), domain.default && badges(["Default"]));
+
+/** @param {Visit} visit */
+export function domainsPage({ signal }) {
+  const { operator } = session.me();
+  /** @type {Column<Api.Domain>[]} */
+  const columns = [
+    { label: "Domain", kind: "main", cell: domainName },
+    { label: "Home page", cell: ({ rootUrl }) => (rootUrl ? clipped(rootUrl) : h("span", "muted", "None")) },
+    { label: "Workspace", cell: (domain) => (domain.default ? "All" : domain.workspace) },
+    {
+      label: "Actions",
+      kind: "actions",
+      cell: (domain) => domainActions(domain, list.update, () => list.remove(domain)),
+    },
+  ];
+  const empty = () => emptyState("globe", "No domains yet", "Links are made on the default domain.");
+  const list = pagedTable({ path: "/domains", columns, id: (domain) => domain.name, empty, signal });
+  const mayAdd = operator && session.may("admin");
+  const actions = mayAdd && button("Add domain", () => add(list.reload), { icon: "plus", kind: "primary" });
+  return page(
+    { title: "Domains", lead: "The hosts that your short links begin with.", actions },
+    card({}, list.element),
+    !operator && notice("info", "To add a domain, ask whoever runs this server."),
+  );
+}

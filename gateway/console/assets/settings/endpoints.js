@@ -1,0 +1,128 @@
+// The receivers that are told of every job.
+
+import { request } from "../api/client.js";
+import { session } from "../api/session.js";
+import { h } from "../lib/dom.js";
+import { button, iconButton } from "../ui/buttons.js";
+import { confirmDialog, formDialog, secretDialog } from "../ui/dialogs.js";
+import { checkbox, input } from "../ui/forms.js";
+import { card, statusBadge, twoLines } from "../ui/layout.js";
+import { emptyState } from "../ui/states.js";
+import { pagedTable } from "../ui/tables.js";
+
+const EVENTS = { "job.completed": "completes", "job.failed": "fails", "job.canceled": "is canceled" };
+
+/**
+ * Shows the secret that the resource at `path` has now, and offers to replace it.
+ * @param {string} path
+ * @param {string} signed What it signs.
+ */
+export async function showSecret(path, signed) {
+  /** @type {{secret: string}} */
+  const { secret } = await request("GET", path);
+  function rotate() {
+    shown.close();
+    confirmDialog({
+      title: "Replace this secret?",
+      text: "For one more day, deliveries carry the old secret's signature as well.",
+      label: "Replace secret",
+      submit: () => request("POST", `${path}/rotate`),
+      done: () => showSecret(path, signed),
+    });
+  }
+  const text = `It signs ${signed}. Any Standard Webhooks library can check them with it.`;
+  const shown = secretDialog(
+    "Signing secret",
+    text,
+    secret,
+    session.may("admin") && button("Replace", rotate),
+  );
+}
+
+/** @param {Api.Endpoint} endpoint */
+const endpointPath = ({ id }) => `/webhooks/${id}`;
+
+/** @param {Api.Endpoint} endpoint */
+const showEndpointSecret = (endpoint) =>
+  showSecret(endpointPath(endpoint), `the deliveries to ${endpoint.url}`);
+
+/**
+ * @param {Api.Endpoint | null} endpoint Null for a new one.
+ * @param {(saved: Api.Endpoint) => unknown} done
+ */
+function edit(endpoint, done) {
+  /** @param {Values} values */
+  async function submit(values) {
+    const json = { url: values.url, events: Object.keys(EVENTS).filter((type) => values[type]) };
+    if (json.events.length === 0) throw new Error("Pick at least one event.");
+    return endpoint
+      ? request("PATCH", endpointPath(endpoint), { json })
+      : request("POST", "/webhooks", { json });
+  }
+  const url = {
+    type: "url",
+    required: true,
+    value: endpoint?.url,
+    placeholder: "https://crm.example.com/hooks",
+  };
+  const boxes = Object.entries(EVENTS).map(([type, verb]) =>
+    checkbox(type, `When a job ${verb}`, endpoint?.events.includes(type) ?? true),
+  );
+  const [title, label] = endpoint ? ["Edit endpoint", "Save"] : ["Add an endpoint", "Add endpoint"];
+  formDialog({ title, label, submit, done }, input("url", "URL", url), boxes);
+}
+
+/**
+ * @param {Api.Endpoint} endpoint
+ * @param {(endpoint: Api.Endpoint) => unknown} changed
+ * @param {() => unknown} removed
+ */
+function changeButtons(endpoint, changed, removed) {
+  const { disabled, url } = endpoint;
+  const toggle = () =>
+    request("PATCH", endpointPath(endpoint), { json: { disabled: !disabled } }).then(changed);
+  const remove = () =>
+    confirmDialog({
+      title: "Delete this endpoint?",
+      text: `${url} is no longer told when a job ends.`,
+      label: "Delete endpoint",
+      submit: () => request("DELETE", endpointPath(endpoint)),
+      done: removed,
+    });
+  return [
+    iconButton("edit", "Edit", () => edit(endpoint, changed)),
+    iconButton(disabled ? "play" : "pause", disabled ? "Enable" : "Disable", toggle),
+    iconButton("trash", "Delete", remove),
+  ];
+}
+
+/** @param {AbortSignal} signal */
+export function endpointsCard(signal) {
+  const mayChange = session.may("admin");
+  /** @param {Api.Endpoint} endpoint */
+  const buttons = (endpoint) => [
+    iconButton("key", "Signing secret", () => showEndpointSecret(endpoint)),
+    mayChange && changeButtons(endpoint, list.update, () => list.remove(endpoint)),
+  ];
+  /** @type {Column<Api.Endpoint>[]} */
+  const columns = [
+    {
+      label: "URL",
+      kind: "main",
+      cell: ({ url, events }) => twoLines(h("span", "clip name", url), events.join(", ")),
+    },
+    { label: "Status", cell: ({ disabled }) => statusBadge(disabled ? "disabled" : "active") },
+    { label: "Actions", kind: "actions", cell: buttons },
+  ];
+  const empty = () =>
+    emptyState("bolt", "No endpoints yet", "Add one, and your own system hears when a job ends.");
+  const list = pagedTable({ path: "/webhooks", columns, id: ({ id }) => id, empty, signal });
+
+  const add = () =>
+    edit(null, (made) => {
+      list.reload();
+      return showEndpointSecret(made);
+    });
+  const actions = mayChange && button("Add endpoint", add, { icon: "plus", kind: "primary" });
+  return card({ title: "Endpoints", actions }, list.element);
+}

@@ -1,0 +1,41 @@
+// Fields whose choices come from the server. They work without them, too.
+
+import { request } from "../api/client.js";
+import { h, uniqueId } from "../lib/dom.js";
+import { field, input, options } from "./forms.js";
+
+/**
+ * @template T
+ * @param {string} path
+ * @param {AbortSignal} signal
+ * @returns {Promise<T[]>}
+ */
+function choices(path, signal) {
+  const list = request("GET", path, { query: { limit: 200 }, signal });
+  return list.then(({ items }) => items).catch(() => []);
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @param {string | null} [value]
+ */
+export function campaignField(signal, value) {
+  const known = h("datalist", { id: uniqueId() });
+  choices("/campaigns", signal).then((/** @type {Api.Campaign[]} */ campaigns) =>
+    known.append(...campaigns.map(({ name }) => h("option", { value: name }))),
+  );
+  const hint = "Groups links for statistics. A new name makes one.";
+  const element = input("campaign", "Campaign", { list: known.id, value }, hint);
+  element.append(known);
+  return element;
+}
+
+/** @param {AbortSignal} signal */
+export function domainField(signal) {
+  const control = h("select", { name: "domain" }, options([["", "The default domain"]]));
+  choices("/domains", signal).then((/** @type {Api.Domain[]} */ domains) => {
+    const others = domains.filter((domain) => !domain.default);
+    control.append(...options(others.map(({ name }) => [name, name])));
+  });
+  return field("Short domain", control);
+}
