@@ -106,6 +106,20 @@ pub enum Field {
     UtmTerm,
     UtmContent,
     ShortUrl,
+    /// An imported link's second, chosen back-half.
+    CustomUrl,
+    CreatedAt,
+    Clicks,
+    ClicksLeft,
+    Status,
+    Paused,
+    Enabled,
+    /// Something that an import cannot carry, such as a password. Several columns can have it.
+    Restriction,
+}
+
+impl Field {
+    pub const COUNT: usize = Self::Restriction as usize + 1;
 }
 
 /// A job's columns and their meanings.

@@ -47,6 +47,9 @@ pub struct JobOptions {
     /// The file's charset, such as windows-1252, if it is not UTF-8 and has no byte-order mark.
     #[arg(long)]
     pub charset: Option<String>,
+    /// The sheet to read, if several in the workbook hold URLs.
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
     /// The time zone of dates that name none, such as Europe/Berlin; UTC unless given.
     #[arg(long, value_name = "ZONE")]
     pub time_zone: Option<String>,

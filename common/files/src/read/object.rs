@@ -1,0 +1,146 @@
+//! One JSON object as a row of cells.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use linkmill_model::job::Mode;
+use linkmill_model::rows::{Field, Layout};
+use linkmill_model::{Code, Problem, quote};
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::sink::Sink;
+use crate::names::{EXPORT_FIELDS, LINK_FIELDS, column_name};
+use crate::values::join_tags;
+
+/// What our results and exports say that no job reads.
+const REPORTED: [&str; 5] = ["row", "error", "botClicks", "firstClickAt", "lastClickAt"];
+
+#[derive(Deserialize)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// An object's names, each with its value's JSON.
+pub struct Members<'a>(Vec<(Cow<'a, str>, &'a str)>);
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Members(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Members<'de> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((Name(name), value)) = map.next_entry::<_, &RawValue>()? {
+            self.0.push((name, value.get()));
+        }
+        Ok(self)
+    }
+}
+
+impl Members<'_> {
+    /// Whether this is a line of our own results or export, sent back.
+    fn is_ours(&self, mode: Mode) -> bool {
+        let has = |wanted: &str| self.0.iter().any(|(name, _)| name == wanted);
+        has("status") && (has("row") || (mode != Mode::Create && has("shortUrl")))
+    }
+}
+
+/// Adds a column to the layout for each field that is new to it.
+pub fn push_object(members: &Members, mode: Mode, sink: &mut Sink) -> Result<(), Problem> {
+    let is_ours = members.is_ours(mode);
+    let mut cells: Vec<Option<Cow<str>>> = Vec::with_capacity(sink.layout.columns.len());
+    let mut problem = None;
+    for (name, json) in members.0.iter().map(|(name, json)| (name.as_ref(), *json)) {
+        let added = meaning(name, json, mode, is_ours).and_then(|field| {
+            let Some(field) = field.filter(|_| json != "null") else { return Ok(()) };
+            let column = column_of(field, &mut sink.layout);
+            cells.resize(cells.len().max(column + 1), None);
+            if cells[column].replace(cell(field, name, json)?).is_some() {
+                return Err(Code::InvalidField.because(format!("{name} comes twice")));
+            }
+            Ok(())
+        });
+        problem = problem.or(added.err());
+    }
+    sink.push(cells.iter().map(|cell| cell.as_deref().unwrap_or("")), problem)
+}
+
+/// `None` for a member that is passed over.
+fn meaning(name: &str, json: &str, mode: Mode, is_ours: bool) -> Result<Option<Field>, Problem> {
+    let among = |fields: &[(Field, &str, &str)]| {
+        fields.iter().find(|(_, known, _)| *known == name).map(|found| found.0)
+    };
+    let (of_link, of_export) = (among(&LINK_FIELDS), || among(&EXPORT_FIELDS));
+    let unknown = || Code::UnknownField.because(format!("unknown field {}", quote(name)));
+    match (mode, of_link.or_else(of_export)) {
+        (_, None) if matches!(name, "password" | "callbackUrl") => {
+            match json {
+                "null" => Ok(None),
+                _ if mode == Mode::Import => {
+                    Err(Code::RestrictionNotCarried.because(format!("{name} cannot be imported")))
+                }
+                _ => Err(Code::InvalidField
+                    .because(format!("{name} is for single links, not the rows of a bulk job"))),
+            }
+        }
+        (_, None) if (is_ours || mode == Mode::Import) && REPORTED.contains(&name) => Ok(None),
+        (_, None) => Err(unknown()),
+        // A result's key was made by us, and its row leads to it again.
+        (Mode::Create, Some(Field::Key)) if is_ours => Ok(None),
+        (Mode::Create, _) if of_link.is_some() => Ok(of_link),
+        (Mode::Import, field) => Ok(field),
+        (
+            Mode::Update,
+            field @ Some(
+                Field::ShortUrl | Field::Key | Field::Domain | Field::LongUrl | Field::ExpiresAt | Field::Ref,
+            ),
+        ) => Ok(field),
+        _ if is_ours => Ok(None),
+        (Mode::Create, _) => Err(unknown()),
+        (Mode::Update, _) => {
+            Err(Code::InvalidField.because(format!("an update changes longUrl and expiresAt, not {name}")))
+        }
+    }
+}
+
+fn column_of(field: Field, layout: &mut Layout) -> usize {
+    layout.fields.iter().position(|&(known, _)| known == field).unwrap_or_else(|| {
+        layout.fields.push((field, layout.columns.len() as u32));
+        layout.columns.push(column_name(field).to_owned());
+        layout.columns.len() - 1
+    })
+}
+
+fn cell<'a>(field: Field, name: &str, json: &'a str) -> Result<Cow<'a, str>, Problem> {
+    let verbatim = |fits: bool| fits.then_some(Cow::Borrowed(json));
+    let string = || match json.strip_prefix('"')?.strip_suffix('"')? {
+        plain if !plain.contains('\\') => Some(Cow::Borrowed(plain)),
+        _ => serde_json::from_str(json).ok().map(Cow::Owned),
+    };
+    let is_number = || json.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+    let (cell, expected) = match field {
+        Field::Unique | Field::ForwardQuery | Field::Paused | Field::Restriction => {
+            (verbatim(matches!(json, "true" | "false")), "true or false")
+        }
+        Field::MaxClicks
+        | Field::RedirectStatus
+        | Field::CacheSeconds
+        | Field::Clicks
+        | Field::ClicksLeft => (verbatim(json.parse::<u64>().is_ok()), "a whole number"),
+        Field::Tags => {
+            let tags = serde_json::from_str::<Vec<String>>(json).ok();
+            (tags.map(|tags| join_tags(&tags).into()), "an array of strings")
+        }
+        Field::Rules => (verbatim(json.starts_with('[')), "an array"),
+        Field::Ref => (string().or_else(|| verbatim(is_number())), "a string or a number"),
+        _ => (string(), "a string"),
+    };
+    cell.ok_or_else(|| Code::InvalidField.because(format!("{name} must be {expected}")))
+}

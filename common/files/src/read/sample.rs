@@ -1,0 +1,141 @@
+//! The first rows of a table, and which of them is its header.
+
+use std::cmp::Reverse;
+
+use super::record::Record;
+use crate::names::{URL_COLUMNS, link_field, normal};
+use crate::{Input, InputFormat};
+
+const SAMPLE_ROWS: usize = 200;
+const TITLE_ROWS: usize = 30;
+
+/// Beside [`URL_COLUMNS`], the names that mark a header for certain.
+const SURE_NAMES: [&str; 6] = ["shorturl", "shortlink", "destinationurl", "originalurl", "customkey", "key"];
+/// What else the first line of a plain list may be, without being a bad row.
+const LIST_TITLES: [&str; 8] =
+    ["urls", "longurls", "links", "website", "websites", "page", "landingpage", "address"];
+
+#[derive(Clone, Copy)]
+pub struct Header {
+    pub index: usize,
+    /// Whether it has a name that we know, rather than just the looks of a header.
+    pub is_sure: bool,
+}
+
+pub struct Sample {
+    /// None is blank.
+    pub records: Vec<Record>,
+    /// The indexes of those that hold a URL.
+    with_url: Vec<usize>,
+    pub header: Option<Header>,
+}
+
+impl Sample {
+    /// `next` fills a record, or says that there are no more.
+    pub fn take<E>(input: &Input, mut next: impl FnMut(&mut Record) -> Result<bool, E>) -> Result<Self, E> {
+        let (mut records, mut record) = (Vec::new(), Record::default());
+        while records.len() < SAMPLE_ROWS && next(&mut record)? {
+            if record.is_blank() {
+                record.follows_gap = true;
+            } else {
+                records.push(std::mem::take(&mut record));
+            }
+        }
+        let with_url = (0..records.len()).filter(|&index| records[index].url_position().is_some()).collect();
+        let mut sample = Self { records, with_url, header: None };
+        sample.header = sample.sure_header(input).or_else(|| sample.likely_header(input));
+        Ok(sample)
+    }
+
+    pub fn url_rows(&self) -> impl ExactSizeIterator<Item = &Record> + Clone {
+        self.with_url.iter().map(|&index| &self.records[index])
+    }
+
+    pub fn has_urls(&self) -> bool {
+        !self.with_url.is_empty()
+    }
+
+    pub fn header_row(&self) -> Option<&Record> {
+        self.header.map(|header| &self.records[header.index])
+    }
+
+    /// How many records the header and the titles above it take.
+    pub fn data_start(&self) -> usize {
+        self.header.map_or(0, |header| header.index + 1)
+    }
+
+    /// The number of cells that most data rows have.
+    pub fn width(&self) -> usize {
+        self.usual(Record::width)
+    }
+
+    /// The commonest value among the rows with a URL, or among all if none has one. The least on a tie.
+    fn usual(&self, measure: fn(&Record) -> usize) -> usize {
+        let mut values: Vec<_> = match self.has_urls() {
+            true => self.url_rows().map(measure).collect(),
+            false => self.records.iter().map(measure).collect(),
+        };
+        values.sort_unstable();
+        values
+            .chunk_by(|one, other| one == other)
+            .min_by_key(|run| Reverse(run.len()))
+            .map_or(1, |run| run[0])
+    }
+
+    fn candidates(&self) -> impl Iterator<Item = (usize, &Record)> {
+        let first = self.records.iter().enumerate().take(TITLE_ROWS + 1);
+        first.filter(|(index, record)| record.flaw.is_none() && !self.with_url.contains(index))
+    }
+
+    fn sure_header(&self, input: &Input) -> Option<Header> {
+        let chosen = input.chosen_columns().filter(|(_, name)| name.parse::<usize>().is_err());
+        let chosen: Vec<_> = chosen.map(|(_, name)| normal(name)).collect();
+        let is_sure = |name: String| {
+            let mut known =
+                URL_COLUMNS.into_iter().chain(SURE_NAMES).chain(chosen.iter().map(String::as_str));
+            !name.is_empty() && known.any(|known| known == name)
+        };
+        // One title may hold a URL, such as the report's own. Nothing after the data began is a header.
+        let is_above_data = |index: usize, record: &Record| match self.with_url
+            [..self.with_url.partition_point(|&row| row < index)]
+        {
+            [] => true,
+            [title] => self.records[title].filled() < record.filled(),
+            _ => false,
+        };
+        let mut named = self
+            .candidates()
+            .filter(|&(index, record)| {
+                is_above_data(index, record) && record.cells().map(normal).any(is_sure)
+            })
+            .peekable();
+        let first = named.peek()?.0;
+        let data = self.with_url.iter().copied().find(|&row| row > first).unwrap_or(usize::MAX);
+        let (index, _) =
+            named.filter(|&(index, _)| index < data).min_by_key(|(_, record)| Reverse(record.filled()))?;
+        Some(Header { index, is_sure: true })
+    }
+
+    /// In doubt a row is taken for data, where it fails visibly, rather than dropped as a title.
+    fn likely_header(&self, input: &Input) -> Option<Header> {
+        let filled = self.usual(Record::filled);
+        let data = self.with_url.first().copied().unwrap_or(1);
+        let url_column = self.url_rows().next().and_then(Record::url_position).unwrap_or(0);
+        let has_field = |record: &Record| record.cells().any(|cell| link_field(&normal(cell)).is_some());
+        let could_be = |record: &Record| match record.width() {
+            1 if input.format == InputFormat::Text => LIST_TITLES.contains(&normal(record.cell(0)).as_str()),
+            1 => is_name(record.cell(0)) && !record.cell(0).contains(['.', '/', ':']),
+            _ if record.filled() == 1 && record.cell(url_column).is_empty() => false,
+            _ => has_field(record) || (2 * record.filled() >= filled && record.cells().all(is_name)),
+        };
+        let above_data = self.candidates().filter(|&(index, record)| index < data && could_be(record));
+        let rank = |record: &Record| (record.filled().min(filled), record.follows_gap, has_field(record));
+        let (index, _) = above_data.min_by_key(|(_, record)| Reverse(rank(record)))?;
+        Some(Header { index, is_sure: false })
+    }
+}
+
+fn is_name(cell: &str) -> bool {
+    let is_number = cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic);
+    !is_number && !cell.contains('@') && !cell.contains("://")
+}
