@@ -70,6 +70,17 @@ consoleTest("a packed file that is larger than the preview is sent whole", async
   await user.seesFigure("Created", "8,000");
 });
 
+consoleTest(
+  "a column is the one that was picked, even if another is named like its number",
+  async ({ user }) => {
+    await user.signIn("upload");
+    await user.drop("numbers.csv", "#2,New page\nhttps://example.com/old,https://example.com/new\n");
+    await user.field("Destination column").selectOption({ label: "New page" });
+    await user.press("Start the job");
+    await user.sees("https://example.com/new", user.region("Download the result"));
+  },
+);
+
 consoleTest("a file of an unknown kind is refused with advice", async ({ user }) => {
   await user.signIn("upload");
   await user.drop("list.numbers", "anything");

@@ -1,6 +1,7 @@
 // Requests to the API, and its problems as errors.
 
 import { queryString } from "../lib/address.js";
+import { capitalised } from "../lib/format.js";
 import { session } from "./session.js";
 
 /**
@@ -39,7 +40,7 @@ export class ApiError extends Error {
    */
   static of(status, problem) {
     const detail = problem?.detail ?? `The server answered with status ${status}.`;
-    return new ApiError(status, problem?.code ?? "unknown", detail);
+    return new ApiError(status, problem?.code ?? "unknown", capitalised(detail));
   }
 
   /** Whether the same request may work later. */

@@ -3,7 +3,7 @@
 import { download } from "../api/client.js";
 import { jobPath, jobResults } from "../api/jobs.js";
 import { h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { capitalised, count } from "../lib/format.js";
 import { FORMATS } from "../links/export.js";
 import { linkOfResult, shortLink } from "../links/locate.js";
 import { button } from "../ui/buttons.js";
@@ -13,7 +13,7 @@ import { loader } from "../ui/states.js";
 import { table } from "../ui/tables.js";
 
 const FAILURES_SHOWN = 100;
-const SAMPLE_ROWS = 10;
+const SAMPLE_ROWS = 5;
 
 /** @type {Column<Api.RowResult>} */
 const ROW = { label: "Row", kind: "number", cell: (result) => count(result.row) };
@@ -23,7 +23,7 @@ const FAILURE_COLUMNS = [
   ROW,
   { label: "Recipient ID", cell: (result) => result.ref && clipped(result.ref) },
   { label: "Destination", cell: (result) => result.longUrl && clipped(result.longUrl) },
-  { label: "Reason", kind: "wrap", cell: (result) => result.error?.message },
+  { label: "Reason", kind: "wrap", cell: (result) => result.error && capitalised(result.error.message) },
 ];
 
 /** @param {Api.RowResult} result */
@@ -111,5 +111,5 @@ function failuresCard(job, signal) {
  */
 export function results(job, signal) {
   if (job.kind === "deleteCampaign") return null;
-  return [job.failed > 0 && failuresCard(job, signal), resultCard(job, signal)];
+  return [resultCard(job, signal), job.failed > 0 && failuresCard(job, signal)];
 }

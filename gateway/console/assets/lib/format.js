@@ -26,6 +26,12 @@ export const plural = (amount, noun) => `${count(amount)} ${noun}${amount === 1 
 /** @param {string} name Such as `used_up`. */
 export const sentence = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
+/**
+ * One of the server's messages, with a capital unless it starts with a name such as `longUrl`.
+ * @param {string} message
+ */
+export const capitalised = (message) => message.replace(/^[a-z]+ /, sentence);
+
 /** @param {string} url */
 export const withoutScheme = (url) => url.replace(/^https?:\/\//, "");
 

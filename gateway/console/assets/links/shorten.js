@@ -2,6 +2,7 @@
 
 import { request } from "../api/client.js";
 import { followJob } from "../api/jobs.js";
+import { session } from "../api/session.js";
 import { fill, h } from "../lib/dom.js";
 import { button, copy, linkButton } from "../ui/buttons.js";
 import { disclosure, form, input, valuesOf } from "../ui/forms.js";
@@ -10,6 +11,7 @@ import { clipped, twoLines } from "../ui/layout.js";
 import { campaignField, domainField } from "../ui/pickers.js";
 import { advancedFields, basicFields, changedFields, linkInput } from "./fields.js";
 import { linkAddress, linkOfResult } from "./locate.js";
+import { loopbackNotice } from "./loopback.js";
 import { qrDialog } from "./qr.js";
 
 /** @typedef {import("./locate.js").Located & {longUrl: string | null}} Made */
@@ -36,7 +38,7 @@ function madeLink(link) {
     "div",
     "made",
     icon("check"),
-    twoLines(h("strong", "clip", link.shortUrl), clipped(link.longUrl)),
+    twoLines(h("strong", {}, link.shortUrl), clipped(link.longUrl)),
     h(
       "div",
       "row",
@@ -49,7 +51,7 @@ function madeLink(link) {
 
 /** @param {AbortSignal} signal */
 export function shortenCard(signal) {
-  const result = h("div", { "aria-live": "polite", class: "result" });
+  const result = h("div", { "aria-live": "polite", class: "result stack" });
   const url = { required: true, inputmode: "url", placeholder: "https://example.com/a/long/address" };
   const element = form({ label: "Shorten", submit }, [
     input("longUrl", "Long URL", url),
@@ -67,7 +69,7 @@ export function shortenCard(signal) {
         ),
         basicFields(),
       ),
-      advancedFields(),
+      disclosure("Limits, password and UTM", advancedFields()),
     ),
   ]);
   element.className = "shorten";
@@ -76,7 +78,8 @@ export function shortenCard(signal) {
   /** @param {Values} values */
   async function submit(values) {
     fill(result);
-    fill(result, madeLink(await createLink(changedFields(untouched, values), signal)));
+    const link = await createLink(changedFields(untouched, values), signal);
+    fill(result, madeLink(link), link.shortUrl.startsWith(session.me().baseUrl) && loopbackNotice());
     element.reset();
     element.querySelector("details")?.removeAttribute("open");
     result.querySelector("button")?.focus();

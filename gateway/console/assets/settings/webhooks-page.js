@@ -10,7 +10,7 @@ const TITLE = "Webhooks";
 export function webhooksPage({ signal }) {
   if (!session.has("admin")) return forbiddenPage(TITLE, "Managing webhooks needs a key with admin access.");
   const show = () => showSecret("/webhooks/secret", "the deliveries to a job's own webhook URL");
-  const actions = button("Secret for jobs' own URLs", show, { icon: "key" });
+  const actions = button("Callback secret", show, { icon: "key" });
   return page(
     { title: TITLE, lead: "Signed messages to your own systems when a job ends.", actions },
     endpointsCard(signal),

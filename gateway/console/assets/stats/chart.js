@@ -36,7 +36,8 @@ function plotOptions({ series, interval }, host, onPoint) {
     axes: [
       {
         ...axis,
-        size: 30,
+        size: 32,
+        gap: 8,
         space: 80,
         grid: { show: false },
         incrs: [1, 2, 3, 6, 12, 24, 30, 60, 90, 180, 365, 730, 1825],

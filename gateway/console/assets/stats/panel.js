@@ -16,7 +16,7 @@ const RANGES = [
   ["7", "7 days"],
   ["30", "30 days"],
   ["90", "90 days"],
-  ["all", "All time"],
+  ["all", "All"],
 ];
 
 /** @param {Api.Time | Date} time */

@@ -1,6 +1,7 @@
 import { fill, h, uniqueId } from "../lib/dom.js";
 import { whileBusy } from "./buttons.js";
 import { notice } from "./states.js";
+import { toast } from "./toast.js";
 
 /**
  * @param {string} label
@@ -114,6 +115,8 @@ export function form({ label, submit, kind = "primary", beside }, children) {
       send,
       () => submit(valuesOf(element)),
       (message) => {
+        // Its dialog may have been closed while it waited.
+        if (!element.isConnected) return toast(message, { failed: true });
         fill(failure, notice("error", message));
         failure.scrollIntoView({ block: "nearest" });
       },

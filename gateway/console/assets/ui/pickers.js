@@ -24,7 +24,7 @@ export function campaignField(signal, value) {
   choices("/campaigns", signal).then((/** @type {Api.Campaign[]} */ campaigns) =>
     known.append(...campaigns.map(({ name }) => h("option", { value: name }))),
   );
-  const hint = "Groups links for statistics. A new name makes one.";
+  const hint = "Pick one, or type a new name.";
   const element = input("campaign", "Campaign", { list: known.id, value }, hint);
   element.append(known);
   return element;

@@ -60,7 +60,9 @@ export function loader(pageSignal, load, render) {
       const value = await load(signal);
       if (!signal.aborted) fill(element, render(value, nextContent(), reload));
     } catch (error) {
-      if (!signal.aborted) fill(element, errorState(error, reload));
+      if (signal.aborted) return;
+      nextContent();
+      fill(element, errorState(error, reload));
     }
     if (!signal.aborted) element.ariaBusy = null;
   }

@@ -12,6 +12,7 @@ import { icon } from "../ui/icons.js";
 import { card, cardBody, twoLines } from "../ui/layout.js";
 import { campaignField, domainField } from "../ui/pickers.js";
 import { readingCard } from "./reading.js";
+import { hasRemedy } from "./remedies.js";
 
 /** @type {import("../ui/forms.js").Choices} */
 const MODES = [
@@ -99,7 +100,7 @@ export function jobForm({ source, campaign, onDiscard, signal }) {
       const job = await submitJob({ file, query, headers, signal, onProgress });
       go(address("jobs", job.id));
     } catch (error) {
-      if (!(error instanceof ApiError && reading.canSettle(error.code))) throw error;
+      if (!(error instanceof ApiError && hasRemedy(error))) throw error;
       reading.pointAt(error);
     } finally {
       removeEventListener("beforeunload", askBeforeLeaving);

@@ -8,6 +8,7 @@ import { checkbox, disclosure, field, options, select, valuesOf } from "../ui/fo
 import { card, cardBody } from "../ui/layout.js";
 import { notice, skeleton } from "../ui/states.js";
 import { previewTable } from "./preview-table.js";
+import { remedyFor } from "./remedies.js";
 
 /** @typedef {import("../ui/forms.js").Choices} Choices */
 
@@ -43,14 +44,18 @@ const DATE_ORDERS = [
   ["mdy", "Month first: 12/31/2031"],
 ];
 
-/** The problems that this card can settle: the control that does, and what to tell the user. */
-const REMEDIES = new Map([
-  ["column_missing", ["urlColumn", "Pick the column that holds the destinations."]],
-  ["column_ambiguous", ["urlColumn", "More than one column could be meant. Pick the right one."]],
-  ["ref_missing", ["refColumn", "Pick the column that tells recipients apart, or let them share a link."]],
-  ["not_utf8", ["charset", "Pick the character set that the file was saved in."]],
-  ["date_ambiguous", ["dateOrder", "Say whether the day or the month comes first in the file's dates."]],
-]);
+/**
+ * The server looks for a column by name first, so a number will not do if some column is called that.
+ * @param {string[]} header
+ * @returns {Choices}
+ */
+function columnChoices(header) {
+  const looseNames = new Set(header.map((name) => name.replace(/[^\p{L}\p{N}]/gu, "")));
+  return header.map((name, index) => {
+    const number = `${index + 1}`;
+    return [looseNames.has(number) && name ? name : number, name || `Column ${number}`];
+  });
+}
 
 function columnPickers() {
   const pickers = Object.entries(COLUMN_OPTIONS).map(([meaning, name]) => {
@@ -59,8 +64,7 @@ function columnPickers() {
 
   /** @param {Api.Preview} preview */
   function offer({ header, fields }) {
-    /** @type {Choices} */
-    const columns = header.map((name, index) => [`${index + 1}`, name || `Column ${index + 1}`]);
+    const columns = columnChoices(header);
     for (const { meaning, control } of pickers) {
       const found = columns[fields[meaning] ?? -1]?.[1] ?? "none";
       const automatic = control.value ? "Automatic" : `Automatic: ${found}`;
@@ -108,16 +112,12 @@ export function readingCard(source, otherOptions, pageSignal) {
 
   /** @param {Api.Problem | null} problem */
   function report(problem) {
-    const [name, advice] = REMEDIES.get(problem?.code ?? "") ?? [];
+    const remedy = problem && remedyFor(problem);
     for (const control of element.querySelectorAll("select")) {
-      control.ariaInvalid = control.name === name ? "true" : null;
+      control.ariaInvalid = control.name === remedy?.option ? "true" : null;
       if (control.ariaInvalid && more.contains(control)) more.open = true;
     }
-    fill(
-      trouble,
-      problem &&
-        notice("warning", h("strong", {}, advice ?? "This file cannot be used as it is."), problem.message),
-    );
+    fill(trouble, remedy && notice("warning", h("strong", {}, remedy.advice), remedy.cause));
   }
 
   /** @returns {Promise<Api.Problem | null>} */
@@ -150,8 +150,6 @@ export function readingCard(source, otherOptions, pageSignal) {
     refresh,
     /** What the preview says would make the server refuse the file. */
     problem: () => latest,
-    /** @param {string} code */
-    canSettle: (code) => REMEDIES.has(code),
     /** @param {Api.Problem} problem */
     pointAt(problem) {
       report(problem);

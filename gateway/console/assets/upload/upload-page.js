@@ -1,6 +1,7 @@
 import { session } from "../api/session.js";
 import { fill, h } from "../lib/dom.js";
 import { latestOnly, messageOf } from "../lib/tasks.js";
+import { loopbackNotice } from "../links/loopback.js";
 import { forbiddenPage, page } from "../ui/layout.js";
 import { notice } from "../ui/states.js";
 import { dropZone } from "./drop-zone.js";
@@ -53,6 +54,7 @@ export function uploadPage({ query, signal }) {
   ask();
   return page(
     { title: TITLE, lead: "Turn a spreadsheet into short links, from ten rows to millions." },
+    loopbackNotice(),
     body,
   );
 }
