@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
+use linkmill_model::{Code, Problem};
+
 use crate::names::normal;
 
 const OUTCOME: [&str; 3] = ["short_url", "status", "error"];
+/// Where `error` is among our columns.
+pub const ERROR: usize = 2;
 pub const CLICKS: [&str; 4] = ["clicks", "bot_clicks", "first_click_at", "last_click_at"];
 
 /// Names that none of the caller's columns has.
@@ -34,4 +38,13 @@ pub fn find(header: &[String]) -> Option<Range<usize>> {
     let start = (0..header.len()).rfind(|&start| are_at(start, &OUTCOME))?;
     let end = start + OUTCOME.len();
     Some(start..if are_at(end, &CLICKS) { end + CLICKS.len() } else { end })
+}
+
+pub fn error_cell(problem: &Problem) -> String {
+    format!("{}: {problem}", problem.code.name())
+}
+
+pub fn read_error_cell(cell: &str) -> Option<Problem> {
+    let (name, message) = cell.split_once(": ")?;
+    Code::ALL.iter().find(|code| code.name() == name).map(|code| code.because(message))
 }

@@ -34,10 +34,19 @@ pub fn truth(cell: &str) -> Option<bool> {
     is_one_of(yes).then_some(true).or_else(|| is_one_of(no).then_some(false))
 }
 
+/// A whole number that went through floating point, such as `12.0` or `1.2E+04`.
+pub fn whole_float(text: &str) -> Option<u64> {
+    let is_exact = |number: &f64| number.fract() == 0.0 && (0.0..1e15).contains(number);
+    text.parse().ok().filter(is_exact).map(|number| number as u64)
+}
+
 /// A whole number, perhaps as a spreadsheet shows it: `1,234` or `12.0`.
 pub fn count(cell: &str) -> Option<u64> {
     if let Ok(number) = cell.parse() {
         return Some(number);
+    }
+    if cell.contains(['e', 'E']) {
+        return whole_float(cell);
     }
     let whole = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros)).unwrap_or(cell);
     let groups: Vec<_> = whole.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
@@ -61,7 +70,7 @@ mod tests {
 
     #[test]
     fn counts_may_be_grouped_but_never_fractions() {
-        for cell in ["1234", "1,234", "1.234", "1 234", "1'234", "1234.0", "1,234.00"] {
+        for cell in ["1234", "1,234", "1.234", "1 234", "1'234", "1234.0", "1,234.00", "1.234E+03"] {
             assert_eq!(count(cell), Some(1234), "{cell}");
         }
         for cell in ["", "-1", "1.5", "1,23", "1.000", "0.123", "many"] {

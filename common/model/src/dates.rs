@@ -128,9 +128,16 @@ mod tests {
 
     #[test]
     fn what_is_no_date_is_refused() {
-        for text in
-            ["", "soon", "47941", "2031-02-30", "April 2031", "2031-04-23 13:00 PM", "2031-04-23 10:00 CST"]
-        {
+        for text in [
+            "",
+            "soon",
+            "47941",
+            "2031-02-30",
+            "April 2031",
+            "2031-04-23 13:00 PM",
+            "2031-04-23 10:00 CST",
+            "2031-04-23T10:00[Asia/Tokyo]",
+        ] {
             assert_eq!(read(text, None), Err(Code::DateInvalid), "{text}");
         }
     }

@@ -16,16 +16,17 @@ pub struct Column<'a> {
     normal: String,
     /// Its cells in the sample, trimmed.
     pub cells: Vec<&'a str>,
-    pub field: Option<Field>,
+    /// Options can give it several, such as both the ref and the key.
+    pub fields: Vec<Field>,
 }
 
 impl<'a> Column<'a> {
     pub fn new(name: &'a str, cells: Vec<&'a str>) -> Self {
-        Self { name, normal: normal(name), cells, field: None }
+        Self { name, normal: normal(name), cells, fields: Vec::new() }
     }
 
-    pub fn holds_passwords(&self) -> bool {
-        self.normal.contains("password")
+    pub fn holds_passwords(&self, mode: Mode) -> bool {
+        self.normal == "password" || (mode == Mode::Import && self.normal.contains("password"))
     }
 
     fn holds_urls(&self) -> bool {
@@ -67,13 +68,13 @@ impl Columns<'_> {
             field => matches!(field, Field::Domain | Field::ExpiresAt | Field::Ref),
         })?;
         let has_short_urls = |column: &Column| {
-            column.field == Some(Field::ShortUrl) && column.cells.iter().any(|cell| !cell.is_empty())
+            column.fields.contains(&Field::ShortUrl) && column.cells.iter().any(|cell| !cell.is_empty())
         };
         // With nothing else to match by, a bare `key` can only be the link's.
         if !self.has(Field::Key) && !self.0.iter().any(has_short_urls) {
             self.assign_first(Field::Key, &["key"]);
         }
-        if self.0.iter().any(|column| column.field == Some(Field::Key) && column.normal == "key") {
+        if self.0.iter().any(|column| column.fields.contains(&Field::Key) && column.normal == "key") {
             self.assign_first(Field::Domain, &["domain"]);
         }
         self.require(
@@ -95,8 +96,8 @@ impl Columns<'_> {
             // YOURLS's plugin. Elsewhere a source is where the visitors came from.
             self.assign_first(Field::Key, &["source"]);
         }
-        for column in self.0.iter_mut().filter(|column| column.field.is_none()) {
-            column.field = restriction(&column.normal);
+        for column in self.0.iter_mut().filter(|column| column.fields.is_empty()) {
+            column.fields.extend(restriction(&column.normal));
         }
         self.assign_by_name(|field| field != Field::Unique)?;
         let keys = [Field::ShortUrl, Field::CustomUrl, Field::Key];
@@ -134,8 +135,6 @@ impl Columns<'_> {
                 quote(wanted),
                 self.list(&self.matching(|_| true))
             ))),
-            [index] if self.0[index].field.is_some_and(|taken| taken != field) => Err(Code::ColumnAmbiguous
-                .because(format!("{option} names {}, which has another meaning already", self.list(&found)))),
             _ => self.settle(field, &found),
         }
     }
@@ -153,7 +152,7 @@ impl Columns<'_> {
     fn assign_first(&mut self, field: Field, names: &[&str]) {
         let first = names.iter().find_map(|name| self.free(|column| column.normal == *name).first().copied());
         if let Some(index) = first.filter(|_| !self.has(field)) {
-            self.0[index].field = Some(field);
+            self.0[index].fields.push(field);
         }
     }
 
@@ -171,21 +170,18 @@ impl Columns<'_> {
         let found = match named[..] {
             _ if !exact.is_empty() => exact,
             _ if !both.is_empty() => both,
+            _ if self.0.len() == 1 => self.free(|_| true),
             [only] if self.0[only].normal == "url" => named,
             // A `destination` may be a town, and a `target` an audience.
             _ => [named, holding].concat(),
         };
-        self.settle(Field::LongUrl, &found)?;
-        if let [only] = &mut self.0[..] {
-            only.field.get_or_insert(Field::LongUrl);
-        }
-        Ok(())
+        self.settle(Field::LongUrl, &found)
     }
 
     fn settle(&mut self, field: Field, candidates: &[usize]) -> Result<(), Problem> {
         match *candidates {
             [] => {}
-            [only] => self.0[only].field = Some(field),
+            [only] => self.0[only].fields.push(field),
             _ => {
                 let remedy = column_option(field).map_or("rename all but one".to_owned(), |option| {
                     format!("give {option} with the name or the number of the right one")
@@ -212,7 +208,7 @@ impl Columns<'_> {
     }
 
     fn has(&self, field: Field) -> bool {
-        self.0.iter().any(|column| column.field == Some(field))
+        self.0.iter().any(|column| column.fields.contains(&field))
     }
 
     fn matching(&self, test: impl Fn(&Column) -> bool) -> Vec<usize> {
@@ -220,7 +216,7 @@ impl Columns<'_> {
     }
 
     fn free(&self, test: impl Fn(&Column) -> bool) -> Vec<usize> {
-        self.matching(|column| column.field.is_none() && test(column))
+        self.matching(|column| column.fields.is_empty() && test(column))
     }
 
     fn list(&self, indexes: &[usize]) -> String {

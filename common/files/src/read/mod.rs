@@ -6,6 +6,7 @@ mod json;
 mod object;
 mod recipients;
 mod record;
+mod resent;
 mod sample;
 mod sheet;
 mod sink;

@@ -10,9 +10,10 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use super::resent::still_failing;
 use super::sink::Sink;
 use crate::names::{EXPORT_FIELDS, LINK_FIELDS, column_name};
-use crate::values::join_tags;
+use crate::values::{join_tags, whole_float};
 
 /// What our results and exports say that no job reads.
 const REPORTED: [&str; 5] = ["row", "error", "botClicks", "firstClickAt", "lastClickAt"];
@@ -45,6 +46,10 @@ impl<'de> Visitor<'de> for Members<'de> {
 }
 
 impl Members<'_> {
+    fn earlier_error(&self) -> Option<Problem> {
+        serde_json::from_str(self.0.iter().find(|(name, _)| name == "error")?.1).ok()?
+    }
+
     /// Whether this is a line of our own results or export, sent back.
     fn is_ours(&self, mode: Mode) -> bool {
         let has = |wanted: &str| self.0.iter().any(|(name, _)| name == wanted);
@@ -56,16 +61,23 @@ impl Members<'_> {
 pub fn push_object(members: &Members, mode: Mode, sink: &mut Sink) -> Result<(), Problem> {
     let is_ours = members.is_ours(mode);
     let mut cells: Vec<Option<Cow<str>>> = Vec::with_capacity(sink.layout.columns.len());
-    let mut problem = None;
+    let mut problem =
+        members.earlier_error().filter(|_| is_ours).and_then(|earlier| still_failing(&earlier, false));
     for (name, json) in members.0.iter().map(|(name, json)| (name.as_ref(), *json)) {
         let added = meaning(name, json, mode, is_ours).and_then(|field| {
             let Some(field) = field.filter(|_| json != "null") else { return Ok(()) };
             let column = column_of(field, &mut sink.layout);
             cells.resize(cells.len().max(column + 1), None);
-            if cells[column].replace(cell(field, name, json)?).is_some() {
+            let (text, outcome) = match cell(field, name, json) {
+                Ok(text) => (text, Ok(())),
+                // The results show it, so that it can be corrected there.
+                Err(problem) if !json.contains('{') => (json.into(), Err(problem)),
+                Err(problem) => return Err(problem),
+            };
+            if cells[column].replace(text).is_some() {
                 return Err(Code::InvalidField.because(format!("{name} comes twice")));
             }
-            Ok(())
+            outcome
         });
         problem = problem.or(added.err());
     }
@@ -133,7 +145,10 @@ fn cell<'a>(field: Field, name: &str, json: &'a str) -> Result<Cow<'a, str>, Pro
         | Field::RedirectStatus
         | Field::CacheSeconds
         | Field::Clicks
-        | Field::ClicksLeft => (verbatim(json.parse::<u64>().is_ok()), "a whole number"),
+        | Field::ClicksLeft => {
+            let whole = || whole_float(json).map(|number| number.to_string().into());
+            (verbatim(json.parse::<u64>().is_ok()).or_else(whole), "a whole number")
+        }
         Field::Tags => {
             let tags = serde_json::from_str::<Vec<String>>(json).ok();
             (tags.map(|tags| join_tags(&tags).into()), "an array of strings")

@@ -8,6 +8,7 @@ use linkmill_model::{Code, Problem};
 
 use super::columns::{Column, Columns};
 use super::record::Record;
+use super::resent::still_failing;
 use super::sample::Sample;
 use super::sink::Sink;
 use crate::formula::unguard;
@@ -26,6 +27,8 @@ pub struct Table {
     padded_width: usize,
     /// The columns that an earlier job's results added.
     dropped: Range<usize>,
+    earlier_error: Option<usize>,
+    ends_with_url: bool,
     is_guarded: bool,
     passwords: Vec<usize>,
 }
@@ -49,32 +52,31 @@ impl Table {
         check_width(names.len())?;
         let ours = result_columns::find(&names);
         let is_guarded = ours.is_some() || input.mode() == Mode::Import;
+        let earlier_error = ours.as_ref().map(|ours| ours.start + result_columns::ERROR);
         let mut dropped = ours.unwrap_or_default();
-        let column = |(index, name): (usize, _)| {
-            let name: &String = name;
-            let name = if is_guarded { unguard(name) } else { name };
+        let column = |index: usize| {
+            let name = if is_guarded { unguard(&names[index]) } else { &names[index] };
             Column::new(name, rows.iter().map(|row| row.cell(index)).collect())
         };
-        let mut columns = Columns(names.iter().enumerate().map(column).collect());
+        let mut columns = Columns((0..names.len()).map(column).collect());
         let mut by_key = true;
         if input.mode() == Mode::Update && !dropped.is_empty() {
             // A row that failed has no short URL, and its key may be another link's.
             by_key = columns.0[dropped.start].cells.iter().all(|cell| cell.is_empty());
             let matched = short_url_column(&columns.0, dropped.start);
-            columns.0[matched].field = Some(Field::ShortUrl);
+            columns.0[matched].fields.push(Field::ShortUrl);
             dropped.start = dropped.start.max(matched + 1);
         }
         columns.0.drain(dropped.clone());
         let assigned = columns.assign(input, by_key);
         sink.layout = layout(&columns.0, sample.header.is_some());
-        if !sample.records.is_empty() {
-            assigned.or_else(|problem| sink.refuse(problem))?;
+        match assigned {
+            // That there are no rows is the better message.
+            Err(problem) if problem.code == Code::ColumnMissing && rows.is_empty() => {}
+            assigned => assigned.or_else(|problem| sink.refuse(problem))?,
         }
-        let ends_with_url = columns.0.last().is_some_and(|column| column.field == Some(Field::LongUrl));
-        let is_secret = |column: &Column| {
-            column.holds_passwords()
-                && (input.mode() == Mode::Import || crate::names::normal(column.name) == "password")
-        };
+        let ends_with_url = columns.0.last().is_some_and(|column| column.fields.contains(&Field::LongUrl));
+        let is_secret = |index: &usize| columns.0[*index].holds_passwords(input.mode());
         Ok(Self {
             delimiter,
             width: names.len(),
@@ -85,8 +87,10 @@ impl Table {
                 _ => rows.iter().map(Record::width).min().unwrap_or(0),
             },
             dropped,
+            earlier_error,
+            ends_with_url,
             is_guarded,
-            passwords: (0..columns.0.len()).filter(|&index| is_secret(&columns.0[index])).collect(),
+            passwords: (0..columns.0.len()).filter(is_secret).collect(),
         })
     }
 
@@ -99,6 +103,9 @@ impl Table {
                 problem.code.title().to_lowercase() + "; it may hold a password, so its cells are left out";
             record.clear();
         }
+        let earlier =
+            self.earlier_error.and_then(|column| result_columns::read_error_cell(record.cell(column)));
+        let problem = problem.or_else(|| still_failing(&earlier?, self.ends_with_url));
         let callers =
             record.cells().take(width).enumerate().filter(|(index, _)| !self.dropped.contains(index));
         let cells = callers.enumerate().map(|(column, (_, cell))| match cell {
@@ -158,14 +165,18 @@ fn short_url_column(columns: &[Column], ours: usize) -> usize {
 
 /// A table without a header gets names that keep its meanings when its results are sent again.
 fn layout(columns: &[Column], has_header: bool) -> Layout {
-    let name = |(column, number): (&Column, u32)| match column.field {
+    let name = |(column, number): (&Column, u32)| match column.fields.first() {
         _ if has_header => column.name.to_owned(),
         Some(Field::LongUrl) => "url".to_owned(),
-        Some(field) => column_name(field).to_owned(),
+        Some(&field) => column_name(field).to_owned(),
         None => format!("column_{number}"),
     };
     Layout {
         columns: columns.iter().zip(1..).map(name).collect(),
-        fields: columns.iter().zip(0..).filter_map(|(column, index)| Some((column.field?, index))).collect(),
+        fields: columns
+            .iter()
+            .zip(0..)
+            .flat_map(|(column, index)| column.fields.iter().map(move |&field| (field, index)))
+            .collect(),
     }
 }

@@ -10,7 +10,6 @@ use linkmill_model::rows::{Layout, Row};
 use super::click_cells;
 use super::output::{Output, write_line};
 use crate::result_columns;
-use crate::values::text;
 
 pub struct ResultWriter<W: Write + Send> {
     output: Output<W>,
@@ -47,7 +46,7 @@ impl<W: Write + Send> ResultWriter<W> {
             Output::Table(table) => table,
         };
         table.cells(row.cells().chain(repeat("")).take(self.width))?;
-        let error = text(result.error.as_ref().map(|problem| format!("{}: {problem}", problem.code.name())));
+        let error = result.error.as_ref().map(result_columns::error_cell).unwrap_or_default();
         table.cells([result.short_url.as_deref().unwrap_or(""), result.status.name(), &error])?;
         if self.with_clicks {
             table.cells(click_cells(&result.clicks))?;

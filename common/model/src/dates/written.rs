@@ -38,7 +38,9 @@ impl Written {
         if text.len() <= "2031-04-03".len() {
             return text.parse().ok().map(Self::Day);
         }
-        text.parse().map(Self::Exact).or_else(|_| text.parse().map(Self::Local)).ok()
+        // A local time would be read without the zone that may follow it in brackets.
+        let local = || text.parse().ok().filter(|_| !text.contains('[')).map(Self::Local);
+        text.parse().ok().map(Self::Exact).or_else(local)
     }
 
     pub fn read(text: &str, order: Option<DateOrder>) -> Result<Self, Doubt> {
