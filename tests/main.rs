@@ -1,1 +1,4 @@
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+
+mod backends;

@@ -1,0 +1,102 @@
+//! Where requests go, and how long they may take.
+
+use std::time::Duration;
+
+use aws_config::SdkConfig;
+use aws_sdk_dynamodb::Client;
+use aws_sdk_dynamodb::config::retry::RetryConfig;
+use aws_sdk_dynamodb::config::timeout::TimeoutConfig;
+use aws_sdk_dynamodb::config::{BehaviorVersion, Builder, Credentials, Region, SharedCredentialsProvider};
+use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
+use linkmill_store::Result;
+use linkmill_store::backend::Consistency;
+
+use crate::reconnect::misconfigured;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+/// Until the answer begins. A redirect may be waiting for a read.
+const READ_TIMEOUT: Duration = Duration::from_millis(2500);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
+/// Until the answer ends, which can be 16 MB later.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub struct DynamoSettings {
+    pub table: String,
+    pub create_table: bool,
+    /// With a home region or endpoint, only eventually consistent reads go to the ordinary one.
+    pub home_region: Option<String>,
+    pub home_endpoint: Option<String>,
+    /// Takes the place of the standard `AWS_*` chain.
+    pub explicit: Option<ExplicitAws>,
+}
+
+#[derive(Clone)]
+pub struct ExplicitAws {
+    pub endpoint: String,
+    pub region: String,
+    pub access_key: String,
+    pub secret_key: String,
+}
+
+#[derive(Clone)]
+pub struct Clients {
+    pub writer: Client,
+    home_reader: Client,
+    near_reader: Client,
+}
+
+impl Clients {
+    pub async fn new(settings: &DynamoSettings) -> Result<Self> {
+        let shared = load(settings.explicit.clone()).await;
+        if shared.region().is_none() {
+            return Err(misconfigured("DynamoDB needs a region: set AWS_REGION"));
+        }
+        let near = Builder::from(&shared);
+        let mut home = near.clone();
+        if let Some(region) = &settings.home_region {
+            home = home.region(Region::new(region.clone()));
+        }
+        if let Some(endpoint) = &settings.home_endpoint {
+            home = home.endpoint_url(endpoint);
+        }
+        Ok(Self {
+            writer: client(home.clone(), WRITE_TIMEOUT),
+            home_reader: client(home, READ_TIMEOUT),
+            near_reader: client(near, READ_TIMEOUT),
+        })
+    }
+
+    pub fn reader(&self, consistency: Consistency) -> &Client {
+        match consistency {
+            Consistency::Strong => &self.home_reader,
+            Consistency::Eventual => &self.near_reader,
+        }
+    }
+}
+
+async fn load(explicit: Option<ExplicitAws>) -> SdkConfig {
+    let http =
+        aws_smithy_http_client::Builder::new().tls_provider(Provider::Rustls(CryptoMode::Ring)).build_https();
+    let Some(ExplicitAws { endpoint, region, access_key, secret_key }) = explicit else {
+        return aws_config::defaults(BehaviorVersion::latest()).http_client(http).load().await;
+    };
+    let credentials = Credentials::new(access_key, secret_key, None, None, "settings");
+    SdkConfig::builder()
+        .behavior_version(BehaviorVersion::latest())
+        .http_client(http)
+        .endpoint_url(endpoint)
+        .region(Region::new(region))
+        .credentials_provider(SharedCredentialsProvider::new(credentials))
+        .build()
+}
+
+fn client(config: Builder, answer_timeout: Duration) -> Client {
+    let timeouts = TimeoutConfig::builder()
+        .connect_timeout(CONNECT_TIMEOUT)
+        .read_timeout(answer_timeout)
+        .operation_timeout(REQUEST_TIMEOUT)
+        .build();
+    // The SDK's retries would hide that an earlier try may have been applied.
+    Client::from_conf(config.timeout_config(timeouts).retry_config(RetryConfig::disabled()).build())
+}
