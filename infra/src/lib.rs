@@ -1,1 +1,12 @@
 //! The store, queue and cache traits on fjall, DynamoDB, RabbitMQ and Redis.
+
+mod dynamodb;
+mod embedded;
+mod rabbitmq;
+mod reconnect;
+mod redis;
+
+pub use dynamodb::{DynamoSettings, DynamoStore, ExplicitAws};
+pub use embedded::{EmbeddedQueue, EmbeddedStore};
+pub use rabbitmq::RabbitQueue;
+pub use self::redis::RedisCache;

@@ -19,6 +19,12 @@ pub struct Hold {
     pub expires_at: Option<Time>,
 }
 
+impl Hold {
+    pub fn allows(&self, now: Time) -> bool {
+        !self.paused && !self.deleting && self.expires_at.is_none_or(|end| now < end)
+    }
+}
+
 impl Campaign {
     pub fn new(name: CampaignName, created_at: Time) -> Self {
         Self { name, created_at, links: 0, hold: Hold::default() }

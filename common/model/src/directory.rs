@@ -60,10 +60,11 @@ impl Directory {
     }
 
     /// The added domain that a `Host` header names. `None` is the default domain.
-    pub fn serving(&self, host: &str) -> Option<&DomainEntry> {
-        if self.domains.is_empty() || host == self.site.host().as_str() {
+    pub fn serving<'a>(&self, host: impl FnOnce() -> Option<&'a str>) -> Option<&DomainEntry> {
+        if self.domains.is_empty() {
             return None;
         }
+        let host = host().filter(|host| *host != self.site.host().as_str())?;
         let host = compact_str::CompactString::new(host).to_ascii_lowercase();
         let found = self.domains.get(host.as_str()).or_else(|| self.domains.get(host_of(&host).0));
         found.filter(|domain| !domain.name.is_default())

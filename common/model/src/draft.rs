@@ -38,6 +38,10 @@ pub struct Imported {
 
 /// What one row asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every row is a creation, and a box would cost each one"
+)]
 pub enum Order {
     /// `twin` is a second key of an imported link. The row's result names `draft`.
     Create { draft: Draft, twin: Option<Box<Draft>> },

@@ -5,7 +5,9 @@ use crate::dates::{DateStyle, DayEdge};
 use crate::draft::reference;
 use crate::names::label;
 use crate::rules::Rule;
-use crate::{Code, Link, LinkState, LongUrl, Problem, Settings, Time, Utm, UtmField, limits};
+use crate::{
+    Code, LastUpdate, Link, LinkState, LongUrl, Origin, Problem, Settings, Time, Utm, UtmField, limits,
+};
 
 /// A checked change. `None` leaves a field as it is.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -70,6 +72,19 @@ impl Edit {
     pub fn destinations(&self) -> impl Iterator<Item = &LongUrl> {
         let of_rules = self.rules.iter().flatten().flat_map(Rule::destinations);
         self.long_url.iter().chain(self.fallback_url.iter().flatten()).chain(of_rules)
+    }
+
+    /// The link after the change of a row. Chunks run in any order, and a file's last row must win.
+    pub fn apply_row(&self, old: &Link, Origin { job, row }: Origin) -> Result<Link, Problem> {
+        let last = old.last_update.filter(|last| last.job == job);
+        let mut last = last.unwrap_or(LastUpdate { job, url_row: 0, expiry_row: 0 });
+        let wins = |last_row: &mut u32| {
+            *last_row = row.max(*last_row);
+            *last_row == row
+        };
+        let long_url = self.long_url.clone().filter(|_| wins(&mut last.url_row));
+        let expires_at = self.expires_at.filter(|_| wins(&mut last.expiry_row));
+        Ok(Link { last_update: Some(last), ..Self::of_row(long_url, expires_at).apply(old)? })
     }
 
     /// The link after the change.

@@ -40,8 +40,15 @@ pub struct Link {
     pub imported_clicks: u64,
     /// How much of `maxClicks` was used up before an import.
     pub imported_spent: u64,
-    /// The last row of an update job that changed it.
-    pub updated_by: Option<Origin>,
+    pub last_update: Option<LastUpdate>,
+}
+
+/// The rows of the latest update job that set the destination and the expiry; 0 for none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LastUpdate {
+    pub job: JobId,
+    pub url_row: u32,
+    pub expiry_row: u32,
 }
 
 /// Whether a link redirects now, and if not, why.
@@ -76,7 +83,7 @@ impl Link {
             password_hash: draft.password_hash,
             imported_clicks: past.clicks,
             imported_spent: past.spent,
-            updated_by: None,
+            last_update: None,
         }
     }
 

@@ -105,7 +105,7 @@ pub struct Scope {
 }
 
 /// One trimmed line of text, or `None` if it is blank.
-pub(crate) fn label<'a>(field: &str, text: &'a str, max: usize) -> Result<Option<&'a str>, Problem> {
+pub fn label<'a>(field: &str, text: &'a str, max: usize) -> Result<Option<&'a str>, Problem> {
     let text = text.trim();
     if text.len() > max {
         return Err(Code::InvalidField.because(format!("{field} is longer than {max} bytes")));

@@ -36,8 +36,6 @@ pub struct Visitor<'a> {
     pub country: Option<Country>,
     /// The most preferred language, in lower case.
     pub language: Option<&'a str>,
-    /// Below [`LOTS`], and the same on each of this visitor's visits.
-    pub lot: u32,
 }
 
 impl DeviceRule {
@@ -172,7 +170,7 @@ mod tests {
         let fields = json!({"language": "FI", "longUrl": "https://example.com/"});
         let rule = Rule::parse(serde_json::from_value(fields).unwrap()).unwrap();
         let agent = Agent::default();
-        let matches = |language| rule.matches(&Visitor { agent: &agent, country: None, language, lot: 0 });
+        let matches = |language| rule.matches(&Visitor { agent: &agent, country: None, language });
         assert!(matches(Some("fi")) && matches(Some("fi-fi")));
         assert!(!matches(Some("fil")) && !matches(None));
     }

@@ -3,6 +3,20 @@
 //! Only this crate knows stored keys and encodings.
 
 pub mod backend;
+mod bus;
+mod codec;
+mod db;
 mod error;
+#[cfg(test)]
+mod golden;
+mod patience;
+mod repo;
+mod scan;
+mod transaction;
 
+pub use bus::{Bus, Endings, JobEnded, PackedClicks};
+pub use db::Db;
 pub use error::{Error, Result};
+pub use patience::{compute, patiently};
+pub use repo::*;
+pub use scan::{Cursor, Page};

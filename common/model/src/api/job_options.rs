@@ -6,7 +6,7 @@ use crate::job::Mode;
 
 /// A job's options: the API's query and the command line's flags.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 #[command(next_help_heading = "Job options", about = None, long_about = None)]
 pub struct JobOptions {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::ClickFields;
-use crate::job::{JobId, JobKind, JobStatus, Outcome, Summary};
+use crate::job::{Counts, JobId, JobKind, JobStatus, Outcome, Summary};
 use crate::rows::Field;
 use crate::webhook::{Delivery, DeliveryState};
 use crate::{Problem, Site, Time};
@@ -95,6 +95,10 @@ impl RowStatus {
         }
     }
 
+    pub fn count_in(self, counts: &Counts) -> u32 {
+        [counts.created, counts.existing, counts.updated, counts.failed, counts.canceled][self as usize]
+    }
+
     pub fn name(self) -> &'static str {
         ["created", "existing", "updated", "failed", "canceled"][self as usize]
     }
@@ -174,7 +178,6 @@ pub enum OutputFormat {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ResultsQuery {
     /// `jsonl` unless given. `csv` and `xlsx` have your own columns.
@@ -191,7 +194,6 @@ pub struct ResultsQuery {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct WaitQuery {
     /// Hold the answer until the job ends, or this many seconds pass (300 at most).
@@ -206,20 +208,12 @@ pub enum JobSize {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct JobsQuery {
     /// Only bulk jobs, or only those of single links.
     #[arg(long)]
     #[param(inline)]
     pub only: Option<JobSize>,
-    /// Jobs on a page; 50 unless given.
-    #[arg(long)]
-    #[param(minimum = 1, maximum = 1000)]
-    pub limit: Option<usize>,
-    /// The `nextCursor` of the page before.
-    #[arg(long)]
-    pub cursor: Option<String>,
 }
 
 /// How the start of a file would be read.

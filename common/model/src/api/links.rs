@@ -59,6 +59,14 @@ pub struct NewLink {
     pub callback_url: Option<String>,
 }
 
+/// A job's body in JSON. It is read a link at a time, and a bad link fails alone.
+#[derive(ToSchema)]
+#[schema(example = json!({"links": [{"longUrl": "https://example.com/a"}, {"longUrl": "https://example.com/b"}]}))]
+pub struct NewLinks {
+    #[schema(min_items = 1)]
+    pub links: Vec<NewLink>,
+}
+
 impl NewLink {
     pub(crate) fn utm(&self) -> [&Option<String>; 5] {
         [&self.utm_source, &self.utm_medium, &self.utm_campaign, &self.utm_term, &self.utm_content]
@@ -248,17 +256,20 @@ impl LinkView {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct LinkQuery {
+pub struct DomainQuery {
     /// The link's domain, if it is not the default one.
     pub domain: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ClicksQuery {
     /// Add the link's clicks.
     pub clicks: Option<bool>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct LinksQuery {
     /// Only the links of this campaign.
@@ -280,13 +291,6 @@ pub struct LinksQuery {
     /// Add each link's clicks.
     #[arg(long, num_args = 0, default_missing_value = "true")]
     pub clicks: Option<bool>,
-    /// Links on a page; 50 unless given.
-    #[arg(long)]
-    #[param(minimum = 1, maximum = 1000)]
-    pub limit: Option<usize>,
-    /// The `nextCursor` of the page before.
-    #[arg(long)]
-    pub cursor: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, ToSchema)]
@@ -298,11 +302,8 @@ pub enum QrFormat {
 }
 
 #[derive(Debug, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct QrQuery {
-    /// The link's domain, if it is not the default one.
-    pub domain: Option<String>,
     #[param(inline)]
     pub format: Option<QrFormat>,
     /// The least width in pixels; 512 unless given.
@@ -311,7 +312,6 @@ pub struct QrQuery {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ExportQuery {
     /// Only the links of this campaign.

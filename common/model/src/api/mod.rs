@@ -27,14 +27,15 @@ pub struct List<T> {
     pub next_cursor: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
 pub struct PageQuery {
     /// Items on a page; 50 unless given.
+    #[arg(long)]
     #[param(minimum = 1, maximum = 1000)]
     pub limit: Option<usize>,
     /// The `nextCursor` of the page before.
+    #[arg(long)]
     pub cursor: Option<String>,
 }
 

@@ -12,7 +12,7 @@ pub enum Interval {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 pub struct StatsQuery {
     /// A date or a time. Without a range, totals cover all time and the series 30 days or 48 hours.

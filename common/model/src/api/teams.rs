@@ -36,7 +36,6 @@ pub struct WorkspaceView {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct WorkspaceQuery {
     /// Another workspace than the caller's; for the admin key only.
@@ -88,9 +87,15 @@ pub struct ApiKeyView {
 }
 
 impl Access {
+    pub const ALL: [Self; 3] = [Self::Read, Self::Write, Self::Admin];
+
+    pub fn name(self) -> &'static str {
+        ["read", "write", "admin"][self as usize]
+    }
+
     /// This and all that it includes.
     pub fn scopes(self) -> Vec<Self> {
-        [Self::Read, Self::Write, Self::Admin].into_iter().filter(|scope| *scope <= self).collect()
+        Self::ALL.into_iter().filter(|scope| *scope <= self).collect()
     }
 }
 

@@ -72,7 +72,7 @@ pub struct WebhookSecret {
 }
 
 #[derive(Debug, Deserialize, IntoParams)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 pub struct RotateQuery {
     /// How long deliveries also carry the old secret's signature; a day unless given.
@@ -80,7 +80,6 @@ pub struct RotateQuery {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct DeliveriesQuery {
     /// Only those to the endpoint with this id.
@@ -90,11 +89,6 @@ pub struct DeliveriesQuery {
     /// Only those in this state.
     #[param(inline)]
     pub state: Option<DeliveryState>,
-    /// Deliveries on a page; 50 unless given.
-    #[param(minimum = 1, maximum = 1000)]
-    pub limit: Option<usize>,
-    /// The `nextCursor` of the page before.
-    pub cursor: Option<String>,
 }
 
 /// One job's end, told to one receiver.

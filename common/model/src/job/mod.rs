@@ -154,6 +154,12 @@ impl Job {
         }
     }
 
+    pub fn of_rows(id: JobId, workspace: WorkspaceName, manifest: &Manifest, now: Time) -> Self {
+        let task = Task::Rows { mode: manifest.mode, columns: manifest.layout.used_columns() };
+        let total = manifest.chunk_rows.iter().map(|&rows| u32::from(rows)).sum();
+        Self::new(id, workspace, task, total, manifest.chunk_rows.len() as u32, now)
+    }
+
     pub fn is_done(&self, chunk: u32) -> bool {
         self.done.contains(chunk)
     }

@@ -30,7 +30,7 @@ impl Outcome {
         )
     }
 
-    pub(super) fn is_abandoned(&self) -> bool {
+    pub fn is_abandoned(&self) -> bool {
         self.problem().is_some_and(|problem| problem.code == Code::ChunkFailed)
     }
 

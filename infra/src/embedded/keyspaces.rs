@@ -1,0 +1,73 @@
+//! Tables are grouped into fjall keyspaces by how they are written and read.
+
+use std::path::{Path, PathBuf};
+
+use fjall::config::{CompressionPolicy, PartitioningPolicy, PinningPolicy};
+use fjall::{CompressionType, Database, Keyspace, KeyspaceCreateOptions, KvSeparationOptions};
+use linkmill_store::backend::{ItemKey, Table};
+use linkmill_store::{Error, Result};
+
+const MIB: u64 = 1 << 20;
+
+pub struct Keyspaces {
+    pub database: Database,
+    dir: PathBuf,
+    /// Random keys, nearly all of which are looked for, in vain, before they are written.
+    links: Keyspace,
+    /// Large values that are written once and erased together.
+    pub chunks: Keyspace,
+    /// Records that live for moments. Kept apart, their tombstones are soon compacted away.
+    passing: Keyspace,
+    records: Keyspace,
+}
+
+impl Keyspaces {
+    pub fn open(dir: &Path, cache_bytes: u64) -> fjall::Result<Self> {
+        let database = Database::builder(dir)
+            .cache_size(cache_bytes)
+            // The least that fjall takes. The journal is replayed at start, so it bounds the time to start.
+            .max_journaling_size(64 * MIB)
+            // The large values are compressed already.
+            .journal_compression(CompressionType::None)
+            .open()?;
+        let sized = |memtable| KeyspaceCreateOptions::default().max_memtable_size(memtable * MIB);
+        let links = sized(32)
+            .filter_block_pinning_policy(PinningPolicy::all(true))
+            .filter_block_partitioning_policy(PartitioningPolicy::all(false))
+            .data_block_compression_policy(CompressionPolicy::all(CompressionType::Lz4));
+        let blobs = KvSeparationOptions::default().compression(CompressionType::None);
+        Ok(Self {
+            links: database.keyspace("links", || links)?,
+            chunks: database.keyspace("chunks", || sized(16).with_kv_separation(Some(blobs)))?,
+            passing: database.keyspace("passing", || sized(4))?,
+            records: database.keyspace("records", || sized(16))?,
+            dir: dir.to_owned(),
+            database,
+        })
+    }
+
+    pub fn of(&self, key: &ItemKey) -> &Keyspace {
+        let is_in = |tables: &[Table]| tables.iter().any(|table| key.is_in(*table));
+        if key.is_in(Table::Links) {
+            &self.links
+        } else if is_in(&[Table::Inputs, Table::Results]) {
+            &self.chunks
+        } else if is_in(&[Table::Queue, Table::OpenJobs, Table::Scraps, Table::Events, Table::Due]) {
+            &self.passing
+        } else {
+            &self.records
+        }
+    }
+
+    pub fn all(&self) -> [&Keyspace; 4] {
+        [&self.records, &self.passing, &self.chunks, &self.links]
+    }
+
+    /// A write that meets a full disk stops fjall until it is opened again, so stop well before.
+    pub fn require_free(&self, mebibytes: u64) -> Result<()> {
+        if fs4::available_space(&self.dir).map_err(Error::unavailable)? < mebibytes * MIB {
+            return Err(Error::unavailable(format!("the disk has less than {mebibytes} MiB free")));
+        }
+        Ok(())
+    }
+}

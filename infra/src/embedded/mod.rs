@@ -1,0 +1,9 @@
+//! The store and the queue of a single machine, on fjall.
+
+mod keyspaces;
+mod queue;
+mod store;
+mod writer;
+
+pub use queue::EmbeddedQueue;
+pub use store::EmbeddedStore;

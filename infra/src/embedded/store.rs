@@ -1,0 +1,135 @@
+use std::ops::Bound;
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use fjall::{Guard, Readable};
+use futures_util::stream::{self, BoxStream, StreamExt};
+use linkmill_store::backend::{Change, Consistency, Item, ItemKey, Order, Range, Store, limits};
+use linkmill_store::{Error, Result};
+use tokio::sync::oneshot;
+
+use super::keyspaces::Keyspaces;
+use super::writer::{self, Write};
+
+/// Reading this many items takes less time than handing the read to another thread.
+const INLINE_READS: usize = 16;
+const NEW_WORK_FREE_MIB: u64 = 256;
+
+pub struct EmbeddedStore {
+    keyspaces: Arc<Keyspaces>,
+    /// Unbounded in name only: every sender waits for its answer.
+    writer: Option<(mpsc::Sender<Write>, JoinHandle<()>)>,
+}
+
+impl EmbeddedStore {
+    pub fn open(dir: &Path, cache_bytes: u64) -> Result<Self> {
+        let keyspaces = Arc::new(Keyspaces::open(dir, cache_bytes).map_err(|error| match error {
+            fjall::Error::Locked => Error::unavailable("another process is using it"),
+            other => Error::unavailable(other),
+        })?);
+        let (sender, receiver) = mpsc::channel();
+        let for_writer = Arc::clone(&keyspaces);
+        let thread = std::thread::Builder::new().name("store-writer".into());
+        let thread = thread.spawn(move || writer::run(&for_writer, &receiver)).map_err(Error::unavailable)?;
+        Ok(Self { keyspaces, writer: Some((sender, thread)) })
+    }
+
+    async fn write<T>(&self, write: impl FnOnce(oneshot::Sender<Result<T>>) -> Write) -> Result<T> {
+        let (reply, answer) = oneshot::channel();
+        if let Some((sender, _)) = &self.writer {
+            // If the writer is gone, the reply is dropped with the write.
+            let _ = sender.send(write(reply));
+        }
+        answer.await.map_err(|_| Error::unavailable("the store's writer has stopped"))?
+    }
+
+    async fn read_elsewhere<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Keyspaces) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let keyspaces = Arc::clone(&self.keyspaces);
+        tokio::task::spawn_blocking(move || read(&keyspaces)).await.map_err(Error::unavailable)?
+    }
+}
+
+impl Drop for EmbeddedStore {
+    fn drop(&mut self) {
+        if let Some((sender, thread)) = self.writer.take() {
+            drop(sender);
+            let _ = thread.join();
+        }
+    }
+}
+
+fn read_keys(keyspaces: &Keyspaces, keys: &[ItemKey]) -> Result<Vec<Option<Bytes>>> {
+    // Without a snapshot, a read could see half of a commit.
+    let snapshot = keyspaces.database.snapshot();
+    let read = |key| snapshot.get(keyspaces.of(key), key.as_bytes()).map_err(Error::unavailable);
+    keys.iter().map(|key| Ok(read(key)?.map(Bytes::from_owner))).collect()
+}
+
+fn read_range(keyspaces: &Keyspaces, range: &Range) -> Result<Vec<Item>> {
+    let first = Bound::Included(range.partition.with_sort(&[]));
+    let last = Bound::Included(range.partition.with_sort(&[0xff; limits::SORT_BYTES]));
+    let after = range.after.as_deref().map(|sort| Bound::Excluded(range.partition.with_sort(sort)));
+    let (start, end) = match range.order {
+        Order::Ascending => (after.unwrap_or(first), last),
+        Order::Descending => (first, after.unwrap_or(last)),
+    };
+    let bounds = (start.as_ref().map(ItemKey::as_bytes), end.as_ref().map(ItemKey::as_bytes));
+    let found = keyspaces.database.snapshot().range::<&[u8], _>(keyspaces.of(&range.partition), bounds);
+    match range.order {
+        Order::Ascending => found.take(range.limit).map(item).collect(),
+        Order::Descending => found.rev().take(range.limit).map(item).collect(),
+    }
+}
+
+fn item(found: Guard) -> Result<Item> {
+    let (key, value) = found.into_inner().map_err(Error::unavailable)?;
+    Ok((ItemKey::from_bytes(key.to_vec()).ok_or(Error::Corrupt("key"))?, Bytes::from_owner(value)))
+}
+
+#[async_trait]
+impl Store for EmbeddedStore {
+    async fn get(&self, keys: &[ItemKey], _: Consistency) -> Result<Vec<Option<Bytes>>> {
+        if keys.len() <= INLINE_READS {
+            return read_keys(&self.keyspaces, keys);
+        }
+        let keys = keys.to_vec();
+        self.read_elsewhere(move |keyspaces| read_keys(keyspaces, &keys)).await
+    }
+
+    async fn insert(&self, items: Vec<Item>) -> Result<Vec<Option<Bytes>>> {
+        items.iter().try_for_each(|(key, value)| limits::check_item(key, value))?;
+        self.write(|reply| Write::Insert(items, reply)).await
+    }
+
+    async fn commit(&self, changes: Vec<Change>) -> Result<bool> {
+        limits::check_commit(&changes)?;
+        self.write(|reply| Write::Commit(changes, reply)).await
+    }
+
+    async fn range(&self, range: &Range) -> Result<Vec<Item>> {
+        let range = range.clone();
+        self.read_elsewhere(move |keyspaces| read_range(keyspaces, &range)).await
+    }
+
+    fn dump(&self) -> BoxStream<'static, Result<Item>> {
+        let (sender, mut receiver) = tokio::sync::mpsc::channel(4);
+        let (keyspaces, snapshot) = (Arc::clone(&self.keyspaces), self.keyspaces.database.snapshot());
+        tokio::task::spawn_blocking(move || {
+            let mut items =
+                keyspaces.all().into_iter().flat_map(|keyspace| snapshot.iter(keyspace)).map(item);
+            let batches = std::iter::repeat_with(|| items.by_ref().take(128).collect::<Vec<_>>());
+            batches.take_while(|batch| !batch.is_empty()).try_for_each(|batch| sender.blocking_send(batch))
+        });
+        stream::poll_fn(move |context| receiver.poll_recv(context)).flat_map(stream::iter).boxed()
+    }
+
+    fn check_room(&self) -> Result<()> {
+        self.keyspaces.require_free(NEW_WORK_FREE_MIB)
+    }
+}

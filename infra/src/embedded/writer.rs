@@ -1,0 +1,150 @@
+//! The one thread that writes. fjall's batches have no conditions, so they are checked here, and
+//! writers that wait at the same time share one fsync.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use bytes::Bytes;
+use fjall::PersistMode;
+use foldhash::HashMap;
+use linkmill_store::backend::{Action, Change, Condition, Item, ItemKey, Table};
+use linkmill_store::{Error, Result};
+use tokio::sync::oneshot;
+
+use super::keyspaces::Keyspaces;
+
+/// Inserts of more items take turns, so that a small write waits for one of them at most.
+const BULK_ITEMS: usize = 64;
+const BULK_FREE_MIB: u64 = 128;
+const QUIET: Duration = Duration::from_secs(3);
+
+pub enum Write {
+    Insert(Vec<Item>, oneshot::Sender<Result<Vec<Option<Bytes>>>>),
+    Commit(Vec<Change>, oneshot::Sender<Result<bool>>),
+}
+
+/// An answer that is held back until its group is on disk.
+type Reply = Box<dyn FnOnce(Result<()>)>;
+
+pub fn run(keyspaces: &Arc<Keyspaces>, writes: &Receiver<Write>) {
+    let mut bulk = VecDeque::new();
+    let mut has_erased = false;
+    loop {
+        let first = match writes.recv_timeout(if bulk.is_empty() { QUIET } else { Duration::ZERO }) {
+            Ok(write) => Some(write),
+            Err(_) if !bulk.is_empty() => None,
+            Err(RecvTimeoutError::Disconnected) => return,
+            Err(RecvTimeoutError::Timeout) => {
+                if std::mem::take(&mut has_erased) {
+                    reclaim(keyspaces);
+                }
+                continue;
+            }
+        };
+        let mut group = Group { keyspaces, staged: HashMap::default(), replies: Vec::new() };
+        for write in first.into_iter().chain(writes.try_iter().take(4096)) {
+            match write {
+                Write::Insert(items, reply) if items.len() > BULK_ITEMS => bulk.push_back((items, reply)),
+                Write::Insert(items, reply) => group.answer(reply, |group| group.insert(items)),
+                Write::Commit(changes, reply) => group.answer(reply, |group| group.commit(changes)),
+            }
+        }
+        if let Some((items, reply)) = bulk.pop_front() {
+            group.answer(reply, |group| {
+                keyspaces.require_free(BULK_FREE_MIB).and_then(|()| group.insert(items))
+            });
+        }
+        has_erased |= group.staged.iter().any(|(key, value)| value.is_none() && key.is_in(Table::Inputs));
+        group.persist();
+    }
+}
+
+/// Gives back the space of erased jobs, which an idle store would otherwise keep for ever.
+fn reclaim(keyspaces: &Keyspaces) {
+    let chunks = keyspaces.chunks.clone();
+    std::thread::spawn(move || {
+        // The first compaction finds the dead values, and the second drops their files.
+        let compact = || chunks.major_compact();
+        if let Err(error) =
+            chunks.rotate_memtable_and_wait().and_then(|()| compact()).and_then(|()| compact())
+        {
+            tracing::warn!(%error, "could not reclaim the space of erased jobs");
+        }
+    });
+}
+
+struct Group<'a> {
+    keyspaces: &'a Keyspaces,
+    /// What the group will write. `None` deletes.
+    staged: HashMap<ItemKey, Option<Bytes>>,
+    replies: Vec<Reply>,
+}
+
+impl Group<'_> {
+    fn answer<T: 'static>(
+        &mut self,
+        reply: oneshot::Sender<Result<T>>,
+        stage: impl FnOnce(&mut Self) -> Result<T>,
+    ) {
+        let answer = stage(self);
+        self.replies.push(Box::new(|persisted| drop(reply.send(persisted.and(answer)))));
+    }
+
+    fn current(&self, key: &ItemKey) -> Result<Option<Bytes>> {
+        if let Some(staged) = self.staged.get(key) {
+            return Ok(staged.clone());
+        }
+        let stored = self.keyspaces.of(key).get(key.as_bytes()).map_err(Error::unavailable)?;
+        Ok(stored.map(Bytes::from_owner))
+    }
+
+    fn insert(&mut self, items: Vec<Item>) -> Result<Vec<Option<Bytes>>> {
+        self.staged.reserve(items.len());
+        let stage = |(key, value)| {
+            let in_the_way = self.current(&key)?;
+            if in_the_way.is_none() {
+                self.staged.insert(key, Some(value));
+            }
+            Ok(in_the_way)
+        };
+        items.into_iter().map(stage).collect()
+    }
+
+    fn commit(&mut self, changes: Vec<Change>) -> Result<bool> {
+        for Change { key, condition, .. } in &changes {
+            let holds = match condition {
+                Condition::Any => true,
+                Condition::Absent => self.current(key)?.is_none(),
+                Condition::Equals(expected) => self.current(key)?.as_ref() == Some(expected),
+            };
+            if !holds {
+                return Ok(false);
+            }
+        }
+        self.staged.extend(changes.into_iter().filter_map(|change| match change.action {
+            Action::Put(value) => Some((change.key, Some(value))),
+            Action::Delete => Some((change.key, None)),
+            Action::Check => None,
+        }));
+        Ok(true)
+    }
+
+    fn persist(self) {
+        let mut staged: Vec<_> = self.staged.into_iter().collect();
+        // In order, each insert into the memtable walks a path that the last one left in the CPU's cache.
+        staged.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let mut batch = self.keyspaces.database.batch().durability(Some(PersistMode::SyncData));
+        for (key, value) in staged {
+            match value {
+                Some(value) => batch.insert(self.keyspaces.of(&key), key.as_bytes(), &*value),
+                None => batch.remove(self.keyspaces.of(&key), key.as_bytes()),
+            }
+        }
+        let failure = batch.commit().err().map(|error| error.to_string());
+        for reply in self.replies {
+            reply(failure.clone().map_or(Ok(()), |cause| Err(Error::unavailable(cause))));
+        }
+    }
+}
