@@ -1,0 +1,106 @@
+//! Sharing the notifier fairly, so that a dead or slow receiver holds up only itself.
+//!
+//! A URL starts with two connections and earns one more with each success. Its host has a limit
+//! too, since callbacks often have a path for each job.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use linkmill_model::webhook::DeliveryId;
+use linkmill_store::Due;
+use parking_lot::Mutex;
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+const FIRST_FOR_A_URL: usize = 2;
+const MOST_FOR_A_URL: usize = 32;
+const FOR_A_HOST: usize = 256;
+const FOR_ALL: usize = 2048;
+/// Deliveries that wait in memory. Any more wait in the store.
+const HELD_FOR_A_URL: usize = 5000;
+const HELD_FOR_A_HOST: usize = 20_000;
+const HELD_FOR_ALL: usize = 200_000;
+
+#[derive(Default)]
+pub struct Receivers(Arc<Mutex<Held>>);
+
+#[derive(Default)]
+struct Held {
+    deliveries: HashSet<DeliveryId>,
+    /// By URL, by origin, and under the empty name for all.
+    gates: HashMap<String, Gate>,
+}
+
+struct Gate {
+    connections: Arc<Semaphore>,
+    width: usize,
+    held: usize,
+}
+
+/// A delivery's place in the line. It gives the place up when it is dropped.
+pub struct Ticket {
+    held: Arc<Mutex<Held>>,
+    id: DeliveryId,
+    /// The URL's, the host's and everyone's.
+    gates: [(String, Arc<Semaphore>); 3],
+}
+
+impl Receivers {
+    pub fn admit(&self, due: &Due) -> Option<Ticket> {
+        let url = due.url.split(['?', '#']).next().unwrap_or_default();
+        let origin = url.match_indices('/').nth(2).map_or(url, |(end, _)| &url[..end]);
+        let gates = [
+            (url, FIRST_FOR_A_URL, HELD_FOR_A_URL),
+            (origin, FOR_A_HOST, HELD_FOR_A_HOST),
+            ("", FOR_ALL, HELD_FOR_ALL),
+        ];
+
+        let mut held = self.0.lock();
+        let is_full =
+            gates.iter().any(|(name, _, most)| held.gates.get(*name).is_some_and(|gate| gate.held >= *most));
+        if is_full || !held.deliveries.insert(due.id) {
+            return None;
+        }
+        let gates = gates.map(|(name, width, _)| {
+            let new = || Gate { connections: Arc::new(Semaphore::new(width)), width, held: 0 };
+            let gate = held.gates.entry(name.to_owned()).or_insert_with(new);
+            gate.held += 1;
+            (name.to_owned(), Arc::clone(&gate.connections))
+        });
+        Some(Ticket { held: Arc::clone(&self.0), id: due.id, gates })
+    }
+}
+
+impl Ticket {
+    /// Narrowest first, so that nobody holds a shared connection while waiting for their own.
+    pub async fn turn(&self) -> Vec<SemaphorePermit<'_>> {
+        let mut permits = Vec::new();
+        for (_, connections) in &self.gates {
+            permits.extend(connections.acquire().await);
+        }
+        permits
+    }
+
+    pub fn widen(&self) {
+        if let Some(gate) =
+            self.held.lock().gates.get_mut(&self.gates[0].0).filter(|gate| gate.width < MOST_FOR_A_URL)
+        {
+            gate.width += 1;
+            gate.connections.add_permits(1);
+        }
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        let mut held = self.held.lock();
+        held.deliveries.remove(&self.id);
+        for (name, _) in &self.gates {
+            if let Some(gate) = held.gates.get_mut(name) {
+                gate.held -= 1;
+                if gate.held == 0 {
+                    held.gates.remove(name);
+                }
+            }
+        }
+    }
+}
