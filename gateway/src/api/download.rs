@@ -1,0 +1,82 @@
+//! Streaming a file that is written on a thread of its own.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use linkmill_model::{Code, Problem};
+use tokio::runtime::Handle;
+use tokio::sync::mpsc;
+
+use super::Answer;
+use crate::app::App;
+
+/// Hands pieces to the response, and waits while the client is slower than the writer.
+pub struct Pipe {
+    pieces: mpsc::Sender<Piece>,
+    patience: Duration,
+}
+
+enum Piece {
+    Bytes(Bytes),
+    End(Result<(), Problem>),
+}
+
+impl Pipe {
+    pub fn is_closed(&self) -> impl Fn() -> bool + use<> {
+        let pieces = self.pieces.clone();
+        move || pieces.is_closed()
+    }
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let send = self.pieces.send_timeout(Piece::Bytes(Bytes::copy_from_slice(bytes)), self.patience);
+        let sent = tokio::task::block_in_place(|| Handle::current().block_on(send));
+        sent.map(|()| bytes.len()).map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// An error before the first byte becomes a problem. A later one cuts the connection, so that half a
+/// file is never taken for a whole one.
+pub async fn download(
+    app: Arc<App>,
+    media_type: &'static str,
+    file_name: &str,
+    write: impl AsyncFnOnce(&App, Pipe) -> Result<(), Problem> + Send + 'static,
+) -> Answer<Response> {
+    let slot = app.slots.download().await?;
+    let (sender, mut pieces) = mpsc::channel(8);
+    let pipe = Pipe { pieces: sender.clone(), patience: app.settings.idle_timeout };
+    tokio::task::spawn_blocking(move || {
+        let written = Handle::current().block_on(write(&app, pipe));
+        drop(slot);
+        let _ = sender.blocking_send(Piece::End(written));
+    });
+
+    let broke_off = || Code::Internal.because("the download broke off");
+    let first = match pieces.recv().await.ok_or_else(broke_off)? {
+        Piece::End(Err(problem)) => return Err(problem.into()),
+        piece => piece,
+    };
+    let rest = stream::poll_fn(move |context| pieces.poll_recv(context));
+    let all = stream::iter([first]).chain(rest).chain(stream::iter([Piece::End(Err(broke_off()))]));
+    let body = all.scan((), |(), piece| {
+        std::future::ready(match piece {
+            Piece::Bytes(bytes) => Some(Ok(bytes)),
+            Piece::End(ending) => ending.err().map(Err),
+        })
+    });
+    let disposition = format!("attachment; filename=\"{file_name}\"");
+    Ok(([(CONTENT_TYPE, media_type), (CONTENT_DISPOSITION, &disposition)], Body::from_stream(body))
+        .into_response())
+}

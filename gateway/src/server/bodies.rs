@@ -1,0 +1,112 @@
+//! Bodies that cannot hold a connection for ever.
+
+use std::io;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use hyper::body::{Body, Frame, Incoming, SizeHint};
+use linkmill_model::Code;
+use tokio::time::{Sleep, sleep, timeout};
+
+use super::connection::Liveness;
+
+/// How long the rest of a refused request is read for.
+const LINGER: Duration = Duration::from_secs(10);
+
+/// Fails with a [`linkmill_model::Problem`] when the client stops sending.
+pub struct RequestBody {
+    body: Option<Incoming>,
+    patience: Duration,
+    waiting: Option<Pin<Box<Sleep>>>,
+}
+
+impl RequestBody {
+    pub fn new(body: Incoming, patience: Duration) -> Self {
+        Self { body: Some(body).filter(|body| !body.is_end_stream()), patience, waiting: None }
+    }
+}
+
+impl Body for RequestBody {
+    type Data = Bytes;
+    type Error = io::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
+        let Self { body, patience, waiting } = &mut *self;
+        let Some(incoming) = body else { return Poll::Ready(None) };
+        let problem = match Pin::new(incoming).poll_frame(context) {
+            Poll::Ready(Some(Ok(frame))) => {
+                *waiting = None;
+                return Poll::Ready(Some(Ok(frame)));
+            }
+            Poll::Ready(None) => None,
+            Poll::Ready(Some(Err(_))) => {
+                Some(Code::UploadIncomplete.because("the body ended before its announced end"))
+            }
+            Poll::Pending => {
+                ready!(waiting.get_or_insert_with(|| Box::pin(sleep(*patience))).as_mut().poll(context));
+                Some(
+                    Code::RequestTimeout
+                        .because(format!("nothing of the body came for {} s", patience.as_secs())),
+                )
+            }
+        };
+        *body = None;
+        Poll::Ready(problem.map(|problem| Err(io::Error::other(problem))))
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.as_ref().map_or(SizeHint::with_exact(0), Body::size_hint)
+    }
+}
+
+impl Drop for RequestBody {
+    /// Many clients read the answer only once they have sent everything, and would otherwise see a
+    /// reset in place of the reason for the refusal.
+    fn drop(&mut self) {
+        if let Some(mut body) = self.body.take().filter(|body| !body.is_end_stream()) {
+            tokio::spawn(timeout(LINGER, async move { while let Some(Ok(_)) = body.frame().await {} }));
+        }
+    }
+}
+
+/// Tells the connection whether it is the server or the client that is being waited for.
+pub struct ResponseBody {
+    body: axum::body::Body,
+    liveness: Arc<Liveness>,
+}
+
+impl ResponseBody {
+    pub fn new(body: axum::body::Body, liveness: Arc<Liveness>) -> Self {
+        liveness.note(false);
+        Self { body, liveness }
+    }
+}
+
+impl Body for ResponseBody {
+    type Data = Bytes;
+    type Error = axum::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+        let frame = Pin::new(&mut self.body).poll_frame(context);
+        self.liveness.note(frame.is_pending());
+        frame
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}

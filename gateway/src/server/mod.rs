@@ -1,0 +1,78 @@
+//! Accepting connections, and letting go of them.
+
+mod bodies;
+mod connection;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::app::{App, Peer};
+use crate::{api, visitor};
+
+/// Connections past the limit that are being told so. Any more are just closed.
+const MAX_REFUSALS: usize = 500;
+const REFUSAL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\ncache-control: no-store\r\n\
+    connection: close\r\ncontent-length: 0\r\n\r\n";
+
+pub async fn serve(app: &Arc<App>, listener: TcpListener) {
+    let router = api::router(app);
+    let (connections, refusals, closing) = (TaskTracker::new(), TaskTracker::new(), CancellationToken::new());
+    let accept = async {
+        for number in 0.. {
+            let (stream, peer) = match listener.accept().await {
+                Ok(accepted) => accepted,
+                Err(error) => {
+                    tracing::warn!(%error, "could not accept a connection");
+                    sleep(Duration::from_millis(50)).await;
+                    continue;
+                }
+            };
+            let address = peer.ip().to_canonical();
+            let peer = Peer {
+                address,
+                is_trusted_proxy: visitor::is_trusted(&app.settings.trusted_proxies, address),
+                number,
+            };
+            if connections.len() < app.settings.max_connections {
+                connections.spawn(connection::serve(
+                    Arc::clone(app),
+                    router.clone(),
+                    stream,
+                    peer,
+                    closing.child_token(),
+                ));
+            } else if refusals.len() < MAX_REFUSALS {
+                refusals.spawn(timeout(Duration::from_secs(1), refuse(stream)));
+            }
+        }
+    };
+    // Load balancers need a moment to notice that it is no longer ready.
+    let drain_delay = async {
+        app.stopping.cancelled().await;
+        sleep(app.settings.drain_delay).await;
+    };
+    tokio::select! {
+        () = accept => {}
+        () = drain_delay => {}
+    }
+    drop(listener);
+    closing.cancel();
+    connections.close();
+    if timeout(app.settings.drain_timeout / 2, connections.wait()).await.is_err() {
+        tracing::warn!(connections = connections.len(), "stopping with requests unfinished");
+    }
+}
+
+async fn refuse(mut stream: TcpStream) -> std::io::Result<()> {
+    stream.write_all(REFUSAL).await?;
+    stream.shutdown().await?;
+    // Closing with the request unread would reset the connection, and the answer with it.
+    while stream.read(&mut [0; 1024]).await? > 0 {}
+    Ok(())
+}
