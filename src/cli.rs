@@ -1,0 +1,90 @@
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::client::{ClientArgs, ClientCommand, SomeRowsFailed};
+use crate::restore::RestoreArgs;
+use crate::server::{self, BadSettings, ServeArgs};
+
+const EXAMPLES: &str = "\
+Examples:
+  linkmill serve                                  Run everything on this machine
+  linkmill shorten https://example.com/offer      Print one short URL
+  linkmill shorten list.csv -o out.csv            Add a short URL to each row
+  linkmill stats --campaign spring                See how a campaign did
+  linkmill export --campaign spring --clicked     See who clicked
+
+Exit status: 0 all done, 3 some rows failed, 1 anything else failed, 2 wrong usage.";
+
+/// A URL shortener built for bulk work.
+#[derive(Parser)]
+#[command(name = "linkmill", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    client: ClientArgs,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the gateway, the worker and the notifier, or some of them
+    Serve(Box<ServeArgs>),
+    #[command(flatten)]
+    Client(Box<ClientCommand>),
+    /// Load a backup into an empty store, with no server running on it
+    #[command(after_help = "Example:\n  linkmill restore linkmill.backup --data-dir new-data")]
+    Restore(Box<RestoreArgs>),
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  linkmill completions bash > ~/.local/share/bash-completion/completions/linkmill"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Cli {
+    pub fn run(self) -> ExitCode {
+        #[expect(deprecated, reason = "it lacks only post-quantum key exchange, and builds far faster than aws-lc")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let Err(error) = self.execute() else { return ExitCode::SUCCESS };
+        // Whoever reads the output has seen enough, as `head` does.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("linkmill: {error:#}");
+        ExitCode::from(match error {
+            _ if error.is::<SomeRowsFailed>() => 3,
+            _ if error.is::<BadSettings>() => 2,
+            _ => 1,
+        })
+    }
+
+    fn execute(self) -> Result<()> {
+        let runtime = tokio::runtime::Runtime::new()?;
+        let done = match self.command {
+            Command::Serve(args) => runtime.block_on(server::serve(*args, &self.client.data_dir)),
+            Command::Client(command) => runtime.block_on(command.run(&self.client)),
+            Command::Restore(args) => runtime.block_on(args.run(&self.client.data_dir)),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "linkmill", &mut script);
+                Ok(io::stdout().write_all(&script)?)
+            }
+        };
+        // What is still running has had its time, such as a read of standard input.
+        runtime.shutdown_background();
+        done
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_commands_and_their_flags_are_consistent() {
+        Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,157 @@
+//! `jobs`, and following a job to its results.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use clap::Subcommand;
+use indicatif::HumanCount;
+use linkmill_model::api::{JobView, JobsQuery, OutputFormat, PageQuery, ResultsQuery, RowResult, RowStatus};
+use linkmill_model::job::JobStatus;
+use serde_json::json;
+
+use super::api::{Api, Unreachable};
+use super::output::{Output, OutputArgs, progress};
+use super::print;
+
+/// Long enough for a server to restart.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0} of {1} rows failed; each has its reason in the results")]
+pub struct SomeRowsFailed(u32, u32);
+
+#[derive(Subcommand)]
+pub enum JobsCommand {
+    /// List jobs, newest first
+    List {
+        #[command(flatten)]
+        query: JobsQuery,
+        #[command(flatten)]
+        page: PageQuery,
+    },
+    /// Show a job
+    #[command(alias = "show")]
+    Get {
+        id: String,
+        /// Wait for its end first
+        #[arg(long)]
+        wait: bool,
+    },
+    /// Wait for a job's end, and write its results
+    Results {
+        id: String,
+        #[command(flatten)]
+        output: OutputArgs,
+        /// Only the rows with this status
+        #[arg(long)]
+        status: Option<RowStatus>,
+        /// Add each row's clicks
+        #[arg(long)]
+        clicks: bool,
+    },
+    /// Cancel the rows that have not been started
+    Cancel { id: String },
+    /// Erase an ended job's input and results. Its links stay
+    Delete { id: String },
+}
+
+impl Default for JobsCommand {
+    fn default() -> Self {
+        Self::List { query: JobsQuery::default(), page: PageQuery::default() }
+    }
+}
+
+impl JobsCommand {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        match self {
+            Self::List { query, page } => {
+                let columns =
+                    ["id", "kind", "status", "total", "created", "existing", "failed", "createdAt", "name"];
+                api.list(api.get(&["jobs"]).query(&query), page, &columns).await
+            }
+            Self::Get { id, wait: false } => api.show(api.get(&["jobs", &id])).await,
+            Self::Get { id, wait: true } => {
+                api.print(&json!(wait(api, api.json(api.get(&["jobs", &id])).await?).await?))
+            }
+            Self::Results { id, output: args, status, clicks } => {
+                let (output, format) =
+                    args.open(if api.as_json { OutputFormat::Jsonl } else { OutputFormat::Csv })?;
+                let query = ResultsQuery { format: Some(format), status, clicks: Some(clicks), limit: None };
+                let job = api.json(api.get(&["jobs", &id])).await?;
+                wait_and_save(api, job, &query, output, args.output.as_deref()).await.map(drop)
+            }
+            Self::Cancel { id } => api.show(api.post(&["jobs", &id, "cancel"])).await,
+            Self::Delete { id } => api.show(api.delete(&["jobs", &id])).await,
+        }
+    }
+}
+
+pub async fn wait(api: &Api, mut job: JobView) -> Result<JobView> {
+    let bar =
+        progress(Some(job.total.into()), "Working    {wide_bar} {human_pos}/{human_len} rows, {eta} left");
+    let (id, mut last_answer) = (job.id.to_string(), Instant::now());
+    while !job.status.has_ended() {
+        bar.set_position(job.done().into());
+        match api.json(api.get(&["jobs", &id]).query(&[("wait", 1)]).timeout(PATIENCE)).await {
+            Ok(newer) => (job, last_answer) = (newer, Instant::now()),
+            Err(error) if error.is::<Unreachable>() && last_answer.elapsed() < PATIENCE => {
+                tokio::time::sleep(Duration::from_millis(500)).await;
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(job)
+}
+
+pub async fn wait_and_save(
+    api: &Api,
+    job: JobView,
+    query: &ResultsQuery,
+    output: Output,
+    path: Option<&Path>,
+) -> Result<JobView> {
+    let (id, flag) =
+        (job.id.to_string(), path.map_or(String::new(), |path| format!(" -o {}", path.display())));
+    api.advice.set(Some(format!(
+        "The job is safe on the server. Get its results with:\n  linkmill jobs results {id}{flag}"
+    )));
+    let job = wait(api, job).await?;
+    output.save(api.send(api.get(&["jobs", &id, "results"]).query(query)).await?).await?;
+    api.advice.set(None);
+
+    let counts = [
+        (job.created, "created"),
+        (job.existing, "existing"),
+        (job.updated, "updated"),
+        (job.failed, "failed"),
+        (job.canceled, "canceled"),
+    ];
+    let counts: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{} {what}", HumanCount((*count).into())))
+        .collect();
+    eprintln!("Job {id}: {}.", counts.join(", "));
+    if job.failed > 0 {
+        let first =
+            ResultsQuery { status: Some(RowStatus::Failed), limit: Some(3), ..ResultsQuery::default() };
+        let lines = api.send(api.get(&["jobs", &id, "results"]).query(&first)).await?.text().await?;
+        for result in lines.lines().filter_map(|line| serde_json::from_str::<RowResult>(line).ok()) {
+            result
+                .error
+                .iter()
+                .for_each(|problem| eprintln!("  row {}: {}", result.row, print::plain(&problem.message)));
+        }
+    }
+    Ok(job)
+}
+
+pub fn verdict(job: &JobView) -> Result<()> {
+    match job.status {
+        JobStatus::Canceled => bail!("the job was canceled"),
+        JobStatus::Failed => bail!("the job failed: the server's log says why"),
+        _ if job.failed > 0 => Err(SomeRowsFailed(job.failed, job.total).into()),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,151 @@
+//! The commands that talk to a running server.
+
+/// Makes a resource's first page what it shows without a subcommand.
+macro_rules! lists_by_default {
+    ($($command:ty),*) => {$(
+        impl Default for $command {
+            fn default() -> Self {
+                Self::List(Default::default())
+            }
+        }
+    )*};
+}
+
+mod api;
+mod jobs;
+mod links;
+mod operations;
+mod output;
+mod print;
+mod stats;
+mod submit;
+mod teams;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use linkmill_model::job::Mode;
+
+use api::Api;
+pub use jobs::SomeRowsFailed;
+
+pub const DEFAULT_DATA_DIR: &str = "./linkmill-data";
+
+#[derive(Args)]
+#[command(about = None, long_about = None, next_help_heading = "For every command")]
+pub struct ClientArgs {
+    /// The folder of the embedded store and the generated secrets
+    #[arg(long, global = true, env = "LINKMILL_DATA_DIR", default_value = DEFAULT_DATA_DIR, value_name = "DIR")]
+    pub data_dir: PathBuf,
+    /// The server to talk to [default: the one that uses the data folder]
+    #[arg(long, global = true, env = "LINKMILL_URL")]
+    url: Option<String>,
+    /// The key to talk to it with [default: the admin key in the data folder]
+    #[arg(long, global = true, env = "LINKMILL_API_KEY", hide_env_values = true, value_name = "KEY")]
+    api_key: Option<String>,
+    /// Print the server's answers as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum ClientCommand {
+    /// Shorten a file of URLs, or one URL
+    #[command(after_help = submit::SHORTEN_EXAMPLES)]
+    Shorten(submit::SubmitArgs),
+    /// Give existing links new destinations or expiries, from a file
+    #[command(
+        after_help = "Example, after correcting the URLs in a results file:\n  linkmill update out.csv -o updated.csv"
+    )]
+    Update(submit::SubmitArgs),
+    /// Bring in the export of Bitly, Shlink, YOURLS, Dub, Rebrandly or linkmill
+    #[command(after_help = "Example:\n  linkmill import bitly.csv --campaign from-bitly -o imported.csv")]
+    Import(submit::SubmitArgs),
+    /// Write out links with their clicks
+    #[command(after_help = "Example:\n  linkmill export --campaign spring --clicked -o who-clicked.csv")]
+    Export(links::ExportArgs),
+    /// Show the clicks of a link, a campaign or the workspace
+    #[command(
+        after_help = "Examples:\n  linkmill stats --link KkYE3m9\n  linkmill stats --campaign spring --interval hour --time-zone Europe/Berlin"
+    )]
+    Stats(stats::StatsArgs),
+    /// List, follow, cancel and erase jobs, and fetch their results
+    #[command(after_help = "Example:\n  linkmill jobs results ID --clicks -o who-clicked.csv")]
+    Jobs(Resource<jobs::JobsCommand>),
+    /// Find, make, edit, pause and delete single links
+    #[command(
+        after_help = "Examples:\n  linkmill links list --campaign spring --ref c-17\n  linkmill links edit KkYE3m9 --long-url https://example.com/new --clear expiresAt"
+    )]
+    Links(Resource<links::LinksCommand>),
+    /// List, pause, expire and delete campaigns
+    #[command(after_help = "Example:\n  linkmill campaigns pause spring")]
+    Campaigns(Resource<teams::CampaignsCommand>),
+    /// List, make and revoke API keys
+    #[command(after_help = "Example:\n  linkmill keys create CRM --scopes write --links-per-day 2000000")]
+    Keys(Resource<teams::KeysCommand>),
+    /// List, add and remove short domains
+    #[command(after_help = "Example:\n  linkmill domains add go.example.org --workspace sales")]
+    Domains(Resource<teams::DomainsCommand>),
+    /// List, make and delete workspaces
+    #[command(after_help = "Example:\n  linkmill workspaces create sales")]
+    Workspaces(Resource<teams::WorkspacesCommand>),
+    /// Manage webhook endpoints, and see their deliveries
+    #[command(
+        after_help = "Example:\n  linkmill webhooks add https://crm.example/hooks --events job.completed"
+    )]
+    Webhooks(Resource<operations::WebhooksCommand>),
+    /// List, block and unblock destination hosts
+    #[command(after_help = "Example:\n  linkmill blocklist add phishing.example")]
+    Blocklist(Resource<operations::BlocklistCommand>),
+    /// List and replay the messages that workers gave up on
+    DeadLetters(Resource<operations::DeadLettersCommand>),
+    /// Save everything stored, and the secret, from a running server
+    #[command(after_help = "Example:\n  linkmill backup linkmill.backup")]
+    Backup(operations::BackupArgs),
+}
+
+/// Without a subcommand, a resource is listed.
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct Resource<C: Subcommand> {
+    #[command(subcommand)]
+    command: Option<C>,
+}
+
+impl ClientCommand {
+    pub async fn run(self, args: &ClientArgs) -> Result<()> {
+        let api = &Api::new(args)?;
+        let work = async {
+            match self {
+                Self::Shorten(args) => args.run(api, Mode::Create).await,
+                Self::Update(args) => args.run(api, Mode::Update).await,
+                Self::Import(args) => args.run(api, Mode::Import).await,
+                Self::Export(args) => args.run(api).await,
+                Self::Stats(args) => args.run(api).await,
+                Self::Jobs(jobs) => jobs.command.unwrap_or_default().run(api).await,
+                Self::Links(links) => links.command.unwrap_or_default().run(api).await,
+                Self::Campaigns(campaigns) => campaigns.command.unwrap_or_default().run(api).await,
+                Self::Keys(keys) => keys.command.unwrap_or_default().run(api).await,
+                Self::Domains(domains) => domains.command.unwrap_or_default().run(api).await,
+                Self::Workspaces(workspaces) => workspaces.command.unwrap_or_default().run(api).await,
+                Self::Webhooks(webhooks) => webhooks.command.unwrap_or_default().run(api).await,
+                Self::Blocklist(blocklist) => blocklist.command.unwrap_or_default().run(api).await,
+                Self::DeadLetters(letters) => letters.command.unwrap_or_default().run(api).await,
+                Self::Backup(args) => args.run(api).await,
+            }
+        };
+        // Dropping the work deletes any file that is half written.
+        let interrupted = crate::interrupted()?;
+        let done = tokio::select! {
+            done = work => done,
+            () = interrupted => Err(anyhow::anyhow!("interrupted")),
+        };
+        match (done, api.advice.take()) {
+            (Err(error), Some(advice)) if !error.is::<std::io::Error>() => {
+                Err(anyhow::anyhow!("{error:#}\n{advice}"))
+            }
+            (done, _) => done,
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! `webhooks`, `blocklist`, `dead-letters` and `backup`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use linkmill_model::api::PageQuery;
+use serde_json::json;
+
+use super::api::Api;
+use super::output::Output;
+
+#[derive(Subcommand)]
+pub enum WebhooksCommand {
+    /// List endpoints
+    List(PageQuery),
+    /// Add an endpoint, and show its secret
+    Add {
+        #[arg(value_name = "URL")]
+        receiver: String,
+        /// Some of job.completed, job.failed and job.canceled [default: all]
+        #[arg(long, value_delimiter = ',')]
+        events: Option<Vec<String>>,
+    },
+    /// Enable an endpoint that a 410 has disabled
+    Enable { id: String },
+    /// Remove an endpoint
+    Remove { id: String },
+    /// Show the secret that signs deliveries to a callback URL
+    Secret,
+    /// Give an endpoint, or without an id the callbacks, a new secret. The old one signs for another day
+    Rotate { id: Option<String> },
+    /// List deliveries, those of the newest jobs first
+    Deliveries {
+        /// Only those in this state
+        #[arg(long, value_parser = ["pending", "delivered", "failed"])]
+        state: Option<String>,
+        #[command(flatten)]
+        page: PageQuery,
+    },
+    /// Send a delivery again
+    Resend { id: String },
+}
+
+#[derive(Subcommand)]
+pub enum BlocklistCommand {
+    /// List blocked hosts
+    List(PageQuery),
+    /// Block a host and its subdomains, in existing links too
+    Add { host: String },
+    /// Unblock a host
+    Remove { host: String },
+}
+
+#[derive(Default, Subcommand)]
+pub enum DeadLettersCommand {
+    /// List them
+    #[default]
+    List,
+    /// Put them all back in their queues
+    Replay,
+}
+
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct BackupArgs {
+    /// Where to write it, with mode 0600
+    #[arg(required_unless_present = "output")]
+    file: Option<PathBuf>,
+    /// The same, as a flag
+    #[arg(short, long, conflicts_with = "file", value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+lists_by_default!(WebhooksCommand, BlocklistCommand);
+
+impl WebhooksCommand {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        let request = match self {
+            Self::List(page) => {
+                return api.list(api.get(&["webhooks"]), page, &["id", "url", "events", "disabled"]).await;
+            }
+            Self::Deliveries { state, page } => {
+                let request = api.get(&["webhooks", "deliveries"]).query(&[("state", state)]);
+                return api.list(request, page, &["id", "event", "state", "nextAttemptAt", "url"]).await;
+            }
+            Self::Add { receiver, events } => {
+                api.post(&["webhooks"]).json(&json!({"url": receiver, "events": events}))
+            }
+            Self::Enable { id } => api.patch(&["webhooks", &id], &json!({"disabled": false})),
+            Self::Remove { id } => api.delete(&["webhooks", &id]),
+            Self::Secret => api.get(&["webhooks", "secret"]),
+            Self::Rotate { id } => api.post(&["webhooks", id.as_deref().unwrap_or("secret"), "rotate"]),
+            Self::Resend { id } => api.post(&["webhooks", "deliveries", &id, "resend"]),
+        };
+        api.show(request).await
+    }
+}
+
+impl BlocklistCommand {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        match self {
+            Self::List(page) => api.list(api.get(&["blocklist"]), page, &["host"]).await,
+            Self::Add { host } => api.show(api.post(&["blocklist"]).json(&json!({"host": host}))).await,
+            Self::Remove { host } => api.show(api.delete(&["blocklist", &host])).await,
+        }
+    }
+}
+
+impl DeadLettersCommand {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        match self {
+            Self::List => {
+                api.list(api.get(&["dead-letters"]), PageQuery::default(), &["lane", "content", "reason"])
+                    .await
+            }
+            Self::Replay => api.show(api.post(&["dead-letters", "replay"])).await,
+        }
+    }
+}
+
+impl BackupArgs {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        let output = Output::open(self.file.or(self.output).as_deref(), 0o600, true)?;
+        output.save(api.send(api.get(&["backup"])).await?).await
+    }
+}

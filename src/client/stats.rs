@@ -1,0 +1,75 @@
+use anyhow::Result;
+use clap::Args;
+use linkmill_model::api::{Interval, Share, Stats, StatsQuery};
+use linkmill_model::dates::time_zone;
+use reqwest::Method;
+
+use super::api::Api;
+use super::links::LinkName;
+use super::print;
+
+const BAR_CHARS: u64 = 40;
+const SHARES_SHOWN: usize = 8;
+
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct StatsArgs {
+    /// One link, by its key or its short URL
+    #[arg(long, conflicts_with = "campaign", value_name = "KEY")]
+    link: Option<String>,
+    /// The key's domain, if it is not the default one
+    #[arg(long, requires = "link")]
+    domain: Option<String>,
+    /// One campaign
+    #[arg(long, value_name = "NAME")]
+    campaign: Option<String>,
+    #[command(flatten)]
+    query: StatsQuery,
+}
+
+impl StatsArgs {
+    pub async fn run(self, api: &Api) -> Result<()> {
+        let request = match (self.link, &self.campaign) {
+            (Some(link), _) => {
+                LinkName { link, domain: self.domain }.request(api, Method::GET, &["stats"])?
+            }
+            (None, Some(campaign)) => api.get(&["campaigns", campaign, "stats"]),
+            (None, None) => api.get(&["stats"]),
+        };
+        let request = request.query(&self.query);
+        if api.as_json { api.show(request).await } else { print::line(describe(&api.json(request).await?)?) }
+    }
+}
+
+fn describe(stats: &Stats) -> Result<String> {
+    let row = |name: &str, value: String| vec![name.to_owned(), value];
+    let mut totals =
+        vec![row("Clicks", stats.clicks.to_string()), row("Bot clicks", stats.bot_clicks.to_string())];
+    if let (Some(links), Some(clicked), Some(rate)) = (stats.links, stats.clicked_links, stats.click_rate) {
+        totals.push(row("Clicked links", format!("{clicked} of {links} ({:.1}%)", rate * 100.0)));
+    }
+    let shown = |share: &Share| format!("{} {}", print::plain(&share.name), share.clicks);
+    for (name, shares) in [
+        ("Countries", &stats.countries),
+        ("Referrers", &stats.referrers),
+        ("Devices", &stats.devices),
+        ("Browsers", &stats.browsers),
+        ("Systems", &stats.operating_systems),
+    ] {
+        let list: Vec<_> = shares.iter().take(SHARES_SHOWN).map(shown).collect();
+        totals.extend((!list.is_empty()).then(|| row(name, list.join(", "))));
+    }
+
+    let (zone, most) = (
+        time_zone(Some(&stats.time_zone))?,
+        stats.series.iter().map(|point| point.clicks).max().unwrap_or(0),
+    );
+    let format = if stats.interval == Interval::Day { "%F" } else { "%F %R" };
+    let series = stats.series.iter().skip_while(|point| point.clicks == 0).map(|point| {
+        let time = zone.to_datetime(point.time.timestamp()).strftime(format).to_string();
+        vec![time, point.clicks.to_string(), "█".repeat((point.clicks * BAR_CHARS).div_ceil(most) as usize)]
+    });
+    Ok(format!("{}\n\n{}", print::aligned(&totals), print::aligned(&series.collect::<Vec<_>>()))
+        .trim_end()
+        .to_owned())
+}

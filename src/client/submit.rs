@@ -1,0 +1,153 @@
+//! `shorten`, `update` and `import`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use futures_util::TryStreamExt;
+use linkmill_files::InputFormat;
+use linkmill_model::api::{JobOptions, JobView, Me, OutputFormat, ResultsQuery};
+use linkmill_model::job::Mode;
+use linkmill_model::{Defaults, LongUrl};
+use reqwest::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
+use reqwest::{Body, RequestBuilder};
+use serde_json::json;
+use tokio::io::AsyncRead;
+use tokio_util::io::ReaderStream;
+
+use super::api::{Api, is_loopback};
+use super::output::{OutputArgs, progress};
+use super::{jobs, links, print};
+
+pub const SHORTEN_EXAMPLES: &str = "\
+Examples:
+  linkmill shorten https://example.com/offer
+  linkmill shorten recipients.csv --campaign spring --ref-column customer_id -o out.csv
+  cat urls.txt | linkmill shorten - --format jsonl
+
+`linkmill links create` makes one link with a key of your own, a password, rules and more.";
+
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct SubmitArgs {
+    /// A CSV, xlsx, JSON, JSON Lines or text file, perhaps gzipped; - for standard input; or a URL to shorten
+    #[arg(value_name = "FILE")]
+    input: String,
+    /// The input's format [default: by its extension, or csv]
+    #[arg(long, value_parser = ["csv", "txt", "json", "jsonl", "xlsx"], value_name = "FORMAT")]
+    input_format: Option<String>,
+    #[command(flatten)]
+    output: OutputArgs,
+    /// Print the job's id, and do not wait for its results
+    #[arg(long, conflicts_with_all = ["output", "format"])]
+    no_wait: bool,
+    /// Sending the same file under the same key again gives the same job
+    #[arg(long, value_name = "KEY")]
+    idempotency_key: Option<String>,
+    #[command(flatten)]
+    options: JobOptions,
+}
+
+impl SubmitArgs {
+    pub async fn run(mut self, api: &Api, mode: Mode) -> Result<()> {
+        let is_url = mode == Mode::Create && self.is_url();
+        if is_url && !self.no_wait && self.output.output.is_none() && self.output.format.is_none() {
+            return self.shorten_one(api).await;
+        }
+        let (format, gzip) = if is_url { (InputFormat::Text, false) } else { self.format()? };
+        let is_json = api.as_json || matches!(format, InputFormat::Json | InputFormat::JsonLines);
+        let (output, output_format) =
+            self.output.open(if is_json { OutputFormat::Jsonl } else { OutputFormat::Csv })?;
+        // Before a long upload, in case the server or the key is wrong.
+        let me: Me = api.json(api.get(&["me"])).await?;
+
+        self.options.mode = Some(mode);
+        let file_name = Path::new(&self.input).file_name().filter(|_| !is_url && self.input != "-");
+        self.options.name = self.options.name.take().or_else(|| Some(print::plain(file_name?.to_str()?)));
+        let mut request =
+            self.with_key(api.post(&["jobs"])).query(&self.options).header(CONTENT_TYPE, format.media_type());
+        if gzip {
+            request = request.header(CONTENT_ENCODING, "gzip");
+        }
+        let request = if is_url { request.body(self.input.clone()) } else { self.with_file(request).await? };
+        let job: JobView = api.json(request).await?;
+        if self.no_wait {
+            return if api.as_json { api.print(&json!(job)) } else { print::line(job.id) };
+        }
+        let query = ResultsQuery { format: Some(output_format), ..ResultsQuery::default() };
+        let job = jobs::wait_and_save(api, job, &query, output, self.output.output.as_deref()).await?;
+        note_if_loopback(&me.base_url);
+        jobs::verdict(&job)
+    }
+
+    /// A missing file must not become a link to a host of its name.
+    fn is_url(&self) -> bool {
+        let path = Path::new(&self.input);
+        let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or("");
+        let is_file_name =
+            InputFormat::of_extension(extension).is_some() || ["gz", "zip", "md"].contains(&extension);
+        let is_bare_url =
+            || self.input.starts_with("www.") || (!is_file_name && LongUrl::parse(&self.input).is_ok());
+        !path.exists() && (self.input.contains(':') || is_bare_url())
+    }
+
+    fn format(&self) -> Result<(InputFormat, bool)> {
+        let name = self.input.to_ascii_lowercase();
+        let (name, gzip) = name.strip_suffix(".gz").map_or((name.as_str(), false), |name| (name, true));
+        let extension =
+            self.input_format.as_deref().or_else(|| Path::new(name).extension()?.to_str()).unwrap_or("");
+        if ["xls", "ods", "numbers", "zip"].contains(&extension) {
+            bail!("a .{extension} file cannot be read: save it as CSV or xlsx");
+        }
+        Ok((InputFormat::of_extension(extension).unwrap_or(InputFormat::Csv), gzip))
+    }
+
+    fn with_key(&self, request: RequestBuilder) -> RequestBuilder {
+        self.idempotency_key.iter().fold(request, |request, key| request.header("idempotency-key", key))
+    }
+
+    async fn with_file(&self, request: RequestBuilder) -> Result<RequestBuilder> {
+        let (source, size): (Box<dyn AsyncRead + Send + Unpin>, _) = if self.input == "-" {
+            (Box::new(tokio::io::stdin()), None)
+        } else {
+            let file = tokio::fs::File::open(&self.input)
+                .await
+                .with_context(|| format!("cannot read {}", self.input))?;
+            let about = file.metadata().await?;
+            anyhow::ensure!(!about.is_dir(), "{} is a folder, not a file", self.input);
+            (Box::new(file), about.is_file().then_some(about.len()))
+        };
+        let bar = progress(
+            size,
+            if size.is_some() {
+                "Uploading  {wide_bar} {bytes}/{total_bytes}"
+            } else {
+                "{spinner} Uploading {bytes}"
+            },
+        );
+        let pieces = ReaderStream::with_capacity(source, 256 << 10)
+            .inspect_ok(move |piece| bar.inc(piece.len() as u64));
+        Ok(size.iter().fold(request.body(Body::wrap_stream(pieces)), |request, size| {
+            request.header(CONTENT_LENGTH, *size)
+        }))
+    }
+
+    async fn shorten_one(&self, api: &Api) -> Result<()> {
+        let options = &self.options;
+        let defaults = Defaults::new(options)?;
+        let mut link = json!({
+            "longUrl": self.input, "campaign": options.campaign, "domain": options.domain,
+            "expiresAt": defaults.expires_at, "callbackUrl": options.callback_url,
+        });
+        defaults.utm.iter().for_each(|(name, value)| link[name.field()] = json!(value));
+        links::create(api, self.with_key(api.post(&["links"])).json(&link)).await
+    }
+}
+
+pub fn note_if_loopback(short_url: &str) {
+    if is_loopback(short_url) {
+        eprintln!(
+            "Note: these short URLs work only on this machine. Before you send any, set the server's LINKMILL_BASE_URL."
+        );
+    }
+}

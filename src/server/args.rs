@@ -1,0 +1,172 @@
+//! The settings of `linkmill serve`, as they are given. `config` checks them.
+
+use std::path::PathBuf;
+
+use super::StoreArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  linkmill serve
+  linkmill serve --listen 0.0.0.0:8080 --base-url https://go.example.com
+  linkmill serve --store dynamodb --roles worker    (with the variables that docs/cluster.md lists)";
+
+/// Values are taken as text, so that all the bad ones can be reported at once.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, about = None, long_about = None)]
+pub struct ServeArgs {
+    /// The address to serve
+    #[arg(long, env = "LINKMILL_LISTEN", default_value = "127.0.0.1:8080", value_name = "ADDRESS")]
+    pub listen: String,
+    /// The start of short URLs [default: http:// and the listen address]
+    #[arg(long, env = "LINKMILL_BASE_URL", value_name = "URL")]
+    pub base_url: Option<String>,
+    /// The roles of this process
+    #[arg(long, env = "LINKMILL_ROLES", default_value = "gateway,worker,notifier")]
+    pub roles: String,
+    /// Only redirect and read
+    #[arg(long, env = "LINKMILL_READ_ONLY", value_parser = clap::builder::BoolishValueParser::new())]
+    pub read_only: bool,
+    /// The API key with every right, 16 bytes or more [default: generated once]
+    #[arg(long, env = "LINKMILL_ADMIN_KEY", hide_env_values = true, value_name = "KEY")]
+    pub admin_key: Option<String>,
+    /// The length of generated keys, 4 to 9 [default: the store's; at first 7]
+    #[arg(long, env = "LINKMILL_KEY_LENGTH", value_name = "N")]
+    pub key_length: Option<String>,
+    #[command(flatten)]
+    pub store: StoreArgs,
+    /// RabbitMQ [default: the embedded queue]
+    #[arg(long, env = "LINKMILL_AMQP_URL", hide_env_values = true, value_name = "URL")]
+    pub amqp_url: Option<String>,
+    /// Redis or Valkey, as a shared cache and for shared rate limits
+    #[arg(long, env = "LINKMILL_REDIS_URL", hide_env_values = true, value_name = "URL")]
+    pub redis_url: Option<String>,
+    /// The prefix of queues and Redis keys. Each store needs its own
+    #[arg(long, env = "LINKMILL_NAMESPACE", default_value = "linkmill", value_name = "NAME")]
+    pub namespace: String,
+
+    /// Networks whose X-Forwarded-For and country header are believed, such as 10.0.0.0/8
+    #[arg(
+        long,
+        env = "LINKMILL_TRUSTED_PROXIES",
+        value_name = "CIDRS",
+        help_heading = "Visitors and webhooks"
+    )]
+    pub trusted_proxies: Option<String>,
+    /// The header in which a trusted proxy names the visitor's country
+    #[arg(
+        long,
+        env = "LINKMILL_COUNTRY_HEADER",
+        value_name = "NAME",
+        help_heading = "Visitors and webhooks"
+    )]
+    pub country_header: Option<String>,
+    /// A MaxMind-format file to look countries up in
+    #[arg(long, env = "LINKMILL_GEOIP_FILE", value_name = "FILE", help_heading = "Visitors and webhooks")]
+    pub geoip_file: Option<PathBuf>,
+    /// Networks that webhooks may reach although they are not public
+    #[arg(
+        long,
+        env = "LINKMILL_WEBHOOK_ALLOW",
+        value_name = "CIDRS",
+        help_heading = "Visitors and webhooks"
+    )]
+    pub webhook_allow: Option<String>,
+
+    /// A limit on all redirects for each public address, such as 10/min
+    #[arg(long, env = "LINKMILL_REDIRECT_LIMIT", value_name = "RATE", help_heading = "Limits")]
+    pub redirect_limit: Option<String>,
+    /// Memory for cached links; a million take about 300
+    #[arg(long, env = "LINKMILL_CACHE_MB", default_value = "512", value_name = "N", help_heading = "Limits")]
+    pub cache_mb: String,
+    /// Rows in a job
+    #[arg(
+        long,
+        env = "LINKMILL_MAX_ROWS",
+        default_value = "10000000",
+        value_name = "N",
+        help_heading = "Limits"
+    )]
+    pub max_rows: String,
+    /// A job's size, unpacked
+    #[arg(
+        long,
+        env = "LINKMILL_MAX_JOB_BYTES",
+        default_value = "4294967296",
+        value_name = "N",
+        help_heading = "Limits"
+    )]
+    pub max_job_bytes: String,
+    /// Queued chunks, or single links, at which new ones are refused
+    #[arg(
+        long,
+        env = "LINKMILL_MAX_BACKLOG",
+        default_value = "100000",
+        value_name = "N",
+        help_heading = "Limits"
+    )]
+    pub max_backlog: String,
+    /// Open connections
+    #[arg(
+        long,
+        env = "LINKMILL_MAX_CONNECTIONS",
+        default_value = "20000",
+        value_name = "N",
+        help_heading = "Limits"
+    )]
+    pub max_connections: String,
+    /// How long a client may be idle or stalled
+    #[arg(
+        long,
+        env = "LINKMILL_IDLE_SECONDS",
+        default_value = "75",
+        value_name = "N",
+        help_heading = "Limits"
+    )]
+    pub idle_seconds: String,
+    /// How long ended jobs and webhook deliveries are kept
+    #[arg(
+        long,
+        env = "LINKMILL_RETENTION_SECONDS",
+        default_value = "2592000",
+        value_name = "N",
+        help_heading = "Limits"
+    )]
+    pub retention_seconds: String,
+
+    /// How long to go on serving, while not ready, after SIGTERM
+    #[arg(
+        long,
+        env = "LINKMILL_DRAIN_DELAY_SECONDS",
+        default_value = "0",
+        value_name = "N",
+        help_heading = "Operation"
+    )]
+    pub drain_delay_seconds: String,
+    /// How long the work in hand then has to finish
+    #[arg(
+        long,
+        env = "LINKMILL_DRAIN_SECONDS",
+        default_value = "20",
+        value_name = "N",
+        help_heading = "Operation"
+    )]
+    pub drain_seconds: String,
+    /// What to log; linkmill=debug adds a line for each API request
+    #[arg(
+        long,
+        env = "LINKMILL_LOG",
+        default_value = "warn,linkmill=info",
+        value_name = "FILTER",
+        help_heading = "Operation"
+    )]
+    pub log: String,
+    /// text or json
+    #[arg(
+        long,
+        env = "LINKMILL_LOG_FORMAT",
+        default_value = "text",
+        value_name = "FORMAT",
+        help_heading = "Operation"
+    )]
+    pub log_format: String,
+}

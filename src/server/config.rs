@@ -1,0 +1,207 @@
+//! Checking the settings. Every bad one is reported, all at once.
+
+use std::fmt::Display;
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+use std::time::Duration;
+
+use ipnet::IpNet;
+use linkmill_files::InputLimits;
+use linkmill_gateway::{Credentials, Service, Settings};
+use linkmill_model::webhook::AddressPolicy;
+use linkmill_model::{KeyMaker, Secret, Site, limits};
+use linkmill_store::backend::Rate;
+use tracing_subscriber::EnvFilter;
+
+use super::ServeArgs;
+use super::store_args::StoreKind;
+
+const YEAR_SECONDS: u64 = 365 * 86_400;
+
+#[derive(Debug, Default, thiserror::Error)]
+#[error("the settings cannot be used:\n  {}", .0.join("\n  "))]
+pub struct BadSettings(Vec<String>);
+
+pub struct Config {
+    pub listen: SocketAddr,
+    /// `None` until the port is known.
+    pub site: Option<Site>,
+    pub has_worker: bool,
+    pub has_notifier: bool,
+    pub key_length: Option<u8>,
+    pub retention: Duration,
+    pub gateway: Settings,
+}
+
+/// An empty variable counts as one that is not set.
+pub fn given(value: &Option<String>) -> Option<&str> {
+    value.as_deref().filter(|value| !value.is_empty())
+}
+
+impl BadSettings {
+    fn require(&mut self, holds: bool, problem: &str) {
+        self.0.extend((!holds).then(|| problem.to_owned()));
+    }
+
+    fn take<T>(&mut self, name: &str, parsed: Result<T, impl Display>) -> Option<T> {
+        parsed.map_err(|why| self.0.push(format!("LINKMILL_{name}: {why}"))).ok()
+    }
+
+    fn number<T: FromStr + PartialOrd + Display + Copy>(
+        &mut self,
+        name: &str,
+        text: &str,
+        range: RangeInclusive<T>,
+    ) -> T {
+        let number = text.trim().parse().ok().filter(|number| range.contains(number));
+        let why = || format!("{text:?} is not a whole number from {} to {}", range.start(), range.end());
+        self.take(name, number.ok_or_else(why)).unwrap_or(*range.start())
+    }
+
+    fn seconds(&mut self, name: &str, text: &str, least: u64) -> Duration {
+        Duration::from_secs(self.number(name, text, least..=100 * YEAR_SECONDS))
+    }
+
+    fn networks(&mut self, name: &str, list: &Option<String>) -> Vec<IpNet> {
+        let network = |text: &str| {
+            let parsed = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+            parsed.map_err(|_| format!("{text:?} is not a network such as 10.0.0.0/8"))
+        };
+        let entries = given(list).unwrap_or("").split([',', ' ']).filter(|text| !text.is_empty());
+        entries.filter_map(|text| self.take(name, network(text))).collect()
+    }
+}
+
+fn rate(text: &str) -> Result<Rate, String> {
+    let parse = || {
+        let (count, unit) = text.split_once('/')?;
+        let seconds = match unit.trim() {
+            "s" | "sec" | "second" => 1,
+            "m" | "min" | "minute" => 60,
+            "h" | "hour" => 3600,
+            "d" | "day" => 86_400,
+            _ => return None,
+        };
+        Some(Rate::per(count.trim().parse().ok().filter(|count| *count > 0)?, Duration::from_secs(seconds)))
+    };
+    parse().ok_or_else(|| format!("{text:?} is not a rate such as 5/s, 10/min or 100/hour"))
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let address = text.to_socket_addrs().ok().and_then(|mut found| found.next());
+    address.ok_or_else(|| format!("{text:?} is not an address such as 127.0.0.1:8080"))
+}
+
+impl Config {
+    pub fn new(args: &ServeArgs) -> Result<Self, BadSettings> {
+        let mut bad = BadSettings::default();
+        let roles: Vec<_> = args.roles.split(',').map(str::trim).collect();
+        let has = |role| roles.contains(&role);
+        let are_known = roles.iter().all(|role| ["gateway", "worker", "notifier"].contains(role));
+        bad.require(are_known, "LINKMILL_ROLES: the roles are gateway, worker and notifier");
+        let service = match (has("gateway"), args.read_only) {
+            (false, _) => Service::Operations,
+            (true, false) => Service::Everything,
+            (true, true) if args.store.is_replica() => Service::Replica,
+            (true, true) => Service::ReadOnly,
+        };
+        let listen = bad.take("LISTEN", address(&args.listen));
+        let gateway = gateway_settings(args, service, &mut bad);
+        let site = given(&args.base_url).and_then(|url| bad.take("BASE_URL", Site::parse(url)));
+        let key_length =
+            given(&args.key_length).map(|text| bad.number("KEY_LENGTH", text, KeyMaker::LENGTHS));
+        let retention = bad.seconds("RETENTION_SECONDS", &args.retention_seconds, 1);
+        bad.take("LOG", EnvFilter::try_new(&args.log));
+        bad.require(
+            ["text", "json"].contains(&args.log_format.as_str()),
+            "LINKMILL_LOG_FORMAT: the formats are text and json",
+        );
+        bad.require(
+            args.store.secret().is_none_or(|text| Secret::new(text).is_some()),
+            "LINKMILL_SECRET: it must have 32 bytes or more",
+        );
+        let is_fit = |key: &str| {
+            key.len() >= Credentials::ADMIN_KEY_BYTES && key.bytes().all(|byte| byte.is_ascii_graphic())
+        };
+        bad.require(
+            given(&args.admin_key).is_none_or(is_fit),
+            "LINKMILL_ADMIN_KEY: it must have 16 or more ASCII characters, and no space",
+        );
+
+        let is_wildcard = listen.is_some_and(|listen| listen.ip().is_unspecified());
+        bad.require(
+            !is_wildcard || given(&args.base_url).is_some(),
+            "LINKMILL_BASE_URL is needed with a wildcard listen address",
+        );
+        bad.require(
+            !args.read_only || has("gateway"),
+            "--read-only is for gateways, and LINKMILL_ROLES has none",
+        );
+        bad.require(
+            args.read_only || !args.store.is_replica(),
+            "a gateway on a replica must be started with --read-only",
+        );
+        check_store(args, has("gateway") && (has("worker") || args.read_only), &mut bad);
+
+        let (has_worker, has_notifier) =
+            (has("worker") && !args.read_only, has("notifier") && !args.read_only);
+        match listen.filter(|_| bad.0.is_empty()) {
+            Some(listen) => {
+                Ok(Self { listen, site, has_worker, has_notifier, key_length, retention, gateway })
+            }
+            None => Err(bad),
+        }
+    }
+}
+
+fn check_store(args: &ServeArgs, works_alone: bool, bad: &mut BadSettings) {
+    if args.store.kind == StoreKind::Embedded {
+        bad.require(works_alone, "only one process can open the embedded store, so LINKMILL_ROLES must have both gateway and worker");
+        bad.require(!args.store.is_replica(), "a home region or endpoint needs LINKMILL_STORE=dynamodb");
+        return;
+    }
+    let shared = [
+        ("BASE_URL", given(&args.base_url)),
+        ("SECRET", args.store.secret()),
+        ("ADMIN_KEY", given(&args.admin_key)),
+        ("AMQP_URL", given(&args.amqp_url)),
+    ];
+    for (name, value) in shared {
+        bad.require(
+            value.is_some(),
+            &format!("LINKMILL_{name} is needed with DynamoDB, since all processes must share it"),
+        );
+    }
+}
+
+fn gateway_settings(args: &ServeArgs, service: Service, bad: &mut BadSettings) -> Settings {
+    let trusted_proxies = bad.networks("TRUSTED_PROXIES", &args.trusted_proxies);
+    let country_header =
+        given(&args.country_header).and_then(|name| bad.take("COUNTRY_HEADER", name.parse()));
+    bad.require(
+        country_header.is_none() || !trusted_proxies.is_empty(),
+        "LINKMILL_COUNTRY_HEADER is believed only from LINKMILL_TRUSTED_PROXIES, which is empty",
+    );
+    Settings {
+        service,
+        cache_bytes: bad.number("CACHE_MB", &args.cache_mb, 1..=1 << 20) << 20,
+        trusted_proxies,
+        country_header,
+        geoip: args
+            .geoip_file
+            .as_ref()
+            .and_then(|path| bad.take("GEOIP_FILE", linkmill_gateway::GeoIp::open_readfile(path))),
+        redirect_rate: given(&args.redirect_limit).and_then(|text| bad.take("REDIRECT_LIMIT", rate(text))),
+        webhook_addresses: AddressPolicy { allowed: bad.networks("WEBHOOK_ALLOW", &args.webhook_allow) },
+        job_limits: InputLimits {
+            rows: bad.number("MAX_ROWS", &args.max_rows, 1..=5 * limits::JOB_ROWS),
+            bytes: bad.number("MAX_JOB_BYTES", &args.max_job_bytes, 1..=4 * limits::JOB_BYTES),
+        },
+        max_backlog: bad.number("MAX_BACKLOG", &args.max_backlog, 1..=1_000_000_000),
+        max_connections: bad.number("MAX_CONNECTIONS", &args.max_connections, 1..=10_000_000),
+        idle_timeout: bad.seconds("IDLE_SECONDS", &args.idle_seconds, 1),
+        drain_delay: bad.seconds("DRAIN_DELAY_SECONDS", &args.drain_delay_seconds, 0),
+        drain_timeout: bad.seconds("DRAIN_SECONDS", &args.drain_seconds, 1),
+    }
+}

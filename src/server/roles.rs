@@ -1,0 +1,100 @@
+//! Starting a process's roles on back ends that are open, and stopping them in order.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use linkmill_gateway::{Credentials, Gateway, Service};
+use linkmill_model::{KeyMaker, Site};
+use linkmill_notifier::Notifier;
+use linkmill_store::backend::{Queue, SharedCache, Store};
+use linkmill_store::{Bus, Db, DirectoryCache};
+use linkmill_worker::Worker;
+use prometheus_client::registry::Registry;
+use tokio::net::TcpListener;
+use tokio::runtime::Handle;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::Config;
+
+pub struct Backends {
+    pub store: Arc<dyn Store>,
+    pub queue: Arc<dyn Queue>,
+    pub cache: Option<Arc<dyn SharedCache>>,
+    pub registry: Registry,
+}
+
+pub struct Roles {
+    gateway: Gateway,
+    worker: Option<Worker>,
+    notifier: Option<Notifier>,
+    bus: Bus,
+    stop: CancellationToken,
+    /// From `stop` to the end, whatever is left undone.
+    deadline: Duration,
+}
+
+impl Roles {
+    /// Refuses a store that this process does not agree with.
+    pub async fn new(
+        config: Config,
+        site: Site,
+        credentials: Credentials,
+        backends: Backends,
+        stop: CancellationToken,
+    ) -> Result<Self> {
+        let Backends { store, queue, cache, mut registry } = backends;
+        let (db, bus, settings) = (Db::new(store), Bus::new(queue), config.gateway);
+        let read_only = matches!(settings.service, Service::ReadOnly | Service::Replica);
+        let key_length = db.meta().open(&credentials.secret, config.key_length, read_only).await?;
+        let directory = Arc::new(DirectoryCache::load(&db, site.clone()).await?);
+
+        let keys = KeyMaker::new(credentials.secret.clone(), key_length);
+        let worker = config.has_worker.then(|| {
+            Worker::new(
+                db.clone(),
+                bus.clone(),
+                Arc::clone(&directory),
+                keys,
+                config.retention,
+                &mut registry,
+            )
+        });
+        let notifier = config.has_notifier.then(|| {
+            Notifier::new(db.clone(), bus.clone(), site, settings.webhook_addresses.clone(), &mut registry)
+        });
+        let notifier = notifier.transpose().context("cannot set up HTTPS for webhooks")?;
+        let deadline = settings.drain_delay + settings.drain_timeout;
+        let gateway =
+            Gateway::new(settings, credentials, (db, bus.clone(), cache), directory, registry, stop.clone())
+                .await?;
+        Ok(Self { gateway, worker, notifier, bus, stop, deadline })
+    }
+
+    /// The worker and the notifier run on `background`, so that their work never holds up a redirect.
+    pub async fn run(self, listener: TcpListener, background: &Handle) {
+        let (gateway_is_done, mut others) = (CancellationToken::new(), JoinSet::new());
+        if let Some(worker) = self.worker {
+            others.spawn_on(worker.run(gateway_is_done.clone()), background);
+        }
+        if let Some(notifier) = self.notifier {
+            others.spawn_on(notifier.run(self.stop.clone()), background);
+        }
+        let run = async {
+            // Its last requests and its last clicks need the worker.
+            self.gateway.serve(listener).await;
+            gateway_is_done.cancel();
+            while others.join_next().await.is_some() {}
+            self.bus.queue().close().await;
+        };
+        let overdue = async {
+            self.stop.cancelled().await;
+            tokio::time::sleep(self.deadline).await;
+        };
+        tokio::select! {
+            () = run => {}
+            () = overdue => tracing::warn!("stopping with work unfinished: jobs will resume, and clicks that the queue has not taken are lost"),
+        }
+    }
+}
