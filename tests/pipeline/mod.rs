@@ -1,0 +1,3 @@
+//! From a URL or a file to working short links.
+
+mod single_links;

@@ -1,0 +1,54 @@
+//! The harness: real processes of the executable, on either set-up, and a client for them.
+
+mod client;
+mod process;
+mod service;
+
+use std::time::{Duration, Instant};
+
+pub use client::{Client, PHONE, Reply};
+pub use process::{Process, Settings, linkmill, signal};
+pub use service::{ADMIN_KEY, BASE_URL, SECRET, Service, Setup};
+
+/// Long enough for a loaded machine. Only a test that fails waits this long.
+pub const DEADLINE: Duration = Duration::from_secs(60);
+
+/// Runs each `async fn(Setup)` as two tests: embedded, and on DynamoDB, RabbitMQ and Redis.
+macro_rules! on_both {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[tokio::test(flavor = "multi_thread")]
+            async fn embedded() {
+                super::$test($crate::support::Setup::Embedded).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread")]
+            #[ignore = "needs DynamoDB, RabbitMQ and Redis: run scripts/test"]
+            async fn cluster() {
+                super::$test($crate::support::Setup::Cluster).await;
+            }
+        }
+    )*};
+}
+pub(crate) use on_both;
+
+/// Asks again and again until there is an answer.
+pub async fn eventually<T>(what: &str, mut ask: impl AsyncFnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(answer) = ask().await {
+            return answer;
+        }
+        assert!(began.elapsed() < DEADLINE, "gave up waiting until {what}");
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}
+
+/// A CSV file with the header `ref,url`, whose row `n` (from 1) leads to [`url_of`] `n`.
+pub fn campaign_file(rows: usize) -> String {
+    (1..=rows).fold("ref,url\n".to_owned(), |file, row| file + &format!("c-{row},{}\n", url_of(row)))
+}
+
+pub fn url_of(row: usize) -> String {
+    format!("https://example.com/offer?customer={row}")
+}
