@@ -2,3 +2,5 @@
 
 
 mod backends;
+mod pipeline;
+mod support;
