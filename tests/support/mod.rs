@@ -2,12 +2,14 @@
 
 mod client;
 mod process;
+mod receiver;
 mod service;
 
 use std::time::{Duration, Instant};
 
 pub use client::{Client, PHONE, Reply};
 pub use process::{Process, Settings, linkmill, signal};
+pub use receiver::{Hook, Receiver};
 pub use service::{ADMIN_KEY, BASE_URL, SECRET, Service, Setup};
 
 /// Long enough for a loaded machine. Only a test that fails waits this long.
