@@ -19,13 +19,13 @@ macro_rules! on_both {
     };
 }
 
-mod cable;
+pub mod cable;
 mod cache;
 mod dynamodb;
-mod open;
+pub mod open;
 mod queue;
 mod rabbitmq;
-mod scripted_dynamodb;
+pub mod scripted_dynamodb;
 mod store;
 mod tls;
 

@@ -1,6 +1,7 @@
 //! The harness: real processes of the executable, on either set-up, and a client for them.
 
 mod client;
+mod daemons;
 mod process;
 mod receiver;
 mod service;
@@ -8,6 +9,7 @@ mod service;
 use std::time::{Duration, Instant};
 
 pub use client::{Client, PHONE, Reply};
+pub use daemons::{Broker, Daemon, free_port, words};
 pub use process::{Process, Settings, linkmill, signal};
 pub use receiver::{Hook, Receiver};
 pub use service::{ADMIN_KEY, BASE_URL, SECRET, Service, Setup};
@@ -35,15 +37,29 @@ macro_rules! on_both {
 pub(crate) use on_both;
 
 /// Asks again and again until there is an answer.
-pub async fn eventually<T>(what: &str, mut ask: impl AsyncFnMut() -> Option<T>) -> T {
+pub async fn eventually<T>(what: &str, ask: impl AsyncFnMut() -> Option<T>) -> T {
+    eventually_within(DEADLINE, what, ask).await
+}
+
+pub async fn eventually_within<T>(limit: Duration, what: &str, mut ask: impl AsyncFnMut() -> Option<T>) -> T {
     let began = Instant::now();
     loop {
         if let Some(answer) = ask().await {
             return answer;
         }
-        assert!(began.elapsed() < DEADLINE, "gave up waiting until {what}");
+        assert!(began.elapsed() < limit, "gave up waiting until {what}");
         tokio::time::sleep(Duration::from_millis(25)).await;
     }
+}
+
+/// Waits until the link has this many clicks, and fails if it gets more.
+pub async fn until_counted(api: &Client, key: &str, clicks: u64) {
+    eventually("the clicks are counted", async || {
+        let counted = api.get(&format!("/links/{key}/stats")).await.is(200)["clicks"].as_u64().unwrap();
+        assert!(counted <= clicks, "{clicks} clicks were counted as {counted}");
+        (counted == clicks).then_some(())
+    })
+    .await;
 }
 
 /// A CSV file with the header `ref,url`, whose row `n` (from 1) leads to [`url_of`] `n`.

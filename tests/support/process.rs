@@ -63,6 +63,10 @@ impl Process {
     /// SIGTERM, and then its exit.
     pub async fn stop(&mut self) -> ExitStatus {
         signal(self.id(), "TERM");
+        self.exited().await
+    }
+
+    pub async fn exited(&mut self) -> ExitStatus {
         eventually("the server exits", async || self.child.try_wait().unwrap()).await
     }
 
@@ -83,14 +87,19 @@ pub fn signal(process: u32, name: &str) {
     assert!(Command::new("sh").args(["-c", &format!("kill -{name} {process}")]).status().unwrap().success());
 }
 
+pub(super) fn show_end_of(log: &Path) {
+    let text = fs::read_to_string(log).unwrap_or_default();
+    let lines: Vec<_> = text.lines().collect();
+    eprintln!("--- {}\n{}", log.display(), lines[lines.len().saturating_sub(20)..].join("\n"));
+}
+
 impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
-        let log = self.log();
         if std::thread::panicking() {
-            let lines: Vec<_> = log.lines().collect();
-            eprintln!("--- {}\n{}", self.dir.display(), lines[lines.len().saturating_sub(20)..].join("\n"));
+            show_end_of(&self.dir.join("log"));
         } else {
+            let log = self.log();
             assert!(!log.contains("panicked"), "the server panicked:\n{log}");
         }
     }

@@ -6,7 +6,7 @@ use std::process::Output;
 use futures_util::future::join_all;
 use tempfile::TempDir;
 
-use super::{Client, Process, Settings, linkmill};
+use super::{Client, Process, Settings, free_port, linkmill};
 
 pub const SECRET: &str = "0123456789abcdef0123456789abcdef";
 pub const ADMIN_KEY: &str = "admin-key-for-tests-0123456789abcdef";
@@ -64,6 +64,7 @@ impl Setup {
 
 pub struct Service {
     pub processes: Vec<Process>,
+    settings: Settings,
     dir: TempDir,
 }
 
@@ -85,14 +86,24 @@ impl Service {
             settings.insert("LINKMILL_ROLES".into(), (*roles).into());
             Process::start(&dir.path().join(format!("process-{number}")), settings).await
         };
-        Self { processes: join_all(roles.iter().enumerate().map(start)).await, dir }
+        Self { processes: join_all(roles.iter().enumerate().map(start)).await, settings, dir }
+    }
+
+    /// Starts one more process, with settings of its own and a port that it keeps when it restarts.
+    pub async fn add(&mut self, roles: &str, extra: &[(&str, &str)]) -> Client {
+        let (mut settings, listen) = (self.settings.clone(), format!("127.0.0.1:{}", free_port()));
+        let own = [&[("LINKMILL_ROLES", roles), ("LINKMILL_LISTEN", &listen)], extra].concat();
+        settings.extend(own.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let dir = self.dir().join(format!("process-{}", self.processes.len()));
+        self.processes.push(Process::start(&dir, settings).await);
+        Client::new(&format!("http://{listen}"))
     }
 
     pub fn with_role(&mut self, role: &str) -> impl Iterator<Item = &mut Process> {
         self.processes.iter_mut().filter(move |process| process.settings["LINKMILL_ROLES"].contains(role))
     }
 
-    fn gateways(&self) -> impl Iterator<Item = Client> {
+    pub fn gateways(&self) -> impl Iterator<Item = Client> {
         let gateways =
             self.processes.iter().filter(|process| process.settings["LINKMILL_ROLES"].contains("gateway"));
         gateways.map(|process| Client::new(&process.url))
