@@ -1,1 +1,73 @@
-fn main() {}
+//! Times the real executable beside its baselines, in one run. Start it with `scripts/bench`.
+
+mod baselines;
+mod inputs;
+mod load;
+mod parts;
+mod report;
+mod server;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+use crate::report::Report;
+
+#[derive(Clone, Parser)]
+pub struct Bench {
+    /// What to time [default: all but scale]
+    parts: Vec<Part>,
+    /// The number of links in most parts. `scale` takes ten times as many
+    #[arg(long, default_value_t = 1_000_000)]
+    links: usize,
+    /// Use DynamoDB, RabbitMQ and Redis, with separate processes. Give far fewer links
+    #[arg(long)]
+    cluster: bool,
+    /// A list of real URLs, for `inputs`
+    #[arg(long)]
+    urls: Option<PathBuf>,
+    /// The length of each run under load
+    #[arg(long, default_value_t = 8)]
+    seconds: u32,
+    /// Runs of each kind, whose median counts
+    #[arg(long, default_value_t = 3)]
+    rounds: usize,
+    #[arg(long, default_value = "target/release/linkmill")]
+    executable: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Bulk,
+    Inputs,
+    Singles,
+    Redirects,
+    Manage,
+    Webhooks,
+    Console,
+    Scale,
+}
+
+#[tokio::main(worker_threads = 1)]
+async fn main() -> Result<()> {
+    #[expect(deprecated, reason = "ring is the one provider that is built")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let bench = Bench::parse();
+    let usual = Part::value_variants().iter().filter(|part| **part != Part::Scale && bench.parts.is_empty());
+    let mut report = Report::default();
+    for part in usual.chain(&bench.parts) {
+        match part {
+            Part::Bulk => parts::bulk::run(&bench, &mut report).await,
+            Part::Inputs => parts::inputs::run(&bench, &mut report).await,
+            Part::Singles => parts::singles::run(&bench, &mut report).await,
+            Part::Redirects => parts::redirects::run(&bench, &mut report).await,
+            Part::Manage => parts::manage::run(&bench, &mut report).await,
+            Part::Webhooks => parts::webhooks::run(&bench, &mut report).await,
+            Part::Console => parts::console::run(&bench, &mut report).await,
+            Part::Scale => parts::scale::run(&bench, &mut report).await,
+        }?;
+    }
+    report.print_by_distance();
+    Ok(())
+}
