@@ -1,55 +1,59 @@
-// A server without a worker keeps its jobs waiting for as long as a test needs.
-
 import assert from "node:assert/strict";
 import { consoleTest } from "./support/console.js";
 
-const NO_WORKER = { flags: ["--roles", "gateway"] };
-const TWO_ROWS = "url\nhttps://example.com/a\nhttps://example.com/b\n";
+/** A real job ends too soon to be watched. The page is told that it is halfway until its routes are removed. */
+async function jobHeldHalfway(page, server) {
+  const job = await server.runJob("url\nhttps://example.com/a\nhttps://example.com/b\n", { name: "two.csv" });
+  const halfway = { ...job, status: "running", created: 1, finishedAt: null };
+  await page.route("**/api/v1/jobs?*", (route) =>
+    route.fulfill({ json: { items: [halfway], nextCursor: null } }),
+  );
+  await page.route(`**/jobs/${job.id}`, (route) => route.fulfill({ json: { ...halfway, created: 0 } }));
+  await page.route(`**/jobs/${job.id}?wait=1`, (route) => route.fulfill({ json: halfway }));
+  return job;
+}
+
+consoleTest("a job is followed to its end, through an outage", async ({ page, server, user }) => {
+  const job = await jobHeldHalfway(page, server);
+  await user.signIn(`jobs/${job.id}`);
+  await user.sees("1 of 2 rows");
+  assert.equal(await page.evaluate(() => document.querySelector("progress").position), 0.5);
+
+  await server.stop();
+  await page.unrouteAll({ behavior: "wait" });
+  await user.sees("This page keeps trying");
+  await server.start();
+  await user.sees("Download the result");
+  await user.seesFigure("Created", "2");
+});
+
+consoleTest("the list of jobs follows a running one", async ({ page, server, user }) => {
+  await jobHeldHalfway(page, server);
+  await user.signIn("jobs");
+  await user.sees("50%", user.row("two.csv"));
+  await page.unrouteAll({ behavior: "wait" });
+  await user.sees("Completed", user.row("two.csv"));
+});
+
+consoleTest("stopping a job asks the server to cancel it", async ({ page, server, user }) => {
+  const job = await jobHeldHalfway(page, server);
+  await user.signIn(`jobs/${job.id}`);
+  await user.press("Stop");
+  const [answer] = await Promise.all([page.waitForResponse(`**/${job.id}/cancel`), user.confirm("Stop job")]);
+  assert.equal((await answer.json()).id, job.id);
+});
 
 consoleTest(
-  "a job is followed to its end, through an outage",
-  async ({ page, server, user }) => {
-    const job = await server.api("POST", "/jobs", TWO_ROWS);
-    await user.signIn(`jobs/${job.id}`);
-    await user.sees("0 of 2 rows");
-
-    const halfway = (route) => route.fulfill({ json: { ...job, status: "running", created: 1 } });
-    await page.route("**/jobs/*?wait=1", halfway);
-    await user.sees("1 of 2 rows");
-    assert.equal(await page.evaluate(() => document.querySelector("progress").position), 0.5);
-    await page.unrouteAll({ behavior: "wait" });
-
-    await server.stop();
-    await user.sees("This page keeps trying");
-    await server.start();
-    await user.sees("Download the result");
-    await user.seesFigure("Created", "2");
-  },
-  NO_WORKER,
-);
-
-consoleTest(
-  "a waiting job can be stopped",
-  async ({ page, server, user }) => {
-    await server.api("POST", "/jobs?name=wrong.csv", TWO_ROWS);
-    await user.signIn("jobs");
-    await page.getByRole("link", { name: "wrong.csv" }).click();
-    await user.press("Stop");
-    await user.confirm("Stop job");
-    await user.seesFigure("Canceled", "2");
-  },
-  NO_WORKER,
-);
-
-consoleTest(
-  "one link that has to wait is shown once it is made",
-  async ({ page, server, user }) => {
+  "one link that the server answers with its job is shown once it is made",
+  async ({ page, user }) => {
+    await page.route("**/api/v1/links", (route) =>
+      route.continue({ headers: { ...route.request().headers(), prefer: "respond-async" } }),
+    );
     await user.signIn();
     await user.field("Long URL").fill("https://example.com/late");
-    await Promise.all([page.waitForRequest("**/jobs/*?wait=1"), user.press("Shorten")]);
-    await server.start();
+    const [answer] = await Promise.all([page.waitForResponse("**/api/v1/links"), user.press("Shorten")]);
+    assert.equal(answer.status(), 202);
     await page.getByRole("link", { name: "Details" }).click();
     await page.getByRole("link", { name: "https://example.com/late" }).waitFor();
   },
-  NO_WORKER,
 );

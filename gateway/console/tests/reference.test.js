@@ -18,6 +18,6 @@ consoleTest("the reference shows every operation, without a key", async ({ page,
   await user.sees("The destination.", create);
   await user.sees(/curl -X POST .*"longUrl": "https:\/\/example.com/s, create);
   await user.sees('"shortUrl": "https://go.example.com/', create);
-  await create.getByText("422", { exact: true }).click();
+  await create.getByText("4XX", { exact: true }).click();
   await user.sees("A stable name for programs to test.", create);
 });

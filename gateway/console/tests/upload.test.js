@@ -74,12 +74,41 @@ consoleTest(
   "a column is the one that was picked, even if another is named like its number",
   async ({ user }) => {
     await user.signIn("upload");
-    await user.drop("numbers.csv", "#2,New page\nhttps://example.com/old,https://example.com/new\n");
-    await user.field("Destination column").selectOption({ label: "New page" });
+    await user.drop("numbers.csv", "#2,url\nhttps://example.com/old,https://example.com/new\n");
+    await user.field("Destination column").selectOption({ label: "url" });
     await user.press("Start the job");
     await user.sees("https://example.com/new", user.region("Download the result"));
   },
 );
+
+consoleTest("the order of day and month is asked for before any row can fail", async ({ server, user }) => {
+  await user.signIn("upload");
+  await user.drop("dates.csv", "url,expires_at\nhttps://example.com/a,03/04/2041\n");
+  await user.sees("Say whether the day or the month comes first");
+  await user.field("Date order").selectOption("dmy");
+  await user.press("Start the job");
+  await user.seesFigure("Created", "1");
+  const [link] = (await server.api("GET", "/links")).items;
+  assert.equal(Date.parse(link.expiresAt), Date.parse("2041-04-04T00:00:00+02:00"));
+});
+
+consoleTest("recipients of one URL get a link each once their column is picked", async ({ user }) => {
+  const rows = Array.from({ length: 200 }, (_, row) => `c-${row},https://example.com/offer\n`);
+  await user.signIn("upload");
+  await user.drop("same.csv", `Customer,URL\n${rows.join("")}`);
+  await user.sees("Pick the column that tells your recipients apart");
+  await user.field("Recipient ID column").selectOption("Customer");
+  await user.press("Start the job");
+  await user.seesFigure("Created", "200");
+});
+
+consoleTest("a short list that would share a link is warned of, and can still be sent", async ({ user }) => {
+  await user.signIn("upload");
+  await user.drop("few.csv", "Name,URL\nAda,https://example.com/offer\nBo,https://example.com/offer\n");
+  await user.sees("They would share a link");
+  await user.press("Start the job");
+  await user.seesFigure("Already there", "1");
+});
 
 consoleTest("a file of an unknown kind is refused with advice", async ({ user }) => {
   await user.signIn("upload");

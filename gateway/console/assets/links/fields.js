@@ -15,6 +15,7 @@ const LABELS = {
   maxClicks: "Click limit",
   fallbackUrl: "Fallback URL",
   shortUrl: "Short link",
+  customUrl: "Custom link",
 };
 
 /**

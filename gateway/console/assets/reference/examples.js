@@ -29,7 +29,9 @@ function sample(spec, unresolved, depth = 0) {
   if (types.includes("null") || depth > MAX_DEPTH) return null;
   if (schema.enum) return schema.enum[0];
   if (schema.items) return [sample(spec, schema.items, depth + 1)];
-  const properties = Object.entries(schema.properties ?? {});
+  const properties = Object.entries(schema.properties ?? {}).filter(
+    ([name, property]) => schema.required?.includes(name) || givenExample(property) !== undefined,
+  );
   if (properties.length > 0) {
     return Object.fromEntries(
       properties.map(([name, property]) => [name, sample(spec, property, depth + 1)]),

@@ -93,10 +93,17 @@ export function operationCard(spec, entry) {
   ];
   const answers = responses.map(({ status, response }) => responseRow(spec, status, response));
   const [first] = responses;
+  const needed = (operation.security ?? []).flatMap((schemes) => Object.values(schemes).flat());
+  const scopes = needed.map((scope) => h("span", "badge", `Scope: ${scope}`));
   return h(
     "article",
     { class: "card operation", id },
-    h("header", {}, h("h3", {}, title), h("p", "route", methodBadge(method), path)),
+    h(
+      "header",
+      {},
+      h("div", "heading", h("h3", {}, title), scopes),
+      h("p", "route", methodBadge(method), path),
+    ),
     h("div", "stack", prose(description), inputs, body, h("h4", {}, "Responses"), h("div", {}, answers)),
     h(
       "div",

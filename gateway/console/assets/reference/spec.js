@@ -39,9 +39,10 @@ export function operationGroups({ tags = [], paths, webhooks = {} }) {
   /** @type {Map<string, Group>} */
   const groups = new Map(tags.map((tag) => [tag.name, { ...tag, entries: [] }]));
   for (const entry of [...entriesOf(paths, false), ...entriesOf(webhooks, true)]) {
-    const name = entry.operation.tags?.[0] ?? "other";
+    const name = entry.operation.tags?.[0] ?? (entry.outgoing ? "Sent to you" : "Other");
     const group = groups.get(name) ?? { name, entries: [] };
-    group.entries.push(entry);
+    const isAlias = group.entries.some(({ title }) => title === entry.title);
+    group.entries.push(isAlias ? { ...entry, title: `The same, at ${entry.path}` } : entry);
     groups.set(name, group);
   }
   return [...groups.values()].filter((group) => group.entries.length > 0);

@@ -44,6 +44,11 @@ export function table(columns, items) {
 export function pagedTable({ path, query, columns, id, empty, isChanging, signal: pageSignal }) {
   const frame = table(columns, []);
   const footer = h("div", "table-footer");
+  const searching = h(
+    "p",
+    { class: "searching", role: "status" },
+    "Still searching. Matches appear as they are found.",
+  );
   const nextSignal = latestOnly(pageSignal);
   /** @type {Map<string, {item: T, row: HTMLElement}>} */
   const shown = new Map();
@@ -94,7 +99,7 @@ export function pagedTable({ path, query, columns, id, empty, isChanging, signal
         list.items.forEach(add);
         cursor = list.nextCursor;
         if (!cursor || shown.size >= wanted) return settle();
-        if (!footer.querySelector(".searching")) fill(footer, h("p", "searching", "Looking for more…"));
+        if (!searching.isConnected) fill(footer, searching);
       }
     } catch (error) {
       if (!signal.aborted) fill(footer, errorState(error, loadMore));

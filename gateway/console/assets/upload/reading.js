@@ -8,7 +8,7 @@ import { checkbox, disclosure, field, options, select, valuesOf } from "../ui/fo
 import { card, cardBody } from "../ui/layout.js";
 import { notice, skeleton } from "../ui/states.js";
 import { previewTable } from "./preview-table.js";
-import { remedyFor } from "./remedies.js";
+import { remedyFor, sharedLinks, unclearDates } from "./remedies.js";
 
 /** @typedef {import("../ui/forms.js").Choices} Choices */
 
@@ -39,7 +39,7 @@ const CHARSETS = [
 
 /** @type {Choices} */
 const DATE_ORDERS = [
-  ["", "Ask if it is unclear"],
+  ["", "Year first: 2031-12-31"],
   ["dmy", "Day first: 31/12/2031"],
   ["mdy", "Month first: 12/31/2031"],
 ];
@@ -125,12 +125,14 @@ export function readingCard(source, otherOptions, pageSignal) {
     const signal = nextSignal();
     rows.ariaBusy = "true";
     try {
-      const preview = await source.preview({ ...otherOptions(), ...valuesOf(element) }, signal);
+      const chosen = valuesOf(element);
+      const preview = await source.preview({ ...otherOptions(), ...chosen }, signal);
       signal.throwIfAborted();
       if (preview.header.length > 0) pickers.offer(preview);
       fill(rows, preview.header.length > 0 && previewTable(preview));
-      report(preview.problem);
-      return preview.problem;
+      const problem = preview.problem ?? (chosen.dateOrder ? null : unclearDates(preview));
+      report(problem ?? (chosen.shareLinks ? null : sharedLinks(preview)));
+      return problem;
     } catch (error) {
       // Without a preview the file can still be sent, and the server checks it then.
       if (signal.aborted) return null;
@@ -148,7 +150,7 @@ export function readingCard(source, otherOptions, pageSignal) {
   return {
     element,
     refresh,
-    /** What the preview says would make the server refuse the file. */
+    /** What has to be settled before the file is sent. */
     problem: () => latest,
     /** @param {Api.Problem} problem */
     pointAt(problem) {

@@ -24,3 +24,29 @@ export function remedyFor({ code, message }) {
   const option = /\b(url|ref|key|expires)Column\b/.exec(message)?.[0] ?? remedy.option;
   return { option, advice: remedy.advice, cause: code === "ref_missing" ? SHARING : capitalised(message) };
 }
+
+/**
+ * The server fails such dates row by row, once the job runs. Asking first spares the user a second upload.
+ * @param {Api.Preview} preview
+ * @returns {Api.Problem | null}
+ */
+export function unclearDates({ rows, fields }) {
+  const cells = rows.flatMap((row) =>
+    [fields.expiresAt, fields.notBefore].map((column) => row[column ?? -1]),
+  );
+  const found = cells.find((cell) => cell && /^\s*\d\d?[/.-]\d\d?[/.-]\d/.test(cell));
+  return found ? { code: "date_ambiguous", message: `The file has dates such as ${found}.` } : null;
+}
+
+/**
+ * The server lets a short list share its links. That may be meant, so this only warns.
+ * @param {Api.Preview} preview
+ * @returns {Api.Problem | null}
+ */
+export function sharedLinks({ header, rows, fields }) {
+  const { longUrl, ...others } = fields;
+  const areToldApart = ["ref", "key", "unique", "shortUrl"].some((name) => name in others);
+  if (longUrl === undefined || areToldApart || header.length < 2 || rows.length < 2) return null;
+  const urls = new Set(rows.map((row) => row[longUrl]));
+  return 2 * urls.size <= rows.length ? { code: "ref_missing", message: SHARING } : null;
+}

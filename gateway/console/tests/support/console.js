@@ -75,11 +75,11 @@ function userOf(page, server) {
   return user;
 }
 
-export function consoleTest(name, body, { flags, ...settings } = {}) {
+export function consoleTest(name, body, settings = {}) {
   test(name, { timeout: 120_000 }, async (t) => {
     const server = new Server();
     t.after(() => server.discard());
-    await server.start(flags);
+    await server.start();
     const permissions = ["clipboard-read", "clipboard-write"];
     const context = await browser.newContext({
       locale: "en-US",

@@ -32,7 +32,7 @@ export class Server {
   #process;
 
   /** Starts it, or starts it again with the same data and address. */
-  async start(flags = []) {
+  async start() {
     await this.stop();
     this.#folder ??= await mkdtemp(join(tmpdir(), "linkmill-console-"));
     const urlFile = join(this.#folder, "url");
@@ -44,7 +44,7 @@ export class Server {
       LINKMILL_TRUSTED_PROXIES: "127.0.0.0/8",
       LINKMILL_COUNTRY_HEADER: "x-country",
     };
-    const command = ["serve", "--listen", listen, "--data-dir", this.#folder, ...flags];
+    const command = ["serve", "--listen", listen, "--data-dir", this.#folder];
     this.#process = spawn(process.env.LINKMILL_BIN, command, { env, stdio: ["ignore", "ignore", "pipe"] });
     let log = "";
     this.#process.stderr.on("data", (text) => (log += text));
