@@ -89,7 +89,8 @@ impl App {
             }
             self.db.links().get(id).await
         };
-        let Some(shared) = &self.links.shared else { return from_store.await };
+        let shared = self.links.shared.as_ref().filter(|_| self.links.follower.trusts_shared_cache_for(id));
+        let Some(shared) = shared else { return from_store.await };
         let (link, was_cached) = shared.get(id, &self.links.follower.seen(), from_store).await?;
         self.metrics.shared_cache_hits.inc_by(was_cached.into());
         Ok(link)

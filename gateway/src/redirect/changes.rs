@@ -20,6 +20,8 @@ pub struct Follower {
     polls_begun: AtomicU64,
     /// Held during a poll. The number of the last that succeeded.
     last_poll: tokio::sync::Mutex<u64>,
+    /// Edited through this gateway after `seen`, because the log could not be read since.
+    unseen_edits: Mutex<Vec<LinkId>>,
     /// With a replica: when a link with this hash last changed, in Unix seconds. Otherwise empty.
     changed_at: Vec<AtomicI64>,
 }
@@ -32,12 +34,17 @@ impl Follower {
             seen: Mutex::new(db.changes().position().await?.0),
             polls_begun: AtomicU64::new(0),
             last_poll: Default::default(),
+            unseen_edits: Mutex::default(),
             changed_at: (0..hashes).map(|_| AtomicI64::new(now)).collect(),
         })
     }
 
     pub fn seen(&self) -> LogPosition {
         *self.seen.lock()
+    }
+
+    pub fn trusts_shared_cache_for(&self, id: &LinkId) -> bool {
+        !self.unseen_edits.lock().contains(id)
     }
 
     pub fn trusts_replica_for(&self, id: &LinkId) -> bool {
@@ -82,21 +89,31 @@ impl App {
 
     /// Makes every change that is committed by now show on this gateway, if the store can be reached.
     pub async fn see_changes(&self) {
+        self.see_changes_after(None).await;
+    }
+
+    async fn see_changes_after(&self, edited: Option<&LinkId>) {
         let follower = &self.links.follower;
         let begun_before = follower.polls_begun.load(SeqCst);
         let mut last_poll = follower.last_poll.lock().await;
         if *last_poll <= begun_before {
             let number = follower.polls_begun.fetch_add(1, SeqCst) + 1;
             match self.poll_changes().await {
-                Ok(()) => *last_poll = number,
-                Err(error) => tracing::debug!(%error, "could not read the change log"),
+                Ok(()) => {
+                    *last_poll = number;
+                    follower.unseen_edits.lock().clear();
+                }
+                Err(error) => {
+                    tracing::debug!(%error, "could not read the change log");
+                    follower.unseen_edits.lock().extend(edited.cloned());
+                }
             }
         }
     }
 
     /// After an edit through this gateway, which must show even if the store has failed since.
     pub async fn see_change_to(&self, id: &LinkId) {
-        self.see_changes().await;
+        self.see_changes_after(Some(id)).await;
         self.links.targets.remove(id);
     }
 
