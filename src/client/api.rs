@@ -20,6 +20,8 @@ pub struct Api {
     url: String,
     key: Option<String>,
     pub as_json: bool,
+    /// The flags that lead another command to the same server.
+    pub flags: Vec<String>,
     /// What to add if the command fails or is interrupted from here on.
     pub advice: Cell<Option<String>>,
 }
@@ -54,7 +56,14 @@ impl Api {
             // Loading the system's certificates takes longer than most commands.
             client = client.tls_certs_only([]);
         }
+        let dir = Some(args.data_dir.display().to_string()).filter(|dir| dir != super::DEFAULT_DATA_DIR);
+        let flags = [("--url", given(&args.url)), ("--data-dir", dir)];
         Ok(Self {
+            flags: flags
+                .into_iter()
+                .filter_map(|(flag, value)| Some([flag.into(), value?]))
+                .flatten()
+                .collect(),
             client: client.build()?,
             url: site.base_url(),
             key,
@@ -120,6 +129,8 @@ impl Api {
             (StatusCode::UNAUTHORIZED, Some(_)) => {
                 format!("\nSet LINKMILL_API_KEY to a key of the server at {}.", self.url)
             }
+            // Its message lists every field, and none of them is the remedy.
+            _ if problem.code == linkmill_model::Code::UnknownField.name() => String::new(),
             _ => flags_named_in(&problem.detail),
         };
         format!("{} ({}){hint}", print::plain(&problem.detail), problem.code)

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use clap::Subcommand;
 use indicatif::HumanCount;
+use linkmill_files::output_extension;
 use linkmill_model::api::{JobView, JobsQuery, OutputFormat, PageQuery, ResultsQuery, RowResult, RowStatus};
 use linkmill_model::job::JobStatus;
 use serde_json::json;
@@ -104,6 +105,22 @@ pub async fn wait(api: &Api, mut job: JobView) -> Result<JobView> {
     Ok(job)
 }
 
+/// A line for a shell, which fetches the same results to the same place.
+fn results_command(api: &Api, id: &str, query: &ResultsQuery, path: Option<&Path>) -> String {
+    let path = path.map(Path::to_string_lossy);
+    let options = [
+        ("--format", query.format.map(output_extension)),
+        ("--status", query.status.map(RowStatus::name)),
+        ("-o", path.as_deref()),
+    ];
+    let mut words = vec!["linkmill", "jobs", "results", id];
+    words.extend(options.into_iter().filter_map(|(flag, value)| Some([flag, value?])).flatten());
+    words.extend((query.clicks == Some(true)).then_some("--clicks"));
+    words.extend(api.flags.iter().map(String::as_str));
+    // It fails only on a NUL, which no argument can hold.
+    shlex::try_join(words).unwrap_or_default()
+}
+
 pub async fn wait_and_save(
     api: &Api,
     job: JobView,
@@ -111,11 +128,9 @@ pub async fn wait_and_save(
     output: Output,
     path: Option<&Path>,
 ) -> Result<JobView> {
-    let (id, flag) =
-        (job.id.to_string(), path.map_or(String::new(), |path| format!(" -o {}", path.display())));
-    api.advice.set(Some(format!(
-        "The job is safe on the server. Get its results with:\n  linkmill jobs results {id}{flag}"
-    )));
+    let id = job.id.to_string();
+    let command = results_command(api, &id, query, path);
+    api.advice.set(Some(format!("The job is safe on the server. Get its results with:\n  {command}")));
     let job = wait(api, job).await?;
     output.save(api.send(api.get(&["jobs", &id, "results"]).query(query)).await?).await?;
     api.advice.set(None);

@@ -145,7 +145,10 @@ impl LinkName {
     /// A request for the link, or for what `below` names under it.
     pub fn request(&self, api: &Api, method: Method, below: &[&str]) -> Result<RequestBuilder> {
         let (domain, key) = match self.link.split_once("://").and_then(|(_, rest)| rest.split_once('/')) {
-            Some((host, path)) => (Some(host), percent_encoding::percent_decode_str(path).decode_utf8()?),
+            Some((host, rest)) => {
+                let path = rest.split(['?', '#']).next().unwrap_or(rest);
+                (Some(host), percent_encoding::percent_decode_str(path).decode_utf8()?)
+            }
             None => (self.domain.as_deref(), self.link.as_str().into()),
         };
         Ok(api.request(method, &[&["links", &key], below].concat()).query(&[("domain", domain)]))

@@ -53,11 +53,14 @@ impl Output {
             return Ok(Self::Stream(Box::new(io::stdout())));
         };
         let open = || -> io::Result<Self> {
+            let earlier = fs::metadata(path).ok();
             // A device or a pipe must be written to, never replaced.
-            if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            if earlier.as_ref().is_some_and(|found| !found.is_file()) {
                 return Ok(Self::Stream(Box::new(File::options().write(true).open(path)?)));
             }
             let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+            // Results hold customers' data, so a private file stays private.
+            let mode = earlier.map_or(mode, |found| mode & found.permissions().mode());
             let mut builder = tempfile::Builder::new();
             builder.prefix(".linkmill-").suffix(".part").permissions(Permissions::from_mode(mode));
             Ok(Self::File(builder.tempfile_in(path.parent().unwrap_or(&path))?, path))

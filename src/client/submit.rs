@@ -70,7 +70,10 @@ impl SubmitArgs {
             request = request.header(CONTENT_ENCODING, "gzip");
         }
         let request = if is_url { request.body(self.input.clone()) } else { self.with_file(request).await? };
-        let job: JobView = api.json(request).await?;
+        api.advice.set(Some("If all of the file had arrived, `linkmill jobs` lists its job.".into()));
+        let answer = api.json(request).await;
+        api.advice.set(None);
+        let job: JobView = answer?;
         if self.no_wait {
             return if api.as_json { api.print(&json!(job)) } else { print::line(job.id) };
         }
