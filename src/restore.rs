@@ -48,6 +48,15 @@ impl RestoreArgs {
 
         let db = Db::new(self.store.open(data_dir, false, &mut Registry::default()).await?);
         let restore = db.backups().restore(backup).await.context("cannot restore")?;
+        // First, so that a server on a half-restored store complains of that, and not of its secret.
+        if given_secret.is_none() {
+            DataDir(data_dir).create()?;
+            DataDir(data_dir).write(data_dir::SECRET, &secret)?;
+            eprintln!(
+                "The secret that this store needs is in {}.",
+                data_dir.join(data_dir::SECRET).display()
+            );
+        }
         let (mut items, mut bytes, mut count) = (Vec::new(), 0, 0);
         let mut records = open(&self.file)?.peekable();
         while let Some((key, value)) = records.next().transpose()? {
@@ -58,14 +67,6 @@ impl RestoreArgs {
                 count += items.len();
                 (items, bytes) = (Vec::new(), 0);
             }
-        }
-        if given_secret.is_none() {
-            DataDir(data_dir).create()?;
-            DataDir(data_dir).write(data_dir::SECRET, &secret)?;
-            eprintln!(
-                "The secret that this store needs is in {}.",
-                data_dir.join(data_dir::SECRET).display()
-            );
         }
         restore.finish().await?;
         eprintln!("Restored {count} records. `linkmill serve` can now use this store.");
