@@ -18,6 +18,8 @@ use super::keyspaces::Keyspaces;
 /// Inserts of more items take turns, so that a small write waits for one of them at most.
 const BULK_ITEMS: usize = 64;
 const BULK_FREE_MIB: u64 = 128;
+/// Room for flushing the memtables. Below it nothing is written, not even a click.
+const LAST_FREE_MIB: u64 = 64;
 const QUIET: Duration = Duration::from_secs(3);
 
 pub enum Write {
@@ -142,7 +144,9 @@ impl Group<'_> {
                 None => batch.remove(self.keyspaces.of(&key), key.as_bytes()),
             }
         }
-        let failure = batch.commit().err().map(|error| error.to_string());
+        let room = self.keyspaces.require_free(LAST_FREE_MIB);
+        let written = room.and_then(|()| batch.commit().map_err(Error::unavailable));
+        let failure = written.err().map(|error| error.to_string());
         for reply in self.replies {
             reply(failure.clone().map_or(Ok(()), |cause| Err(Error::unavailable(cause))));
         }
