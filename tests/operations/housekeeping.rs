@@ -1,0 +1,63 @@
+//! Dead letters, and old results.
+
+use std::sync::Arc;
+
+use linkmill_infra::{EmbeddedQueue, RabbitQueue};
+use linkmill_store::backend::{Lane, Queue};
+use serde_json::json;
+
+use crate::backends::open;
+use crate::support::*;
+
+on_both!(dead_letters_are_listed_and_replayed, old_jobs_are_erased_and_their_links_stay);
+
+async fn dead_letters_are_listed_and_replayed(setup: Setup) {
+    let mut service = Service::of_roles(&["gateway,worker"], setup.settings(&[])).await;
+    let process = &mut service.processes[0];
+    process.stop().await;
+    let queue: Box<dyn Queue> = if setup == Setup::Embedded {
+        let store = open::embedded_store(&process.dir.join("store")).await;
+        Box::new(EmbeddedQueue::open(Arc::new(store)).await.unwrap())
+    } else {
+        Box::new(
+            RabbitQueue::connect(&open::url("AMQP"), &process.settings["LINKMILL_NAMESPACE"]).await.unwrap(),
+        )
+    };
+    queue.publish(Lane::Small, vec!["garbage".into()]).await.unwrap();
+    drop(queue);
+    process.restart().await;
+
+    let api = service.api();
+    for deaths in [1.0, 2.0] {
+        let has_died = async || {
+            api.metric("linkmill_dead_lettered_total").await == deaths
+                && api.metric("linkmill_dead_letters").await == 1.0
+        };
+        eventually("the worker gives up", async || has_died().await.then_some(())).await;
+        let letter = json!({
+            "lane": "small",
+            "reason": "a stored chunk message cannot be read",
+            "content": "7 bytes that cannot be read",
+        });
+        assert_eq!(api.get("/dead-letters").await.is(200)["items"], json!([letter]));
+        assert_eq!(api.post("/dead-letters/replay", json!({})).await.is(200)["replayed"], 1);
+    }
+    assert_eq!(api.run("", campaign_file(30)).await.0["created"], 30);
+}
+
+async fn old_jobs_are_erased_and_their_links_stay(setup: Setup) {
+    let service = Service::with(setup, &[("LINKMILL_RETENTION_SECONDS", "2")]).await;
+    let api = service.api();
+    let submit = |rows| {
+        Reply::from(api.upload("", "text/csv", campaign_file(rows)).header("idempotency-key", "monday"))
+    };
+    let job = submit(30).await.is(202);
+    let path = format!("/jobs/{}", job["id"].as_str().unwrap());
+    eventually("the job is erased", async || (api.get(&path).await.status == 404).then_some(())).await;
+    api.results(&job, "").await.is(404);
+
+    let links = api.all("/links?").await;
+    assert_eq!(links.len(), 30);
+    api.check_redirects(links.iter().map(|link| (link, link["longUrl"].as_str().unwrap().to_owned()))).await;
+    assert_ne!(submit(31).await.is(202)["id"], job["id"]);
+}
