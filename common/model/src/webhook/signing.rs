@@ -33,10 +33,13 @@ impl SigningKeys {
 
     /// Makes a new key. No older one signs for longer than `overlap`.
     pub fn rotate(&mut self, overlap: Duration, now: Time) {
-        let replaced = std::mem::replace(&mut self.current, random_bytes());
-        self.retiring.insert(0, (replaced, now + overlap));
+        self.rotate_to(random_bytes(), now + overlap);
+    }
+
+    pub fn rotate_to(&mut self, key: [u8; 32], overlap_ends: Time) {
+        self.retiring.insert(0, (std::mem::replace(&mut self.current, key), overlap_ends));
         self.retiring.truncate(Self::MAX_RETIRING);
-        self.retiring.iter_mut().for_each(|(_, until)| *until = (now + overlap).min(*until));
+        self.retiring.iter_mut().for_each(|(_, until)| *until = overlap_ends.min(*until));
     }
 
     /// The value of the `webhook-signature` header.

@@ -19,8 +19,20 @@ pub(crate) fn version_slot() -> Slot<u64> {
     meta::slot("directory version")
 }
 
-pub(crate) fn slot(kind: &[u8], name: &[u8]) -> Slot<DirectoryEntry> {
+fn slot(kind: &[u8], name: &[u8]) -> Slot<DirectoryEntry> {
     Slot::new(Table::Directory, &[], &[kind, name])
+}
+
+pub(crate) fn domain_slot(name: &Domain) -> Slot<DirectoryEntry> {
+    slot(b"d", name.as_str().as_bytes())
+}
+
+pub(crate) fn blocked_slot(host: &Domain) -> Slot<DirectoryEntry> {
+    slot(b"b", host.as_str().as_bytes())
+}
+
+pub(crate) fn hold_slot(scope: &Scope) -> Slot<DirectoryEntry> {
+    slot(b"h", &campaigns::scope_key(scope))
 }
 
 async fn set(
@@ -39,7 +51,7 @@ async fn set(
 
 pub(super) async fn set_hold(tx: &mut Transaction<'_>, scope: &Scope, hold: Hold) -> Result<()> {
     let entry = (hold != Hold::default()).then(|| DirectoryEntry::Hold(scope.clone(), hold));
-    set(tx, &slot(b"h", &campaigns::scope_key(scope)), entry).await
+    set(tx, &hold_slot(scope), entry).await
 }
 
 impl Directories<'_> {
@@ -49,7 +61,7 @@ impl Directories<'_> {
         name: &Domain,
         change: impl Fn(Option<DomainEntry>) -> Result<DomainEntry, Problem>,
     ) -> Result<DomainEntry> {
-        let slot = slot(b"d", name.as_str().as_bytes());
+        let slot = domain_slot(name);
         let mut tx = self.0.transaction();
         loop {
             let domain = change(match tx.get(&slot).await? {
@@ -64,7 +76,7 @@ impl Directories<'_> {
     }
 
     pub async fn set_blocked(self, host: &Domain, blocked: bool) -> Result<()> {
-        let slot = slot(b"b", host.as_str().as_bytes());
+        let slot = blocked_slot(host);
         let mut tx = self.0.transaction();
         loop {
             if tx.get(&slot).await?.is_none() && !blocked {

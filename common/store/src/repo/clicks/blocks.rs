@@ -158,7 +158,7 @@ impl tallies::Tally {
         }
     }
 
-    pub(super) fn add_clicks(&mut self, clicks: &Clicks, entries: &[Click]) {
+    pub(crate) fn add_clicks(&mut self, clicks: &Clicks, entries: &[Click]) {
         entries.iter().for_each(|click| self.totals.add_click(clicks, click));
         self.periods.add_clicks(clicks, entries);
     }
