@@ -1,3 +1,9 @@
 //! From a URL or a file to working short links.
 
+mod bulk_jobs;
+mod command_line;
+mod in_process;
+mod kills;
+mod planned_failures;
 mod single_links;
+mod start_up;

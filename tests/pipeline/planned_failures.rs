@@ -1,0 +1,141 @@
+use futures_util::TryStreamExt;
+use linkmill_model::job::JobId;
+use linkmill_store::backend::{Action, Change, Condition, ItemKey, Lane, Table};
+use serde_json::{Value, json};
+
+use super::in_process::InProcess;
+use crate::support::*;
+
+on_both!(
+    a_job_comes_out_right_whichever_call_fails,
+    a_cancel_lets_started_chunks_finish_and_stops_the_others,
+    a_chunk_that_cannot_be_read_fails_its_rows_and_the_job_ends,
+    a_small_job_does_not_wait_behind_a_large_one,
+);
+
+async fn count_in(server: &InProcess, table: Table) -> usize {
+    server
+        .store
+        .dump()
+        .try_fold(0, async |count, (key, _)| Ok(count + usize::from(key.is_in(table))))
+        .await
+        .unwrap()
+}
+
+/// As a careful client does: the same request again, for as long as the server asks for that.
+async fn persistently(request: reqwest::RequestBuilder) -> Reply {
+    eventually("the server answers", async || {
+        Reply::try_from(request.try_clone().unwrap()).await.ok().filter(|reply| reply.status != 503)
+    })
+    .await
+}
+
+async fn a_job_comes_out_right_whichever_call_fails(setup: Setup) {
+    let server = InProcess::start(setup).await;
+    let (api, mut jobs) = (&server.api, 0);
+    // Wide rows fill a chunk with five of them, so a few rows make a job of two chunks.
+    let padding = "x".repeat(55_000);
+    for after_applying in [false, true] {
+        for call in 1.. {
+            jobs += 1;
+            let row = |row, url: &str| format!("{url},{},{padding}\n", row != 6);
+            let urls = [1, 2, 3, 4, 5].map(|row| url_of(10 * jobs + row));
+            let rows = urls.iter().map(String::as_str).chain(["nonsense", "https://example.com/shared"]);
+            let file: String = ["url,unique,note\n".to_owned()]
+                .into_iter()
+                .chain(rows.enumerate().map(|(n, url)| row(n, url)))
+                .collect();
+
+            server.plan.fail_call(call, after_applying);
+            let upload =
+                api.upload(&format!("campaign=c{jobs}"), "text/csv", file).header("idempotency-key", jobs);
+            let path =
+                format!("/jobs/{}?wait=30", persistently(upload).await.is(202)["id"].as_str().unwrap());
+            let job = persistently(api.request(reqwest::Method::GET, &path)).await.is(200);
+            let has_failed = server.plan.disarm();
+
+            let context = format!("call {call}, after applying: {after_applying}: {job}");
+            assert_eq!([&job["total"], &job["created"], &job["failed"]], [7, 6, 1], "{context}");
+            let results = api.results(&job, "").await.lines();
+            assert_eq!(
+                (results.len(), &results[5]["error"]["code"]),
+                (7, &json!("url_invalid")),
+                "{context}"
+            );
+            api.check_redirects(results.iter().zip(urls)).await;
+            assert_eq!(api.all(&format!("/links?campaign=c{jobs}")).await.len(), 6, "{context}");
+            assert_eq!(api.get(&format!("/campaigns/c{jobs}")).await.is(200)["links"], 6, "{context}");
+            if !has_failed {
+                assert!(call > 20, "a job of two chunks makes more calls than {call}");
+                break;
+            }
+        }
+    }
+    assert_eq!((count_in(&server, Table::Links).await, api.all("/jobs?").await.len()), (6 * jobs, jobs));
+}
+
+/// Holds the claims, and submits a job that is more than a worker takes at once.
+async fn stuck_job(server: &InProcess) -> Value {
+    server.plan.hold_claims.send_replace(true);
+    let job = server.api.submit("", campaign_file(10_500)).await;
+    let path = format!("/jobs/{}", job["id"].as_str().unwrap());
+    eventually("it runs", async || {
+        (server.api.get(&path).await.is(200)["status"] == "running").then_some(())
+    })
+    .await;
+    job
+}
+
+async fn a_cancel_lets_started_chunks_finish_and_stops_the_others(setup: Setup) {
+    let server = InProcess::start(setup).await;
+    let (api, job) = (&server.api, stuck_job(&server).await);
+    let path = format!("/jobs/{}", job["id"].as_str().unwrap());
+    api.results(&job, "").await.is_problem(409, "job_not_ended");
+    api.delete(&path).await.is_problem(409, "job_not_ended");
+    assert_eq!(api.get(&format!("{path}?wait=1")).await.is(200)["status"], "running");
+    assert_eq!(api.post(&format!("{path}/cancel"), json!({})).await.is(200)["status"], "running");
+    server.plan.hold_claims.send_replace(false);
+
+    let job = api.ended(&job).await;
+    let created = job["created"].as_u64().unwrap() as usize;
+    assert!(job["status"] == "canceled" && (1000..=4000).contains(&created), "{job}");
+    let canceled = api.results(&job, "status=canceled").await.lines();
+    assert_eq!((canceled.len(), &job["canceled"]), (10_500 - created, &json!(10_500 - created)));
+    assert_eq!(canceled.last().unwrap()["longUrl"], url_of(10_500));
+    assert_eq!(count_in(&server, Table::Links).await, created);
+
+    api.delete(&path).await.is(204);
+    assert_eq!([count_in(&server, Table::Inputs).await, count_in(&server, Table::Results).await], [0, 0]);
+}
+
+async fn a_chunk_that_cannot_be_read_fails_its_rows_and_the_job_ends(setup: Setup) {
+    let server = InProcess::start(setup).await;
+    let (api, job) = (&server.api, stuck_job(&server).await);
+    let id: JobId = job["id"].as_str().unwrap().parse().unwrap();
+    let key = ItemKey::new(Table::Inputs, &[id.as_bytes(), &9u32.to_be_bytes()], &[]);
+    let damage = Change { key, condition: Condition::Any, action: Action::Put("not a chunk".into()) };
+    assert!(server.store.commit(vec![damage]).await.unwrap());
+    server.plan.hold_claims.send_replace(false);
+
+    let job = api.ended(&job).await;
+    assert_eq!(
+        (&job["status"], &job["created"], &job["failed"]),
+        (&json!("completed"), &json!(9500), &json!(1000))
+    );
+    let results = api.results(&job, "").await.lines();
+    assert!(results[9000..10_000].iter().all(|result| result["error"]["code"] == "chunk_failed"));
+    assert_eq!(api.location(results[10_000]["key"].as_str().unwrap()).await, url_of(10_001));
+    let letters = eventually("it is a dead letter", async || {
+        Some(api.get("/dead-letters").await.is(200)["items"].take()).filter(|items| items != &json!([]))
+    })
+    .await;
+    assert_eq!(letters[0]["content"], format!("chunk 9 of job {id}"));
+}
+
+async fn a_small_job_does_not_wait_behind_a_large_one(setup: Setup) {
+    let server = InProcess::start(setup).await;
+    stuck_job(&server).await;
+    // Its rows all fail, so it makes no claim and is not held.
+    assert_eq!(server.api.run("", "url\nftp://example.com/a\nftp://example.com/b\n").await.0["failed"], 2);
+    assert!(server.queue.depth(Lane::Medium).await.unwrap() > 0);
+}
