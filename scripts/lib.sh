@@ -102,36 +102,15 @@ make_certificates() {
 
 # start_rabbitmq PORT TLS_PORT PASSWORD
 start_rabbitmq() {
-    local home=$run/rabbitmq epmd_port node_port
+    local epmd_port node_port
     pick_ports epmd_port node_port
-    mkdir "$home"
-    echo '[].' >"$home/plugins"
-    cat >"$home/rabbitmq.conf" <<END
-listeners.tcp.1 = 127.0.0.1:$1
-listeners.ssl.1 = 127.0.0.1:$2
-ssl_options.cacertfile = $run/ca.pem
-ssl_options.certfile = $run/server.pem
-ssl_options.keyfile = $run/server.key
-ssl_options.verify = verify_none
-ssl_options.fail_if_no_peer_cert = false
-distribution.listener.interface = 127.0.0.1
-default_user = linkmill
-default_pass = $3
-raft.wal_max_size_bytes = 64000000
-log.console = true
-log.console.level = warning
-END
-    # Left to itself, RabbitMQ starts an epmd that listens everywhere and stays behind.
     start epmd epmd -address 127.0.0.1 -port "$epmd_port"
     await epmd "$epmd_port"
-    # "Allow input" makes the start script become the server, and not its parent.
-    start rabbitmq env HOME="$home" ERL_EPMD_ADDRESS=127.0.0.1 ERL_EPMD_PORT="$epmd_port" \
-        RABBITMQ_NODENAME=linkmill@localhost RABBITMQ_DIST_PORT="$node_port" \
-        RABBITMQ_CONF_ENV_FILE=/dev/null RABBITMQ_CONFIG_FILE="$home/rabbitmq.conf" \
-        RABBITMQ_ADVANCED_CONFIG_FILE="$home/advanced.config" RABBITMQ_ENABLED_PLUGINS_FILE="$home/plugins" \
-        RABBITMQ_MNESIA_BASE="$home/data" RABBITMQ_LOG_BASE="$home/log" RABBITMQ_ALLOW_INPUT=1 \
-        RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS="-noinput +sbwt none +sbwtdcpu none +sbwtdio none" \
-        rabbitmq-server
+    start rabbitmq "$root/scripts/rabbitmq-node" "$run/rabbitmq" "$epmd_port" "$node_port" \
+        "listeners.tcp.1 = 127.0.0.1:$1" "listeners.ssl.1 = 127.0.0.1:$2" \
+        "ssl_options.cacertfile = $run/ca.pem" "ssl_options.certfile = $run/server.pem" \
+        "ssl_options.keyfile = $run/server.key" "ssl_options.verify = verify_none" \
+        "ssl_options.fail_if_no_peer_cert = false" "default_user = linkmill" "default_pass = $3"
 }
 
 # Starts DynamoDB, RabbitMQ and Redis, and exports their addresses.

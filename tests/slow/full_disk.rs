@@ -1,0 +1,60 @@
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::process::Command;
+
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::support::*;
+
+struct SmallDisk(TempDir);
+
+impl SmallDisk {
+    fn mount(mebibytes: u64) -> Self {
+        let dir = TempDir::new().unwrap();
+        let mut mount = Command::new("mount");
+        mount.args(["-t", "tmpfs", "-o", &format!("size={mebibytes}m"), "tmpfs"]).arg(dir.path());
+        assert!(mount.status().unwrap().success(), "mounting a small disk needs root");
+        Self(dir)
+    }
+
+    fn fill(&self, mebibytes: u64) -> io::Result<u64> {
+        io::copy(&mut io::repeat(1).take(mebibytes << 20), &mut File::create(self.0.path().join("ballast"))?)
+    }
+}
+
+impl Drop for SmallDisk {
+    fn drop(&mut self) {
+        let _ = Command::new("umount").arg(self.0.path()).status();
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs root: run scripts/soak"]
+async fn a_full_disk_refuses_new_work_and_loses_nothing() {
+    let disk = SmallDisk::mount(320);
+    let mut server = Process::start(&disk.0.path().join("data"), Setup::Embedded.settings(&[])).await;
+    let api = Client::new(&server.url);
+    disk.fill(56).unwrap();
+    let (_, results) = api.run("", campaign_file(100)).await;
+    let key = results[0]["key"].as_str().unwrap();
+
+    // Just under 256 MiB are left.
+    disk.fill(65).unwrap();
+    let refusal = Reply::from(api.upload("", "text/csv", campaign_file(1))).await;
+    assert!(refusal.is_problem(503, "overloaded").contains("256 MiB"));
+    assert_ne!(refusal.header("retry-after"), "");
+    api.post("/links", json!({"longUrl": url_of(0)})).await.is_problem(503, "overloaded");
+
+    assert_eq!(disk.fill(320).unwrap_err().kind(), io::ErrorKind::StorageFull);
+    api.check_redirects(results.iter().zip((1..).map(url_of))).await;
+    // More than fits in a page that the journal has already.
+    let noise: String = std::iter::repeat_with(fastrand::alphanumeric).take(20_000).collect();
+    api.patch(&format!("/links/{key}"), json!({"longUrl": url_of(0) + &noise})).await.is(503);
+
+    fs::remove_file(disk.0.path().join("ballast")).unwrap();
+    assert_eq!(api.run("", campaign_file(200)).await.0["created"], 100);
+    until_counted(&api, key, 1).await;
+    server.restart().await;
+    assert_eq!(Client::new(&server.url).run("", campaign_file(200)).await.0["existing"], 200);
+}
