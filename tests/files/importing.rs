@@ -1,0 +1,142 @@
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::{case, column, table};
+use crate::clicks::{counted, visit_with};
+use crate::links::{has, text};
+use crate::support::*;
+
+on_both!(
+    other_shorteners_links_keep_their_keys_and_importing_twice_changes_nothing,
+    no_link_comes_back_open_from_an_export
+);
+
+const DUB: &str = "Short link,Destination URL,Clicks,Created at,Tags,Archived,Password\n\
+    https://dub.sh/launch,https://example.com/launch,3,2024-05-01T10:00:00.000Z,\"a, b\",false,\n\
+    https://dub.sh/shelved,https://example.com/shelved,0,2024-05-01T10:00:00.000Z,,true,\n";
+const REBRANDLY: &str = "id,createdAt,shortUrl,domain,slashtag,destination\n\
+    9f,2019-03-04T05:06:07.000Z,rebrand.ly/promo,rebrand.ly,promo,https://example.com/promo\n";
+
+async fn other_shorteners_links_keep_their_keys_and_importing_twice_changes_nothing(setup: Setup) {
+    let service = Service::start(setup).await;
+    let (api, other) = (service.api(), service.other_api());
+    api.post("/domains", json!({"name": "s.example"})).await.is(201);
+    fs::write(service.dir().join("dub.csv"), DUB).unwrap();
+    fs::write(service.dir().join("rebrandly.csv"), REBRANDLY).unwrap();
+    let files = [
+        case("import-bitly.csv"),
+        case("import-shlink.csv"),
+        case("import-yourls.csv"),
+        "dub.csv".into(),
+        "rebrandly.csv".into(),
+    ];
+    let mut exports = Vec::new();
+    for status in ["created", "existing"] {
+        for file in &files {
+            let results = table(service.cli_text(&["import", file, "--campaign", "moved"]).await.as_bytes());
+            assert_eq!(results[1][results[1].len() - 2], status, "{results:?}");
+        }
+        has(
+            &counted(&api, "/campaigns/moved/stats", 41 + 12 + 7 + 3, 0).await,
+            json!({"links": 7, "clickedLinks": 4}),
+        );
+        exports.push(api.get("/export").await.lines());
+    }
+    assert_eq!(exports[0], exports[1]);
+
+    for (path, wanted) in [
+        ("spring-sale?", json!({"title": "Spring", "createdAt": "2020-10-26T17:20:40Z", "clicks": 41})),
+        ("3xQabc1?", json!({"longUrl": "https://example.com/spring", "clicks": 0})),
+        ("docs%2Fstart?domain=s.example&", json!({"tags": ["docs", "public"], "clicks": 12})),
+        ("launch?", json!({"tags": ["a", "b"], "status": "active"})),
+        ("shelved?", json!({"status": "paused"})),
+        ("promo?", json!({"createdAt": "2019-03-04T05:06:07Z"})),
+    ] {
+        has(&api.get(&format!("/links/{path}clicks=true")).await.is(200), wanted);
+    }
+    assert_eq!(other.location("3xQabc1").await, other.location("spring-sale").await);
+    assert_eq!(
+        visit_with(&other, "docs/start", &[("host", "s.example")]).await.header("location"),
+        "https://example.com/start"
+    );
+    other.location("Ab1").await;
+    counted(&api, "/links/Ab1/stats", 8, 0).await;
+    has(&counted(&api, "/campaigns/moved/stats", 63 + 4, 0).await, json!({"clickedLinks": 5}));
+
+    let clashing = DUB
+        .replace("example.com/launch", "example.com/other")
+        .replace("shelved,", "locked,")
+        .replace("true,", "false,hunter2");
+    let (job, rows) = api.run("mode=import&campaign=moved", clashing).await;
+    assert_eq!(
+        [&rows[0]["error"]["code"], &rows[1]["error"]["code"]],
+        ["key_taken", "restriction_not_carried"]
+    );
+    assert!(!api.results(&job, "format=csv").await.text().contains("hunter2"));
+    assert_eq!(api.location("launch").await, "https://example.com/launch");
+}
+
+async fn no_link_comes_back_open_from_an_export(setup: Setup) {
+    let old = Service::start(Setup::Embedded).await;
+    let api = old.api();
+    let rich = json!({
+        "title": "=SUM(A1)", "tags": ["a,b", "c"], "ref": "007", "campaign": "spring", "expiresAt": "2040-01-01T00:00:00Z",
+        "forwardQuery": true, "redirectStatus": 307, "cacheSeconds": 60, "fallbackUrl": url_of(2), "utmSource": "sms",
+        "rules": [{"country": "DE", "longUrl": url_of(3)}],
+    });
+    let links = [
+        ("rich", rich, 307),
+        ("paused", json!({}), 410),
+        ("halted", json!({"campaign": "halted"}), 410),
+        ("over", json!({"campaign": "over"}), 410),
+        ("early", json!({"notBefore": "2040-01-01"}), 404),
+        ("used-up", json!({"maxClicks": 1}), 410),
+        ("one-left", json!({"maxClicks": 2}), 302),
+        ("protected", json!({"password": "sesame"}), 404),
+    ];
+    for (key, mut fields, _) in links.clone() {
+        (fields["key"], fields["longUrl"]) = (json!(key), json!(url_of(1)));
+        api.link(fields).await;
+    }
+    api.patch("/links/paused", json!({"paused": true})).await.is(200);
+    api.patch("/campaigns/halted", json!({"paused": true})).await.is(200);
+    api.patch("/campaigns/over", json!({"expiresAt": "2020-01-01"})).await.is(200);
+    for key in ["used-up", "one-left"] {
+        api.location(key).await;
+        counted(&api, &format!("/links/{key}/stats"), 1, 0).await;
+    }
+    let mut original: Value = api.get("/links/rich").await.is(200);
+    // Dates are read to the second.
+    original["createdAt"] = json!(format!("{}Z", &text(&original["createdAt"])[..19]));
+
+    // Each format goes to a domain of its own, and so to keys that are free.
+    let new = Service::with(setup, &[("LINKMILL_BASE_URL", "https://new.test")]).await;
+    for format in ["csv", "jsonl", "xlsx"] {
+        let (file, domain) = (old.dir().join(format!("links.{format}")), format!("{format}.test"));
+        let file = file.to_str().unwrap();
+        old.cli_text(&["export", "-o", file]).await;
+        new.api().post("/domains", json!({"name": domain})).await.is(201);
+        let output = new.cli(&["import", file, "--domain", &domain, "--format", "csv"]).await;
+        let results = table(&output.stdout);
+        let errors: Vec<_> =
+            column(&results, "error").into_iter().filter(|error| !error.is_empty()).collect();
+        assert!(
+            errors.len() == 1 && errors[0].starts_with("restriction_not_carried"),
+            "{format}: {errors:?}"
+        );
+        assert_eq!(output.status.code(), Some(3));
+
+        for (key, status) in links.iter().map(|(key, _, status)| (*key, *status)).chain([("one-left", 410)]) {
+            assert_eq!(
+                visit_with(&new.api(), key, &[("host", &domain)]).await.status,
+                status,
+                "{key} from {format}"
+            );
+        }
+        let mut copy = new.api().get(&format!("/links/rich?domain={domain}")).await.is(200);
+        assert_eq!(text(&copy["shortUrl"]), format!("https://{domain}/rich"));
+        (copy["shortUrl"], copy["domain"]) = (original["shortUrl"].clone(), original["domain"].clone());
+        assert_eq!(copy, original, "{format}");
+    }
+}

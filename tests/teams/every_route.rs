@@ -1,0 +1,183 @@
+//! Walks over all that the OpenAPI file lists, so that a new route cannot be forgotten.
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::{with_new_key, workspace};
+use crate::links::text;
+use crate::openapi::{Operation, operations};
+use crate::support::*;
+
+on_both!(
+    no_route_shows_or_changes_another_workspace,
+    every_route_refuses_too_weak_a_key_and_answers_a_sufficient_one_as_documented,
+);
+
+/// In the name of each of the owner's resources that has a name.
+const MARK: &str = "owner";
+const SCOPES: [&str; 4] = ["read", "write", "admin", "operator"];
+
+/// A workspace with one resource of each kind.
+struct Owned {
+    owner: Client,
+    receiver: Receiver,
+    /// What fills the variable that follows each path segment.
+    names: Vec<(&'static str, String)>,
+}
+
+impl Owned {
+    async fn new(api: &Client) -> Self {
+        let (owner, receiver) = (workspace(api, MARK).await, Receiver::start().await);
+        api.post("/domains", json!({"name": "owner.test", "workspace": MARK})).await.is(201);
+        let endpoint =
+            owner.post("/webhooks", json!({"url": format!("{}/owner", receiver.url)})).await.is(201);
+        let (job, rows) = owner.run("campaign=owner", "url\nhttps://example.com/owner\n").await;
+        let delivered = async || owner.all("/webhooks/deliveries?state=delivered").await.pop();
+        let delivery = eventually("the webhook is delivered", delivered).await;
+        let names = [
+            ("links", &rows[0]["key"]),
+            ("jobs", &job["id"]),
+            ("campaigns", &json!(MARK)),
+            ("webhooks", &endpoint["id"]),
+            ("deliveries", &delivery["id"]),
+            ("keys", &with_new_key(&owner, json!({})).await.1["id"]),
+            ("domains", &json!("owner.test")),
+            ("workspaces", &json!(MARK)),
+            ("blocklist", &json!("bad.example")),
+        ]
+        .map(|(kind, name)| (kind, text(name).to_owned()));
+        Self { owner, receiver, names: names.into() }
+    }
+
+    fn path(&self, operation: &Operation) -> String {
+        let Some((start, rest)) = operation.path.split_once("/{") else { return operation.path.clone() };
+        let (_, name) = self.names.iter().find(|(kind, _)| start.ends_with(kind)).expect(start);
+        format!("{start}/{name}{}", rest.split_once('}').unwrap().1)
+    }
+
+    /// A valid request.
+    async fn send(&self, api: &Client, key: &str, operation: &Operation, path: &str) -> Reply {
+        let request = api.plain(operation.method.clone(), path).bearer_auth(key);
+        let body = match (operation.method.as_str(), operation.path.trim_start_matches("/api/v1")) {
+            ("POST", "/links" | "/shorten" | "/shorten-url") => json!({"longUrl": url_of(1)}),
+            ("POST", "/jobs" | "/jobs/preview") => json!({"links": [{"longUrl": url_of(1)}]}),
+            ("POST", "/campaigns" | "/keys" | "/workspaces") => json!({"name": "spare"}),
+            ("POST", "/domains") => json!({"name": "spare.test"}),
+            ("POST", "/webhooks") => json!({"url": self.receiver.url}),
+            ("POST", "/blocklist") => json!({"host": "bad.example"}),
+            ("PATCH", "/links/{key}" | "/campaigns/{name}") => json!({"expiresAt": "2040-01-01"}),
+            ("PATCH", "/webhooks/{id}") => json!({"events": ["job.failed"]}),
+            ("PATCH", "/domains/{name}") => json!({"rootUrl": url_of(1)}),
+            _ => return Reply::from(request).await,
+        };
+        Reply::from(request.json(&body)).await
+    }
+
+    async fn everything(&self) -> Vec<Value> {
+        let mut all = vec![self.owner.get("/webhooks/secret").await.is(200)];
+        for list in
+            ["links", "jobs", "campaigns", "webhooks", "webhooks/deliveries", "keys", "domains", "workspaces"]
+        {
+            all.extend(self.owner.all(&format!("/{list}?")).await);
+        }
+        all
+    }
+}
+
+/// Stated here, and not read from the file, which is what the server goes by.
+fn scope_needed(operation: &Operation) -> &'static str {
+    let mut segments = operation.path.trim_start_matches("/api/v1").split('/').skip(1);
+    match (segments.next().unwrap(), operation.method.as_str()) {
+        ("blocklist" | "backup" | "dead-letters", _)
+        | ("domains", "POST")
+        | ("workspaces", "POST" | "DELETE") => "operator",
+        ("keys" | "webhooks", _) | ("domains", "PATCH" | "DELETE") => "admin",
+        (_, "GET") => "read",
+        _ => "write",
+    }
+}
+
+async fn with_a_key(api: &Client) -> Vec<Operation> {
+    let mut all = operations(api).await;
+    all.retain(|operation| operation.description.get("security").is_some());
+    all.sort_by_key(|operation| operation.method == Method::DELETE);
+    assert!(all.len() > 50, "{} routes", all.len());
+    all
+}
+
+async fn key_of(api: &Client, workspace: &str, scope: &str) -> String {
+    text(&with_new_key(api, json!({"workspace": workspace, "scopes": [scope]})).await.1["key"]).to_owned()
+}
+
+async fn no_route_shows_or_changes_another_workspace(setup: Setup) {
+    let service = Service::start(setup).await;
+    let api = service.api();
+    let owned = Owned::new(&api).await;
+    workspace(&api, "stranger").await;
+    let (key, before) = (key_of(&api, "stranger", "admin").await, owned.everything().await);
+    let job = &owned.names[1].1;
+
+    for operation in with_a_key(&api).await {
+        let mut queries = vec![String::new()];
+        let pointers = [
+            ("workspace", MARK),
+            ("campaign", MARK),
+            ("domain", "owner.test"),
+            ("job", job),
+            ("q", &owned.names[0].1),
+        ];
+        let taken =
+            pointers.iter().filter(|(name, _)| operation.method != Method::POST && operation.takes(name));
+        queries.extend(taken.map(|(name, value)| format!("?{name}={value}")));
+        for query in queries {
+            let path = owned.path(&operation) + &query;
+            let reply = owned.send(&service.other_api(), &key, &operation, &path).await;
+            let (what, body) = (format!("{} {path}: {}", operation.method, reply.text()), reply.text());
+            if scope_needed(&operation) == "operator" || path == "/metrics" {
+                assert_eq!(reply.status, 403, "{what}");
+            } else if operation.path.contains('{') {
+                assert_eq!(reply.status, 404, "{what}");
+            } else {
+                assert!(reply.status < 300 || (reply.status == 404 && !query.is_empty()), "{what}");
+                assert!(owned.names.iter().all(|(_, name)| !body.contains(name)), "{what}");
+            }
+        }
+    }
+    api.with_key(&key).post("/keys", json!({"name": "way in", "workspace": MARK})).await.is(404);
+    assert_eq!(owned.everything().await, before);
+    assert_eq!(api.location(&owned.names[0].1).await, "https://example.com/owner");
+}
+
+async fn every_route_refuses_too_weak_a_key_and_answers_a_sufficient_one_as_documented(setup: Setup) {
+    let service = Service::start(setup).await;
+    let api = service.api();
+    let owned = Owned::new(&api).await;
+    let mut keys = Vec::new();
+    for scope in &SCOPES[..3] {
+        keys.push(key_of(&api, MARK, scope).await);
+    }
+    keys.push(ADMIN_KEY.into());
+    let for_metrics = key_of(&api, "default", "read").await;
+
+    for operation in with_a_key(&api).await {
+        let (mut path, scope) = (owned.path(&operation), scope_needed(&operation));
+        if operation.method == Method::DELETE {
+            path = path.replace("workspaces/owner", "workspaces/spare");
+        }
+        let what = format!("{} {path}", operation.method);
+        assert_eq!(operation.description["security"][0]["key"], json!([scope]), "{what}");
+        let needed = SCOPES.iter().position(|known| *known == scope).unwrap();
+        assert_eq!(owned.send(&api, "wrong", &operation, &path).await.status, 401, "{what}");
+        for weaker in &keys[..needed] {
+            assert_eq!(owned.send(&api, weaker, &operation, &path).await.status, 403, "{what}");
+        }
+        let key = if path == "/metrics" { &for_metrics } else { &keys[needed] };
+        let reply = owned.send(&api, key, &operation, &path).await;
+        assert!(
+            reply.status < 300 && operation.describes(&reply),
+            "{what}: {} {}",
+            reply.status,
+            reply.text()
+        );
+    }
+}
