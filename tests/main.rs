@@ -2,5 +2,15 @@
 
 
 mod backends;
+mod cli;
+mod clicks;
+mod faults;
+mod files;
+mod links;
+mod openapi;
+mod operations;
 mod pipeline;
+mod slow;
 mod support;
+mod teams;
+mod webhooks;
