@@ -43,9 +43,9 @@ impl Backups<'_> {
         for job in open.iter().filter(|job| job.id < newest) {
             let (slot, marker) =
                 (jobs::slot(&job.workspace, job.id), jobs::Open(job.workspace.clone(), job.id));
-            // As if it had never moved, so that a sweep soon publishes it.
+            // As if it had stalled long ago, so that the first sweep publishes its running chunks too.
             let mut job = job.clone();
-            job.touched_at = job.created_at;
+            job.touched_at = Time::default();
             write(slot.key.as_bytes(), &job.encode())?;
             write(jobs::open_slot(job.id).key.as_bytes(), &marker.encode())?;
             taken_early.insert(slot.key);
