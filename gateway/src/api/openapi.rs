@@ -100,5 +100,6 @@ impl RouteRule {
 /// `/api/docs` shows it as a page.
 #[utoipa::path(get, path = "/api/openapi.json", tag = "Operations", responses((status = 200, description = "OpenAPI 3.1.", body = Object)))]
 pub async fn openapi_file() -> impl IntoResponse {
-    ([(CONTENT_TYPE, "application/json")], SPECIFICATION.to_string())
+    // utoipa misspells the registered formats `uint32` and its like.
+    ([(CONTENT_TYPE, "application/json")], SPECIFICATION.to_string().replace("\"u-int", "\"uint"))
 }
