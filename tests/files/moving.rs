@@ -60,10 +60,10 @@ async fn everything_moves_to_another_store_and_back(setup: Setup) {
     api.link(json!({"longUrl": url_of(0), "key": "once", "maxClicks": 1})).await;
     api.link(json!({"longUrl": url_of(0), "key": "gone"})).await;
     api.delete("/links/gone").await.is(204);
+    let secret = api.get("/webhooks/secret").await.is(200);
+    // So soon before the stop that they have not been counted yet.
     api.location("once").await;
     api.location(text(&rows[0]["key"])).await;
-    counted(&api, "/stats", 2, 0).await;
-    let secret = api.get("/webhooks/secret").await.is(200);
 
     let check = async |process: &Process, earlier_visits: u64| {
         let api = Client::new(&process.url);
