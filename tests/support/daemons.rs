@@ -33,8 +33,9 @@ impl Daemon {
     pub async fn start(prepare: impl FnOnce(&Path, u16) -> Vec<String>) -> Self {
         let (dir, port) = (TempDir::new().unwrap(), free_port());
         let log = File::create(dir.path().join("output")).unwrap();
-        let mut command = Command::new("setpriv");
-        command.args(["--pdeathsig", "KILL"]).args(prepare(dir.path(), port)).current_dir(&dir);
+        // As `start` in scripts/lib.sh does it: in a session of its own, and never outliving the test.
+        let mut command = Command::new("setsid");
+        command.args(words("setpriv --pdeathsig KILL")).args(prepare(dir.path(), port)).current_dir(&dir);
         let child =
             command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
         let mut daemon = Self { port, command, child, dir };
