@@ -71,7 +71,7 @@ pub async fn serve(app: &Arc<App>, listener: TcpListener) {
 
 async fn refuse(mut stream: TcpStream) -> std::io::Result<()> {
     // Some clients take an answer that comes before their request for a broken connection.
-    stream.readable().await?;
+    stream.peek(&mut [0]).await?;
     stream.write_all(REFUSAL).await?;
     stream.shutdown().await?;
     // Closing with the request unread would reset the connection, and the answer with it.
