@@ -1,0 +1,59 @@
+// A browser, and what a user does in it.
+
+import { readFile } from "node:fs/promises";
+import { chromium } from "playwright-core";
+
+export const launchBrowser = () =>
+  chromium.launch({
+    executablePath: process.env.CHROMIUM,
+    args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+  });
+
+/** What a user does, in the words of the page. */
+export function userOf(page, server) {
+  const user = {
+    open: (route = "") => page.goto(`${server.url}/console#/${route}`),
+    press: (name, within = page) => within.getByRole("button", { name, exact: true }).click(),
+    field: (label, within = page) => within.getByLabel(label, { exact: true }),
+    sees: (text, within = page) => within.getByText(text).first().waitFor(),
+    row: (text) => page.getByRole("row").filter({ hasText: text }),
+    region: (name) => page.getByRole("region", { name, exact: true }),
+    dialog: page.getByRole("dialog"),
+    clipboard: () => page.evaluate(() => navigator.clipboard.readText()),
+
+    /** Waits until the large number with this label has this value. */
+    seesFigure: (name, value) =>
+      page.getByRole("group", { name, exact: true }).getByText(value, { exact: true }).waitFor(),
+
+    async signIn(route = "", key = server.adminKey) {
+      await user.open(route);
+      await user.field("API key").fill(key);
+      await user.press("Sign in");
+      await page.getByRole("heading", { level: 1 }).filter({ hasNotText: "Sign in" }).waitFor();
+    },
+
+    /** Presses a dialog's button, and waits for that dialog to go. */
+    async confirm(name) {
+      await user.press(name, user.dialog);
+      await user.dialog.getByRole("button", { name, exact: true }).waitFor({ state: "detached" });
+    },
+
+    async download(name, within) {
+      const [file] = await Promise.all([page.waitForEvent("download"), user.press(name, within)]);
+      return { name: file.suggestedFilename(), bytes: await readFile(await file.path()) };
+    },
+
+    async drop(name, content) {
+      const dataTransfer = await page.evaluateHandle(
+        ([name, bytes]) => {
+          const transfer = new DataTransfer();
+          transfer.items.add(new File([new Uint8Array(bytes)], name));
+          return transfer;
+        },
+        [name, [...Buffer.from(content)]],
+      );
+      await page.getByText("Drop a file here").dispatchEvent("drop", { dataTransfer });
+    },
+  };
+  return user;
+}

@@ -1,0 +1,30 @@
+// Part of the benchmark: prints the milliseconds of each main flow, with the CSV file that it is given.
+
+import { launchBrowser, userOf } from "./support/user.js";
+
+const browser = await launchBrowser();
+const page = await browser.newPage();
+page.setDefaultTimeout(600_000);
+const user = userOf(page, { url: process.env.LINKMILL_URL, adminKey: process.env.LINKMILL_API_KEY });
+
+async function time(name, ...steps) {
+  const began = performance.now();
+  for (const step of steps) await step();
+  console.log(`${Math.round(performance.now() - began)}\t${name}`);
+}
+
+const shows = (text) => () => user.sees(text);
+const opens = (route) => () => user.open(route);
+
+await time("load and sign in", () => user.signIn("upload"));
+await time(
+  "choose the file, and see its first rows",
+  () => page.getByLabel("Choose a file").setInputFiles(process.argv[2]),
+  shows("shop.example.com"),
+);
+await user.field("Campaign").fill("spring");
+await time("upload it, and see the job complete", () => user.press("Start the job"), shows("Completed"));
+await time("download its results", () => user.download("CSV"));
+await time("the page of links", opens("links"), shows("shop.example.com"));
+await time("a campaign's charts", opens("campaigns/spring"), shows("Click rate"));
+await browser.close();
