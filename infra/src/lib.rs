@@ -6,7 +6,7 @@ mod rabbitmq;
 mod reconnect;
 mod redis;
 
+pub use self::redis::RedisCache;
 pub use dynamodb::{DynamoSettings, DynamoStore, ExplicitAws};
 pub use embedded::{EmbeddedQueue, EmbeddedStore};
 pub use rabbitmq::RabbitQueue;
-pub use self::redis::RedisCache;

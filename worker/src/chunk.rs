@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use linkmill_model::job::{ChunkMessage, Job, Manifest, Mode, Outcome, Task};
 use linkmill_model::{Code, Directory, Order, Origin, Problem, Scope};
-use linkmill_store::{JobEnded, Made, Result, compute, patiently};
+use linkmill_store::{JobEnded, Made, Result, patiently};
 
 use crate::Worker;
 use crate::consume::Progress;
@@ -96,9 +96,7 @@ impl Worker {
         let orders = match (manifest, &context.job.task) {
             (Some(manifest), _) => {
                 let rows = patiently(|| self.db.jobs().input(context.job.id, chunk)).await?;
-                compute(rows.len(), || {
-                    rows.iter().map(|row| linkmill_files::interpret(manifest, row)).collect()
-                })
+                rows.iter().map(|row| linkmill_files::interpret(manifest, row)).collect()
             }
             (None, Task::Link { draft, .. }) => {
                 vec![Ok(Order::Create { draft: (**draft).clone(), twin: None })]

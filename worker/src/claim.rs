@@ -3,7 +3,7 @@
 use futures_util::future::try_join_all;
 use linkmill_model::job::Job;
 use linkmill_model::{Code, Draft, Key, KeyInput, KeyMaker, Link, LinkId, Origin, Problem, Serial, quote};
-use linkmill_store::{Made, Result, compute, patiently};
+use linkmill_store::{Made, Result, patiently};
 
 use crate::Worker;
 
@@ -128,15 +128,13 @@ impl Worker {
             let mut claimed = patiently(|| links.claim(&claims)).await?.into_iter();
             let mut seen =
                 patiently(|| links.get_many(&looks)).await?.into_iter().map(|link| link.map(Box::new));
-            compute(open.len(), || {
-                open.retain_mut(|claim| {
-                    let found = if claim.refusal.is_none() { claimed.next() } else { seen.next() };
-                    let Some(verdict) = claim.judge(found.flatten()) else { return true };
-                    let long_chain = claim.chain.as_ref().filter(|chain| chain.attempt >= 2 * LONG_CHAIN);
-                    hints.extend(long_chain.map(|chain| (chain.input.chain(), chain.attempt)));
-                    settled.push((claim.index, verdict));
-                    false
-                });
+            open.retain_mut(|claim| {
+                let found = if claim.refusal.is_none() { claimed.next() } else { seen.next() };
+                let Some(verdict) = claim.judge(found.flatten()) else { return true };
+                let long_chain = claim.chain.as_ref().filter(|chain| chain.attempt >= 2 * LONG_CHAIN);
+                hints.extend(long_chain.map(|chain| (chain.input.chain(), chain.attempt)));
+                settled.push((claim.index, verdict));
+                false
             });
             self.follow_hints(&mut open).await?;
         }

@@ -2,7 +2,7 @@
 
 use linkmill_model::job::Outcome;
 use linkmill_model::{Code, Draft, Link, LinkId, Order, Problem, Serial, Standing};
-use linkmill_store::{Made, Result, compute, patiently};
+use linkmill_store::{Made, Result, patiently};
 
 use crate::Worker;
 use crate::chunk::{Context, Orders, Processed};
@@ -49,14 +49,12 @@ impl Worker {
     ) -> Result<Vec<(usize, Outcome)>> {
         let serials = patiently(|| self.db.links().take_serials(drafts.len())).await?;
         let (mut outcomes, mut claims) = (Vec::with_capacity(drafts.len()), Vec::with_capacity(drafts.len()));
-        compute(drafts.len(), || {
-            for ((index, draft), serial) in drafts.into_iter().zip(serials) {
-                match self.prepare(context, index, draft, serial) {
-                    Ok(claim) => claims.push(claim),
-                    Err(problem) => outcomes.push((index, Outcome::Failed(problem))),
-                }
+        for ((index, draft), serial) in drafts.into_iter().zip(serials) {
+            match self.prepare(context, index, draft, serial) {
+                Ok(claim) => claims.push(claim),
+                Err(problem) => outcomes.push((index, Outcome::Failed(problem))),
             }
-        });
+        }
 
         let mut existing = Vec::new();
         for (index, settled) in self.settle(claims).await? {

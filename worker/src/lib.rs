@@ -42,7 +42,8 @@ impl Worker {
         Self { db, bus, directory, keys, retention, metrics: Metrics::register(registry) }
     }
 
-    /// Works until `stop`, and then finishes what it has begun. It needs a multi-threaded runtime.
+    /// Works until `stop`, and then finishes what it has begun. It computes for milliseconds at a
+    /// time, so give it a multi-threaded runtime that answers no requests.
     pub async fn run(self, stop: CancellationToken) {
         let worker = Arc::new(self);
         let lanes = join_all(Lane::ALL.map(|lane| worker.consume(lane, &stop)));

@@ -70,7 +70,7 @@ async fn disk_without_results(server: &mut Server) -> Result<f64> {
         ensure!(began.elapsed() < Duration::from_secs(60), "the job was not erased");
         tokio::time::sleep(Duration::from_millis(200)).await;
     }
-    // Space is given back once the store has been quiet for a few seconds.
+    // Space is given back a few seconds after the erasure.
     tokio::time::sleep(Duration::from_secs(8)).await;
     server.settle().await?;
     Ok(bytes_under(server.dir.path())? as f64)

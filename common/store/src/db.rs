@@ -7,7 +7,7 @@ use foldhash::fast::FixedState;
 use tokio::sync::{Mutex, MutexGuard};
 
 use crate::Result;
-use crate::backend::{Action, Change, Condition, Consistency, ItemKey, Store, Table, limits};
+use crate::backend::{Consistency, ItemKey, Store, Table, limits};
 use crate::codec::Record;
 use crate::repo::{PendingPages, SerialLease};
 use crate::transaction::Transaction;
@@ -103,13 +103,13 @@ impl Db {
     /// Deletes whatever is there, in as many commits as it takes.
     pub(crate) async fn delete_all(&self, keys: Vec<ItemKey>) -> Result<()> {
         for keys in keys.chunks(limits::CHANGES) {
-            let mut transaction = self.transaction();
-            let delete = |key: &ItemKey| Change {
-                key: key.clone(),
-                condition: Condition::Any,
-                action: Action::Delete,
-            };
-            while !transaction.commit_changes(keys.iter().map(delete).collect()).await? {}
+            let mut tx = self.transaction();
+            loop {
+                keys.iter().cloned().for_each(|key| tx.delete_key(key));
+                if tx.commit().await? {
+                    break;
+                }
+            }
         }
         Ok(())
     }

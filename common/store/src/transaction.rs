@@ -24,13 +24,13 @@ const MAX_CONFLICTS: u32 = 100;
 pub(crate) struct Transaction<'a> {
     pub db: &'a Db,
     read: HashMap<ItemKey, Option<Bytes>>,
-    changes: Vec<Change>,
+    writes: HashMap<ItemKey, Action>,
     conflicts: u32,
 }
 
 impl<'a> Transaction<'a> {
     pub fn new(db: &'a Db) -> Self {
-        Self { db, read: HashMap::default(), changes: Vec::new(), conflicts: 0 }
+        Self { db, read: HashMap::default(), writes: HashMap::default(), conflicts: 0 }
     }
 
     /// Reads in one call what later `get`s will ask for.
@@ -43,7 +43,9 @@ impl<'a> Transaction<'a> {
 
     /// Reads the record as it was before this transaction. Writing it then requires that it still is.
     pub async fn get<T: Record>(&mut self, slot: &Slot<T>) -> Result<Option<T>> {
-        self.prefetch(vec![slot.key.clone()]).await?;
+        if !self.read.contains_key(&slot.key) {
+            self.prefetch(vec![slot.key.clone()]).await?;
+        }
         decode(self.read.get(&slot.key).and_then(Option::as_ref))
     }
 
@@ -64,29 +66,31 @@ impl<'a> Transaction<'a> {
         self.change(slot, Action::Delete);
     }
 
+    pub fn delete_key(&mut self, key: ItemKey) {
+        self.writes.insert(key, Action::Delete);
+    }
+
     /// Requires that a record that was read has not changed, without writing it.
     pub fn check<T>(&mut self, slot: &Slot<T>) {
         self.change(slot, Action::Check);
     }
 
     fn change<T>(&mut self, slot: &Slot<T>, action: Action) {
-        let condition = match self.read.get(&slot.key) {
-            None => Condition::Any,
-            Some(None) => Condition::Absent,
-            Some(Some(bytes)) => Condition::Equals(bytes.clone()),
-        };
-        self.changes.retain(|earlier| earlier.key != slot.key);
-        self.changes.push(Change { key: slot.key.clone(), condition, action });
+        self.writes.insert(slot.key.clone(), action);
     }
 
     /// False if it has to start over. Either way, it forgets all that was read and written.
     pub async fn commit(&mut self) -> Result<bool> {
+        let change = |(key, action)| {
+            let condition = match self.read.remove(&key) {
+                None => Condition::Any,
+                Some(None) => Condition::Absent,
+                Some(Some(bytes)) => Condition::Equals(bytes),
+            };
+            Change { key, condition, action }
+        };
+        let changes: Vec<_> = self.writes.drain().map(change).collect();
         self.read.clear();
-        let changes = std::mem::take(&mut self.changes);
-        self.commit_changes(changes).await
-    }
-
-    pub async fn commit_changes(&mut self, changes: Vec<Change>) -> Result<bool> {
         if changes.is_empty() || self.db.store().commit(changes).await? {
             return Ok(true);
         }

@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use http::{HeaderMap, StatusCode};
 use linkmill_model::api::{JobView, LinkView, NewLink};
 use linkmill_model::job::{Job, JobId, Outcome, Task};
-use linkmill_model::{Code, Defaults, Draft, Time};
+use linkmill_model::{Code, Defaults, Directory, Draft, Time};
 use linkmill_store::backend::Lane;
 
 use super::caller::Caller;
@@ -63,10 +63,12 @@ async fn create(
     let (mut draft, now) = (Draft::new(fields, &Defaults::default())?, Time::now());
     // The worker decides for good. This only spares the caller a job that is bound to fail, and must
     // not turn away the repeat of a request that once passed.
-    if fingerprint.is_none() {
-        let directory = app.directory.fresh().await?;
+    let mut check = |directory: &Directory| {
         directory.place(&caller.workspace, &mut draft)?;
-        directory.admit(&caller.workspace, &draft, now)?;
+        directory.admit(&caller.workspace, &draft, now)
+    };
+    if fingerprint.is_none() && check(&app.directory.peek()).is_err() {
+        check(&*app.directory.fresh().await?)?;
     }
     app.check_capacity(&[Lane::Instant]).await?;
     if let Some(password) = password {

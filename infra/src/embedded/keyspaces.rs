@@ -1,16 +1,24 @@
 //! Tables are grouped into fjall keyspaces by how they are written and read.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use fjall::config::{CompressionPolicy, PartitioningPolicy, PinningPolicy};
-use fjall::{CompressionType, Database, Keyspace, KeyspaceCreateOptions, KvSeparationOptions};
+use bytes::Bytes;
+use fjall::compaction::Leveled;
+use fjall::config::{CompressionPolicy, HashRatioPolicy, PartitioningPolicy, PinningPolicy};
+use fjall::{
+    CompressionType, Database, Keyspace, KeyspaceCreateOptions, KvSeparationOptions, Readable, Snapshot,
+};
 use linkmill_store::backend::{ItemKey, Table};
 use linkmill_store::{Error, Result};
+
+use super::recent_reads::RecentReads;
 
 const MIB: u64 = 1 << 20;
 
 pub struct Keyspaces {
     pub database: Database,
+    pub recent_reads: RecentReads,
     dir: PathBuf,
     /// Random keys, nearly all of which are looked for, in vain, before they are written.
     links: Keyspace,
@@ -29,11 +37,19 @@ impl Keyspaces {
             .max_journaling_size(64 * MIB)
             // The large values are compressed already.
             .journal_compression(CompressionType::None)
+            // Whatever the cores: fjall's flushing thread spins while all the others are compacting.
+            .worker_threads(5)
             .open()?;
         let sized = |memtable| KeyspaceCreateOptions::default().max_memtable_size(memtable * MIB);
         let links = sized(32)
+            // Random keys overlap everything, so each merge rewrites a whole level: merge seldom.
+            .compaction_strategy(Arc::new(Leveled::default().with_l0_threshold(10)))
+            // Filters and indexes stay in memory, at about 3 bytes for each link.
+            .index_block_pinning_policy(PinningPolicy::all(true))
+            .index_block_partitioning_policy(PartitioningPolicy::all(false))
             .filter_block_pinning_policy(PinningPolicy::all(true))
             .filter_block_partitioning_policy(PartitioningPolicy::all(false))
+            .data_block_hash_ratio_policy(HashRatioPolicy::all(1.5))
             .data_block_compression_policy(CompressionPolicy::all(CompressionType::Lz4));
         let blobs = KvSeparationOptions::default().compression(CompressionType::None);
         Ok(Self {
@@ -41,6 +57,7 @@ impl Keyspaces {
             chunks: database.keyspace("chunks", || sized(16).with_kv_separation(Some(blobs)))?,
             passing: database.keyspace("passing", || sized(4))?,
             records: database.keyspace("records", || sized(16))?,
+            recent_reads: RecentReads::default(),
             dir: dir.to_owned(),
             database,
         })
@@ -57,6 +74,12 @@ impl Keyspaces {
         } else {
             &self.records
         }
+    }
+
+    /// A copy, which does not keep a whole block of the store in memory.
+    pub fn read(&self, snapshot: &Snapshot, key: &ItemKey) -> Result<Option<Bytes>> {
+        let stored = snapshot.get(self.of(key), key.as_bytes()).map_err(Error::unavailable)?;
+        Ok(stored.as_deref().map(Bytes::copy_from_slice))
     }
 
     pub fn all(&self) -> [&Keyspace; 4] {

@@ -2,6 +2,7 @@
 
 mod keyspaces;
 mod queue;
+mod recent_reads;
 mod store;
 mod writer;
 

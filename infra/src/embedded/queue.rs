@@ -111,9 +111,9 @@ impl Shared {
 impl Queue for EmbeddedQueue {
     async fn publish(&self, lane: Lane, messages: Vec<Bytes>) -> Result<()> {
         let items: Vec<_> = messages.into_iter().map(|body| (self.0.new_key(lane as u8), body)).collect();
-        self.0.store.insert(items.clone()).await?;
-        self.0.offer(lane, items);
-        Ok(())
+        // Consumers need not wait for the disk. At worst a message outlives its ack, and comes again.
+        let offer = async { self.0.offer(lane, items.clone()) };
+        tokio::join!(biased; self.0.store.insert(items.clone()), offer).0.map(drop)
     }
 
     async fn receive(&self, lane: Lane) -> Delivery {

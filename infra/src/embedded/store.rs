@@ -65,10 +65,13 @@ impl Drop for EmbeddedStore {
 }
 
 fn read_keys(keyspaces: &Keyspaces, keys: &[ItemKey]) -> Result<Vec<Option<Bytes>>> {
+    let tickets: Vec<_> = keys.iter().map(|key| keyspaces.recent_reads.ticket(key)).collect();
     // Without a snapshot, a read could see half of a commit.
     let snapshot = keyspaces.database.snapshot();
-    let read = |key| snapshot.get(keyspaces.of(key), key.as_bytes()).map_err(Error::unavailable);
-    keys.iter().map(|key| Ok(read(key)?.map(Bytes::from_owner))).collect()
+    let read = |(key, ticket)| {
+        keyspaces.read(&snapshot, key).inspect(|value| keyspaces.recent_reads.remember(key, ticket, value))
+    };
+    keys.iter().zip(tickets).map(read).collect()
 }
 
 fn read_range(keyspaces: &Keyspaces, range: &Range) -> Result<Vec<Item>> {

@@ -4,10 +4,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use fjall::PersistMode;
+use fjall::{PersistMode, Snapshot};
 use foldhash::HashMap;
 use linkmill_store::backend::{Action, Change, Condition, Item, ItemKey, Table};
 use linkmill_store::{Error, Result};
@@ -20,7 +20,8 @@ const BULK_ITEMS: usize = 64;
 const BULK_FREE_MIB: u64 = 128;
 /// Room for flushing the memtables. Below it nothing is written, not even a click.
 const LAST_FREE_MIB: u64 = 64;
-const QUIET: Duration = Duration::from_secs(3);
+/// Counted from the last erasure.
+const RECLAIM_AFTER: Duration = Duration::from_secs(3);
 
 pub enum Write {
     Insert(Vec<Item>, oneshot::Sender<Result<Vec<Option<Bytes>>>>),
@@ -32,20 +33,20 @@ type Reply = Box<dyn FnOnce(Result<()>)>;
 
 pub fn run(keyspaces: &Arc<Keyspaces>, writes: &Receiver<Write>) {
     let mut bulk = VecDeque::new();
-    let mut has_erased = false;
+    let mut reclaim_at = None;
     loop {
-        let first = match writes.recv_timeout(if bulk.is_empty() { QUIET } else { Duration::ZERO }) {
-            Ok(write) => Some(write),
-            Err(_) if !bulk.is_empty() => None,
-            Err(RecvTimeoutError::Disconnected) => return,
-            Err(RecvTimeoutError::Timeout) => {
-                if std::mem::take(&mut has_erased) {
-                    reclaim(keyspaces);
-                }
-                continue;
-            }
-        };
-        let mut group = Group { keyspaces, staged: HashMap::default(), replies: Vec::new() };
+        if reclaim_at.take_if(|at| *at <= Instant::now()).is_some() {
+            reclaim(keyspaces);
+        }
+        let first =
+            match writes.recv_timeout(if bulk.is_empty() { RECLAIM_AFTER / 3 } else { Duration::ZERO }) {
+                Ok(write) => Some(write),
+                Err(_) if !bulk.is_empty() => None,
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => continue,
+            };
+        let snapshot = keyspaces.database.snapshot();
+        let mut group = Group { keyspaces, snapshot, staged: HashMap::default(), replies: Vec::new() };
         for write in first.into_iter().chain(writes.try_iter().take(4096)) {
             match write {
                 Write::Insert(items, reply) if items.len() > BULK_ITEMS => bulk.push_back((items, reply)),
@@ -58,12 +59,14 @@ pub fn run(keyspaces: &Arc<Keyspaces>, writes: &Receiver<Write>) {
                 keyspaces.require_free(BULK_FREE_MIB).and_then(|()| group.insert(items))
             });
         }
-        has_erased |= group.staged.iter().any(|(key, value)| value.is_none() && key.is_in(Table::Inputs));
+        if group.staged.iter().any(|(key, value)| value.is_none() && key.is_in(Table::Inputs)) {
+            reclaim_at = Some(Instant::now() + RECLAIM_AFTER);
+        }
         group.persist();
     }
 }
 
-/// Gives back the space of erased jobs, which an idle store would otherwise keep for ever.
+/// Gives back the space of erased jobs, which fjall would keep until more jobs come.
 fn reclaim(keyspaces: &Keyspaces) {
     let chunks = keyspaces.chunks.clone();
     std::thread::spawn(move || {
@@ -79,6 +82,7 @@ fn reclaim(keyspaces: &Keyspaces) {
 
 struct Group<'a> {
     keyspaces: &'a Keyspaces,
+    snapshot: Snapshot,
     /// What the group will write. `None` deletes.
     staged: HashMap<ItemKey, Option<Bytes>>,
     replies: Vec<Reply>,
@@ -98,8 +102,7 @@ impl Group<'_> {
         if let Some(staged) = self.staged.get(key) {
             return Ok(staged.clone());
         }
-        let stored = self.keyspaces.of(key).get(key.as_bytes()).map_err(Error::unavailable)?;
-        Ok(stored.map(Bytes::from_owner))
+        self.keyspaces.recent_reads.recall(key).map_or_else(|| self.keyspaces.read(&self.snapshot, key), Ok)
     }
 
     fn insert(&mut self, items: Vec<Item>) -> Result<Vec<Option<Bytes>>> {
@@ -138,14 +141,15 @@ impl Group<'_> {
         // In order, each insert into the memtable walks a path that the last one left in the CPU's cache.
         staged.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let mut batch = self.keyspaces.database.batch().durability(Some(PersistMode::SyncData));
-        for (key, value) in staged {
+        for (key, value) in &staged {
             match value {
-                Some(value) => batch.insert(self.keyspaces.of(&key), key.as_bytes(), &*value),
-                None => batch.remove(self.keyspaces.of(&key), key.as_bytes()),
+                Some(value) => batch.insert(self.keyspaces.of(key), key.as_bytes(), &**value),
+                None => batch.remove(self.keyspaces.of(key), key.as_bytes()),
             }
         }
         let room = self.keyspaces.require_free(LAST_FREE_MIB);
         let written = room.and_then(|()| batch.commit().map_err(Error::unavailable));
+        staged.iter().for_each(|(key, _)| self.keyspaces.recent_reads.forget(key));
         let failure = written.err().map(|error| error.to_string());
         for reply in self.replies {
             reply(failure.clone().map_or(Ok(()), |cause| Err(Error::unavailable(cause))));

@@ -85,6 +85,8 @@ pub enum Order {
 
 /// DynamoDB's limits, less a margin. Every store enforces them, so that what works on one works on all.
 pub mod limits {
+    use foldhash::{HashSet, HashSetExt};
+
     use super::{Action, Change, Condition, ItemKey};
     use crate::{Error, Result};
 
@@ -107,12 +109,12 @@ pub mod limits {
 
     pub fn check_commit(changes: &[Change]) -> Result<()> {
         require(changes.len() <= CHANGES, "a commit has too many changes")?;
-        let mut bytes = 0;
-        for (index, Change { key, condition, action }) in changes.iter().enumerate() {
+        let (mut bytes, mut keys) = (0, HashSet::with_capacity(changes.len()));
+        for Change { key, condition, action } in changes {
             let value: &[u8] = if let Action::Put(value) = action { value } else { &[] };
             let expected = if let Condition::Equals(value) = condition { value.len() } else { 0 };
             check_item(key, value)?;
-            require(changes[..index].iter().all(|earlier| earlier.key != *key), "a commit repeats a key")?;
+            require(keys.insert(key), "a commit repeats a key")?;
             bytes += key.as_bytes().len() + value.len() + expected;
         }
         require(bytes <= COMMIT_BYTES, "a commit is too large")

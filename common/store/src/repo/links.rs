@@ -57,11 +57,9 @@ impl Links<'_> {
         if claims.is_empty() {
             return Ok(Vec::new());
         }
-        let items =
-            compute(claims.len(), || claims.iter().map(|(id, link)| (slot(id).key, link.encode())).collect());
+        let items: Vec<_> = claims.iter().map(|(id, link)| (slot(id).key, link.encode())).collect();
         let in_the_way = self.0.store().insert(items).await?;
-        let taken = in_the_way.iter().flatten().count();
-        compute(taken, || in_the_way.iter().map(|bytes| Ok(decode(bytes.as_ref())?.map(Box::new))).collect())
+        in_the_way.iter().map(|bytes| Ok(decode(bytes.as_ref())?.map(Box::new))).collect()
     }
 
     /// Numbers that no other link has or will get.

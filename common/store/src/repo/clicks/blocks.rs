@@ -11,7 +11,7 @@ use crate::codec::{Record, records};
 use crate::db::Slot;
 use crate::scan::Scan;
 use crate::transaction::Transaction;
-use crate::{Db, Error, Result, compute};
+use crate::{Db, Error, Result};
 
 const LINKS_IN_A_BLOCK: u64 = 4096;
 /// A longer log makes merging cheaper for each click, and reading one link's clicks dearer.
@@ -92,14 +92,11 @@ type Stretch<'a> = (&'a Run, &'a [Click]);
 pub(super) async fn merge(db: &Db, block: u64, now: Time) -> Result<()> {
     let runs = read_log(db, block).await?;
     let mut stretches: Vec<Stretch> = Vec::new();
-    compute(usize::MAX, || {
-        for run in &runs {
-            stretches.extend(
-                run.clicks.entries.chunk_by(|a, b| a.serial == b.serial).map(|entries| (run, entries)),
-            );
-        }
-        stretches.sort_by_key(|(_, entries)| entries[0].serial);
-    });
+    for run in &runs {
+        stretches
+            .extend(run.clicks.entries.chunk_by(|a, b| a.serial == b.serial).map(|entries| (run, entries)));
+    }
+    stretches.sort_by_key(|(_, entries)| entries[0].serial);
     let links: Vec<_> = stretches.chunk_by(|a, b| a.1[0].serial == b.1[0].serial).collect();
     let groups: Vec<_> = links.chunks(TALLIES_IN_A_COMMIT).map(|links| merge_links(db, links, now)).collect();
     stream::iter(groups).buffer_unordered(16).try_collect::<()>().await?;

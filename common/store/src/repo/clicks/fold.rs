@@ -9,12 +9,12 @@ use linkmill_model::{Code, Scope, Time};
 
 use super::blocks::{self, number_of};
 use super::tallies::{self, own_slot};
+use crate::Result;
 use crate::backend::Table;
 use crate::db::Slot;
 use crate::repo::{ClickCounts, backup, campaigns, time_key};
 use crate::scan::Scan;
 use crate::transaction::Transaction;
-use crate::{Result, compute};
 
 const MARK_SHARDS: u8 = 4;
 /// How long a part's mark is kept. A batch is refused a day earlier, as it could be a replay.
@@ -108,7 +108,7 @@ impl ClickCounts<'_> {
                     let stored = tx.get(&own_slot(&subject)).await?;
                     let tally: &mut tallies::Tally =
                         changed.entry(subject).or_insert_with(|| stored.unwrap_or_default());
-                    compute(entries.len() / 32, || tally.add_clicks(clicks, entries));
+                    tally.add_clicks(clicks, entries);
                     tally.clicked_links += newly_clicked.get(index).unwrap_or(&0);
                 }
             }

@@ -10,7 +10,7 @@ use crate::repo::clicks::{self, Imports};
 use crate::repo::lists::{self, ListPage, Made};
 use crate::repo::{Jobs, deliveries, not_found, workspaces};
 use crate::transaction::Transaction;
-use crate::{JobEnded, Result, compute};
+use crate::{JobEnded, Result};
 
 /// Writes a job that had not ended. If it now has, that is committed together with its notification.
 pub(super) async fn put(tx: &mut Transaction<'_>, job: &Job) -> Result<Option<JobEnded>> {
@@ -67,12 +67,10 @@ impl Jobs<'_> {
         outcomes: &[Outcome],
         made: &[Made],
     ) -> Result<Option<JobEnded>> {
-        let (results, page) = compute(outcomes.len(), || {
-            (
-                Outcomes(outcomes.to_vec()).encode(),
-                ListPage(made.iter().map(|link| link.id.clone()).collect()).encode(),
-            )
-        });
+        let (results, page) = (
+            Outcomes(outcomes.to_vec()).encode(),
+            ListPage(made.iter().map(|link| link.id.clone()).collect()).encode(),
+        );
         let mut tx = self.0.transaction();
         loop {
             let Some(mut job) = tx.get(&slot(&chunk.workspace, chunk.job)).await? else { return Ok(None) };
