@@ -46,7 +46,10 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> ExitCode {
-        #[expect(deprecated, reason = "it lacks only post-quantum key exchange, and builds far faster than aws-lc")]
+        #[expect(
+            deprecated,
+            reason = "it lacks only post-quantum key exchange, and builds far faster than aws-lc"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let Err(error) = self.execute() else { return ExitCode::SUCCESS };
         // Whoever reads the output has seen enough, as `head` does.

@@ -186,6 +186,10 @@ impl LinksCommand {
                 patch["longUrl"] = json!(long_url);
                 patch.as_object_mut().iter_mut().for_each(|patch| patch.retain(|_, value| !value.is_null()));
                 clear.iter().for_each(|field| patch[field] = Value::Null);
+                anyhow::ensure!(
+                    patch != json!({}),
+                    "name something to change: see `linkmill links edit --help`"
+                );
                 link.request(api, Method::PATCH, &[])?.json(&patch)
             }
             Self::Pause(link) => link.request(api, Method::PATCH, &[])?.json(&json!({"paused": true})),

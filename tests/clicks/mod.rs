@@ -1,6 +1,7 @@
 //! Counting visits, and reporting them.
 
 mod counts;
+mod folding;
 mod places;
 mod reports;
 

@@ -182,7 +182,7 @@ impl InProcess {
             cache: None,
             registry: Default::default(),
         };
-        let config = Config::new(&Flags::parse_from(["serve", "--roles", "gateway,worker"]).args).unwrap();
+        let config = Config::new(&Flags::parse_from(["serve", "--webhook-allow", "127.0.0.1"]).args).unwrap();
         let (site, credentials) =
             (Site::parse(BASE_URL).unwrap(), Credentials::new(SECRET, ADMIN_KEY).unwrap());
         let roles = Roles::new(config, site, credentials, backends, CancellationToken::new()).await.unwrap();

@@ -7,3 +7,5 @@ mod kills;
 mod planned_failures;
 mod single_links;
 mod start_up;
+
+pub use in_process::open_store;

@@ -10,6 +10,7 @@ on_both!(
     a_job_comes_out_right_whichever_call_fails,
     a_cancel_lets_started_chunks_finish_and_stops_the_others,
     a_chunk_that_cannot_be_read_fails_its_rows_and_the_job_ends,
+    a_job_that_cannot_be_read_at_all_fails_and_says_so,
     a_small_job_does_not_wait_behind_a_large_one,
 );
 
@@ -108,14 +109,30 @@ async fn a_cancel_lets_started_chunks_finish_and_stops_the_others(setup: Setup) 
     assert_eq!([count_in(&server, Table::Inputs).await, count_in(&server, Table::Results).await], [0, 0]);
 }
 
+/// Spoils one stored part of a stuck job's input, and lets the job go on.
+async fn damage_and_release(server: &InProcess, job: &Value, part: &[u8]) -> JobId {
+    let id: JobId = job["id"].as_str().unwrap().parse().unwrap();
+    let key = ItemKey::new(Table::Inputs, &[id.as_bytes(), part], &[]);
+    let damage = Change { key, condition: Condition::Any, action: Action::Put("not a record".into()) };
+    assert!(server.store.commit(vec![damage]).await.unwrap());
+    server.plan.hold_claims.send_replace(false);
+    id
+}
+
+async fn a_job_that_cannot_be_read_at_all_fails_and_says_so(setup: Setup) {
+    let (server, receiver) = (InProcess::start(setup).await, Receiver::start().await);
+    server.api.post("/webhooks", json!({"url": receiver.url, "events": ["job.failed"]})).await.is(201);
+    damage_and_release(&server, &stuck_job(&server).await, b"head").await;
+    let hook = receiver.wait_for(1).await[0].json();
+    let job = &hook["data"];
+    assert_eq!([&hook["type"], &job["status"]], ["job.failed", "failed"]);
+    assert_eq!(job["created"].as_u64().unwrap() + job["failed"].as_u64().unwrap(), 10_500);
+}
+
 async fn a_chunk_that_cannot_be_read_fails_its_rows_and_the_job_ends(setup: Setup) {
     let server = InProcess::start(setup).await;
     let (api, job) = (&server.api, stuck_job(&server).await);
-    let id: JobId = job["id"].as_str().unwrap().parse().unwrap();
-    let key = ItemKey::new(Table::Inputs, &[id.as_bytes(), &9u32.to_be_bytes()], &[]);
-    let damage = Change { key, condition: Condition::Any, action: Action::Put("not a chunk".into()) };
-    assert!(server.store.commit(vec![damage]).await.unwrap());
-    server.plan.hold_claims.send_replace(false);
+    let id = damage_and_release(&server, &job, &9u32.to_be_bytes()).await;
 
     let job = api.ended(&job).await;
     assert_eq!(

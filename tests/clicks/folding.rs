@@ -1,0 +1,91 @@
+//! Months of clicks in a moment, straight into the repository, so that logs are merged, tallies are
+//! paged and pages are rolled up.
+
+use std::time::Duration;
+
+use linkmill_model::clicks::{Agent, Click, ClickBatch, ClickKind, Clicks};
+use linkmill_model::tally::History;
+use linkmill_model::{CampaignName, Defaults, Draft, Link, Origin, Scope, Time, WorkspaceName, api, job};
+use linkmill_store::{Db, Subject, TotalsReader};
+use tempfile::TempDir;
+
+use crate::pipeline::open_store;
+use crate::support::*;
+
+on_both!(counts_stay_exact_through_replays_merges_and_roll_ups);
+
+const BATCHES: u64 = 300;
+const HOT: u64 = 7;
+
+/// Two people on the hot link from ever new referrers, a bot on a second, and a person on a new one.
+fn batch(number: u64, start: Time, scope: &Scope) -> ClickBatch {
+    let click = |serial, kind, count| Click {
+        serial,
+        second: 0,
+        kind,
+        scope: 0,
+        agent: 0,
+        referrer: 0,
+        country: None,
+        count,
+    };
+    ClickBatch::new(Clicks {
+        start,
+        scopes: vec![scope.clone()],
+        agents: vec![Agent::default()],
+        referrers: vec![format!("site-{number}.example").into()],
+        entries: vec![
+            click(HOT, ClickKind::Person, 2),
+            click(8, ClickKind::Bot, 1),
+            click(100 + number, ClickKind::Person, 1),
+        ],
+    })
+}
+
+fn link(serial: u64) -> Link {
+    let draft = Draft::new(api::NewLink { long_url: url_of(1), ..Default::default() }, &Defaults::default());
+    Link::new(
+        draft.unwrap(),
+        WorkspaceName::DEFAULT,
+        Origin { job: job::JobId::bulk(), row: 1 },
+        serial,
+        Time::now(),
+    )
+}
+
+#[track_caller]
+fn check(history: History, clicks: u64) {
+    let referrers = history.all_time.referrers.ranked();
+    assert_eq!([history.totals.clicks, history.all_time.clicks, history.periods.sum().clicks], [clicks; 3]);
+    assert_eq!(referrers.iter().map(|(_, count)| count).sum::<u64>(), clicks);
+    assert!(referrers.len() < 200, "{} referrers are kept", referrers.len());
+    assert!(history.periods.0.len() < 250, "{} periods are kept", history.periods.0.len());
+}
+
+async fn counts_stay_exact_through_replays_merges_and_roll_ups(setup: Setup) {
+    let dir = TempDir::new().unwrap();
+    let db = Db::new(open_store(&setup.settings(&[]), dir.path()).await);
+    let campaign =
+        db.campaigns().create(&WorkspaceName::DEFAULT, CampaignName::parse("spring").unwrap()).await.unwrap();
+    let scope = Scope { workspace: WorkspaceName::DEFAULT, campaign: Some(campaign.name) };
+    for number in 0..BATCHES {
+        // A busy week, and three months later a second one.
+        let now = campaign.created_at + Duration::from_hours(number + if number < 150 { 0 } else { 90 * 24 });
+        let batch = batch(number, now, &scope);
+        db.clicks().add(&batch, now).await.unwrap();
+        if number % 10 == 0 {
+            db.clicks().add(&batch, now).await.unwrap();
+        }
+    }
+
+    let history = async |subject| db.clicks().history(&subject, Time::default()).await.unwrap();
+    let of_campaign = history(Subject::Scope(scope)).await;
+    assert_eq!((of_campaign.clicked_links, of_campaign.totals.bot_clicks), (1 + BATCHES as i64, BATCHES));
+    check(of_campaign, 3 * BATCHES);
+    check(history(Subject::Link { serial: HOT, imported_clicks: 0 }).await, 2 * BATCHES);
+
+    let links = [HOT, 8, 9, 100, 99 + BATCHES].map(link);
+    let totals = TotalsReader::new(&db).totals(&links.each_ref()).await.unwrap();
+    let counts: Vec<_> = totals.iter().map(|totals| (totals.clicks, totals.bot_clicks)).collect();
+    assert_eq!(counts, [(2 * BATCHES, 0), (0, BATCHES), (0, 0), (1, 0), (1, 0)]);
+}
