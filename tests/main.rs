@@ -1,11 +1,12 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
-
 mod backends;
 mod cli;
 mod clicks;
+mod docs;
 mod faults;
 mod files;
+mod fixtures;
 mod links;
 mod openapi;
 mod operations;

@@ -47,6 +47,9 @@ impl Worker {
         drafts: Vec<Drafted>,
         made: &mut Vec<Made>,
     ) -> Result<Vec<(usize, Outcome)>> {
+        if drafts.is_empty() {
+            return Ok(Vec::new());
+        }
         let serials = patiently(|| self.db.links().take_serials(drafts.len())).await?;
         let (mut outcomes, mut claims) = (Vec::with_capacity(drafts.len()), Vec::with_capacity(drafts.len()));
         for ((index, draft), serial) in drafts.into_iter().zip(serials) {

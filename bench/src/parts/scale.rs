@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{manage, time_once};
 use crate::load::{Visitor, at_fixed_rate};
 use crate::report::{Report, per_second, percentile};
-use crate::server::{Server, bytes_under};
+use crate::server::{Ran, Server, bytes_under};
 use crate::{Bench, inputs};
 
 pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
@@ -19,9 +19,11 @@ pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let small = Server::start(bench).await?.run_csv("campaign=spring", small_file.clone()).await?;
 
     let mut server = Server::start(bench).await?;
-    let ran = server.run_csv("campaign=spring", file.clone()).await?.with("created", rows)?;
+    let (ran, singles) = with_single_links(&server, server.run_csv("campaign=spring", file.clone())).await?;
+    let ran = ran.with("created", rows)?;
     report.ratio(&format!("CSV of {rows} rows"), ran.rate(), ("a tenth of it", small.rate()), 10.0 / 13.0);
     report.at_most("  memory", server.processes[0].peak_mebibytes()?, 1024.0, "MiB");
+    report.within("  single links meanwhile, p99", percentile(&singles, 99), 100.0);
     let keys = ran.keys()?;
     for (work, is_clean) in [("after a kill", false), ("after a clean stop", true)] {
         if is_clean {
@@ -59,14 +61,14 @@ pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
 
     let server = Server::start(bench).await?;
     let visited = server.run_csv("", small_file).await?;
-    meanwhile(&server, &visited.keys()?, file, report).await
+    redirects_meanwhile(&server, &visited.keys()?, file, report).await
 }
 
 async fn disk_without_results(server: &mut Server) -> Result<f64> {
     server.settings.push(("LINKMILL_RETENTION_SECONDS", "1".into()));
     server.restart().await?;
     let began = Instant::now();
-    while server.get("/jobs").await?["items"] != json!([]) {
+    while server.get("/jobs?only=bulk").await?["items"] != json!([]) {
         ensure!(began.elapsed() < Duration::from_secs(60), "the job was not erased");
         tokio::time::sleep(Duration::from_millis(200)).await;
     }
@@ -76,40 +78,42 @@ async fn disk_without_results(server: &mut Server) -> Result<f64> {
     Ok(bytes_under(server.dir.path())? as f64)
 }
 
-/// Redirects and single links, both for as long as a large job runs.
-async fn meanwhile(server: &Server, keys: &[&str], file: bytes::Bytes, report: &mut Report) -> Result<()> {
+/// Makes ten single links a second for as long as the job runs, and gives their times too.
+async fn with_single_links(
+    server: &Server,
+    job: impl Future<Output = Result<Ran>>,
+) -> Result<(Ran, Vec<Duration>)> {
+    let (mut job, mut times) = (std::pin::pin!(job), Vec::new());
+    loop {
+        let single = async {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            time_once(server.call(Method::POST, "/links", &json!({"longUrl": inputs::url(2, times.len())})))
+                .await
+        };
+        tokio::select! {
+            ran = &mut job => return Ok((ran?, times)),
+            time = single => times.push(time?),
+        }
+    }
+}
+
+async fn redirects_meanwhile(
+    server: &Server,
+    keys: &[&str],
+    file: bytes::Bytes,
+    report: &mut Report,
+) -> Result<()> {
     Visitor::connect(server.url())?.warm(keys)?;
     server.settle().await?;
-    let (done, mut singles) = (AtomicBool::new(false), Vec::new());
-    let job = async {
-        let ran = async {
-            let job = server
-                .ended(&serde_json::from_slice(&server.send(server.upload("", "text/csv", file)).await?)?)
-                .await?;
-            server.download(&format!("{}/results?format=csv", crate::server::path_of(&job))).await
-        };
-        let ran = ran.await;
-        done.store(true, Ordering::Relaxed);
-        ran
-    };
-    let make_singles = async {
-        while !done.load(Ordering::Relaxed) {
-            let link = json!({"longUrl": inputs::url(2, singles.len())});
-            singles.push(time_once(server.call(Method::POST, "/links", &link)).await?);
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
-        anyhow::Ok(())
-    };
-    let url = server.url();
+    let (done, url) = (AtomicBool::new(false), server.url());
     let visits = tokio::task::block_in_place(|| {
         std::thread::scope(|scope| {
             let visits = scope.spawn(|| at_fixed_rate(url, keys, 10_000, &done));
-            let (job, made) =
-                tokio::runtime::Handle::current().block_on(async { tokio::join!(job, make_singles) });
-            job.and(made).and(visits.join().ok().context("the visitors panicked")?)
+            let ran = tokio::runtime::Handle::current().block_on(server.run_csv("", file));
+            done.store(true, Ordering::Relaxed);
+            ran.and(visits.join().ok().context("the visitors panicked")?)
         })
     })?;
-    report.within("Redirects at 10000/s during that job, p99", percentile(&visits, 99), 10.0);
-    report.within("Single links during that job, p99", percentile(&singles, 99), 100.0);
+    report.within("Redirects at 10000/s during such a job, p99", percentile(&visits, 99), 10.0);
     Ok(())
 }

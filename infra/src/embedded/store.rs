@@ -6,6 +6,7 @@ use std::thread::JoinHandle;
 use async_trait::async_trait;
 use bytes::Bytes;
 use fjall::{Guard, Readable};
+use futures_util::future::try_join_all;
 use futures_util::stream::{self, BoxStream, StreamExt};
 use linkmill_store::backend::{Change, Consistency, Item, ItemKey, Order, Range, Store, limits};
 use linkmill_store::{Error, Result};
@@ -16,6 +17,9 @@ use super::writer::{self, Write};
 
 /// Reading this many items takes less time than handing the read to another thread.
 const INLINE_READS: usize = 16;
+/// Random reads wait for memory or the disk, so a large call is shared among threads.
+const READING_THREADS: usize = 4;
+const READS_FOR_A_THREAD: usize = 250;
 const NEW_WORK_FREE_MIB: u64 = 256;
 
 pub struct EmbeddedStore {
@@ -101,8 +105,10 @@ impl Store for EmbeddedStore {
         if keys.len() <= INLINE_READS {
             return read_keys(&self.keyspaces, keys);
         }
-        let keys = keys.to_vec();
-        self.read_elsewhere(move |keyspaces| read_keys(keyspaces, &keys)).await
+        let parts =
+            keys.chunks(keys.len().div_ceil(READING_THREADS).max(READS_FOR_A_THREAD)).map(<[_]>::to_vec);
+        let reads = parts.map(|keys| self.read_elsewhere(move |keyspaces| read_keys(keyspaces, &keys)));
+        Ok(try_join_all(reads).await?.into_iter().flatten().collect())
     }
 
     async fn insert(&self, items: Vec<Item>) -> Result<Vec<Option<Bytes>>> {
