@@ -67,7 +67,7 @@ impl Credentials {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Service {
     Everything,
-    /// Redirects and reads, and writes nothing to the store.
+    /// Redirects and reads, and changes no record.
     ReadOnly,
     /// Redirects from a replica of the store, and reads. It still spends `maxClicks`, at home.
     Replica,
