@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use axum::Json;
 use axum::extract::State;
 use http::StatusCode;
@@ -86,7 +88,7 @@ pub async fn list_domains(
 /// Add a domain
 ///
 /// Only the operator can, since nothing proves that a workspace owns a name. Its DNS and its
-/// certificate are up to the operator too.
+/// certificate are up to the operator too. The answer takes a second, by which time every gateway knows it.
 #[utoipa::path(
     post, path = "/api/v1/domains", tag = "Teams", security(("key" = ["operator"])), request_body = NewDomain,
     responses((status = 201, description = "The domain.", body = DomainView))
@@ -114,7 +116,10 @@ pub async fn add_domain(
             removed: false,
         })
     };
-    Ok((StatusCode::CREATED, change(&app, &name, add).await?))
+    let added = change(&app, &name, add).await?;
+    // A gateway that has not heard of it yet would answer its keys with the default domain's links.
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    Ok((StatusCode::CREATED, added))
 }
 
 /// Get a domain

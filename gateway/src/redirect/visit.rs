@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use axum::body::Body;
 use axum::response::Response;
+use compact_str::CompactString;
+use http::header::HOST;
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
 use linkmill_model::{Directory, Domain, DomainEntry, LinkId, Time};
 use linkmill_store::backend::Rate;
@@ -20,6 +22,7 @@ const UNKNOWN_KEYS: Rate = Rate { interval: Duration::from_millis(50), burst: 10
 
 /// A short URL, taken apart.
 pub struct Address {
+    host: CompactString,
     /// `None` is the default domain.
     domain: Option<DomainEntry>,
     path: String,
@@ -39,7 +42,8 @@ pub struct Visit<'a> {
 impl Address {
     pub fn new<B>(directory: &Directory, request: &Request<B>, path: &str) -> Self {
         let query = request.uri().query().unwrap_or("").to_owned();
-        Self { domain: serving(directory, request.headers()).cloned(), path: path.to_owned(), query }
+        let host = request.headers().get(HOST).and_then(|host| host.to_str().ok()).unwrap_or("").into();
+        Self { host, domain: serving(directory, request.headers()).cloned(), path: path.to_owned(), query }
     }
 
     /// Takes a short URL, with or without its scheme, or a bare key.
@@ -52,11 +56,28 @@ impl Address {
         let has_host =
             has_scheme || domain.is_some() || host.eq_ignore_ascii_case(directory.site.host().as_str());
         let path = if has_host { path } else { rest.trim_start_matches('/') };
-        Self { domain, path: format!("/{path}"), query: query.to_owned() }
+        Self {
+            host: if has_host { host } else { "" }.into(),
+            domain,
+            path: format!("/{path}"),
+            query: query.to_owned(),
+        }
     }
 
     pub fn link_id(&self) -> Option<LinkId> {
         link_id(self.domain.as_ref(), &self.path)
+    }
+
+    /// Whether its host turns out to be a domain that was added a moment ago, through another gateway.
+    async fn learn_domain(&mut self, app: &App) -> bool {
+        if self.domain.is_some()
+            || ["", app.directory.peek().site.host().as_str()].contains(&self.host.as_str())
+        {
+            return false;
+        }
+        let _ = tokio::time::timeout(Duration::from_secs(1), app.see_changes()).await;
+        self.domain = app.directory.peek().serving(|| Some(&self.host)).cloned();
+        self.domain.is_some()
     }
 }
 
@@ -68,11 +89,15 @@ pub async fn answer(app: Arc<App>, peer: Peer, request: Request<Body>) -> Respon
 /// Answers as if the request had been for `address`.
 pub async fn answer_for(app: &App, peer: Peer, address: Address, request: Request<Body>) -> Response {
     let began = app.metrics.visits.inc().is_multiple_of(TIMED_ONE_IN).then(Instant::now);
-    let (head, body) = request.into_parts();
+    let (head, mut body) = request.into_parts();
     let client = client_address(&app.settings.trusted_proxies, peer, &head.headers);
-    let visit =
+    let mut visit =
         Visit { app, peer, client, method: head.method, headers: head.headers, address, now: Time::now() };
-    let response = visit.respond(body).await.unwrap_or_else(|page| page.response());
+    let mut answer = visit.respond(&mut body).await;
+    if matches!(answer, Err(Page::NotFound)) && visit.address.learn_domain(app).await {
+        answer = visit.respond(&mut body).await;
+    }
+    let response = answer.unwrap_or_else(|page| page.response());
     if response.status().as_u16() >= 400 {
         app.metrics.visits_refused.get_or_create(&[("status", response.status().as_str().into())]).inc();
     }
@@ -81,7 +106,7 @@ pub async fn answer_for(app: &App, peer: Peer, address: Address, request: Reques
 }
 
 impl Visit<'_> {
-    async fn respond(&self, body: Body) -> Result<Response, Page> {
+    async fn respond(&self, body: &mut Body) -> Result<Response, Page> {
         if ![Method::GET, Method::HEAD, Method::POST].contains(&self.method) {
             return Err(Page::WrongMethod);
         }
@@ -105,7 +130,7 @@ impl Visit<'_> {
             return Err(Page::WrongMethod);
         }
         if let Some(link) = target.special.clone() {
-            return self.follow_settings(&id, &link, target, body).await;
+            return self.follow_settings(&id, &link, target, std::mem::take(body)).await;
         }
         if !target.redirects_plainly(&self.app.directory.peek(), self.now) {
             return Err(Page::Gone);
