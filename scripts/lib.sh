@@ -123,7 +123,8 @@ start_services() {
     password=p$(openssl rand -hex 12)
 
     start_rabbitmq "$amqp" "$amqps" "$password"
-    start dynamodb dynoxide --host 127.0.0.1 --port "$dynamodb" --db-path "$run/dynamodb.sqlite"
+    # In memory: on a file it syncs for every statement, and the tests would mostly wait for that.
+    start dynamodb dynoxide --host 127.0.0.1 --port "$dynamodb"
     start redis redis-server --bind 127.0.0.1 --port "$redis" --requirepass "$password" --dir "$run" --save '' \
         --tls-port "$rediss" --tls-cert-file "$run/server.pem" --tls-key-file "$run/server.key" --tls-auth-clients no
     await dynamodb "$dynamodb"
