@@ -123,8 +123,9 @@ start_services() {
     password=p$(openssl rand -hex 12)
 
     start_rabbitmq "$amqp" "$amqps" "$password"
-    # In memory: on a file it syncs for every statement, and the tests would mostly wait for that.
-    start dynamodb dynoxide --host 127.0.0.1 --port "$dynamodb"
+    # In memory unless asked: on a file it syncs for every statement, and tests would mostly wait for that.
+    start dynamodb dynoxide --host 127.0.0.1 --port "$dynamodb" \
+        ${LINKMILL_TEST_DYNAMODB_ON_DISK:+--db-path "$run/dynamodb.sqlite"}
     start redis redis-server --bind 127.0.0.1 --port "$redis" --requirepass "$password" --dir "$run" --save '' \
         --tls-port "$rediss" --tls-cert-file "$run/server.pem" --tls-key-file "$run/server.key" --tls-auth-clients no
     await dynamodb "$dynamodb"
