@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ipnet::IpNet;
+use linkmill_backend::Rate;
 use linkmill_files::InputLimits;
 use linkmill_model::Secret;
 use linkmill_model::team::ApiKey;
 use linkmill_model::webhook::AddressPolicy;
-use linkmill_store::backend::Rate;
 use linkmill_store::{Bus, Db, DirectoryCache};
 use prometheus_client::registry::Registry;
 use secrecy::SecretString;

@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+use linkmill_backend::Lane;
 use linkmill_model::{Code, Problem};
-use linkmill_store::backend::Lane;
 use linkmill_store::{Error, Result};
 
 use crate::app::App;

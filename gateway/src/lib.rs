@@ -16,7 +16,7 @@ mod waiters;
 
 use std::sync::Arc;
 
-use linkmill_store::backend::SharedCache;
+use linkmill_backend::SharedCache;
 use linkmill_store::{Bus, Db, DirectoryCache, Result};
 use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;

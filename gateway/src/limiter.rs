@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use linkmill_backend::{Rate, SharedCache};
 use linkmill_model::Secret;
-use linkmill_store::backend::{Rate, SharedCache};
 use quick_cache::sync::Cache;
 
 const BUCKETS: usize = 200_000;

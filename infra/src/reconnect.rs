@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use linkmill_model::Code;
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Error, Result};
 use tokio::sync::watch;
 use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
@@ -89,5 +88,5 @@ async fn keep<C: Connection, F: Future<Output = Result<C>>>(
 
 /// An error that trying again cannot cure.
 pub fn misconfigured(message: impl Into<String>) -> Error {
-    Code::Internal.because(message.into()).into()
+    Error::Misconfigured(message.into())
 }

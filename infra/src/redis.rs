@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use linkmill_store::backend::{Rate, SharedCache};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Error, Rate, Result, SharedCache};
 use redis::aio::MultiplexedConnection;
 use redis::{AsyncConnectionConfig, Client, ErrorKind, FromRedisValue, RedisError, Script, ScriptInvocation};
 use tokio_util::sync::CancellationToken;

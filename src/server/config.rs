@@ -7,11 +7,11 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use ipnet::IpNet;
+use linkmill_backend::Rate;
 use linkmill_files::InputLimits;
 use linkmill_gateway::{Credentials, Service, Settings};
 use linkmill_model::webhook::AddressPolicy;
 use linkmill_model::{KeyMaker, Secret, Site, limits};
-use linkmill_store::backend::Rate;
 use tracing_subscriber::EnvFilter;
 
 use super::ServeArgs;

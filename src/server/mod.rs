@@ -11,11 +11,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
+use linkmill_backend::{Queue, SharedCache};
 use linkmill_gateway::{Credentials, Service};
 use linkmill_infra::{EmbeddedQueue, RabbitQueue, RedisCache};
 use linkmill_model::Site;
 use linkmill_store::Db;
-use linkmill_store::backend::{Queue, SharedCache};
 use prometheus_client::registry::Registry;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;

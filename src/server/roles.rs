@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use linkmill_backend::{Queue, SharedCache, Store};
 use linkmill_gateway::{Credentials, Gateway, Service};
 use linkmill_model::{KeyMaker, Site};
 use linkmill_notifier::Notifier;
-use linkmill_store::backend::{Queue, SharedCache, Store};
 use linkmill_store::{Bus, Db, DirectoryCache};
 use linkmill_worker::Worker;
 use prometheus_client::registry::Registry;

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use linkmill_backend::Store;
 use linkmill_infra::{DynamoSettings, DynamoStore, EmbeddedStore};
-use linkmill_store::backend::Store;
 use prometheus_client::registry::Registry;
 
 use super::config::given;

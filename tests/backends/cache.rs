@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
+use linkmill_backend::{Rate, SharedCache};
 use linkmill_infra::RedisCache;
-use linkmill_store::backend::{Rate, SharedCache};
 
 use super::cable::{Cable, State};
 use super::{bytes, open, soon, until};

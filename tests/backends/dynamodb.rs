@@ -1,9 +1,9 @@
 //! What only the DynamoDB adapter has to do.
 
 use futures_util::future::join_all;
+use linkmill_backend::Condition::{Absent, Any};
+use linkmill_backend::{Consistency, Order, Range, Store};
 use linkmill_infra::{DynamoSettings, DynamoStore};
-use linkmill_store::backend::Condition::{Absent, Any};
-use linkmill_store::backend::{Consistency, Order, Range, Store};
 use prometheus_client::registry::Registry;
 
 use super::cable::{Cable, State};

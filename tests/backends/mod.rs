@@ -32,7 +32,7 @@ mod tls;
 use std::time::Duration;
 
 use bytes::Bytes;
-use linkmill_store::backend::{Action, Change, Condition, Consistency, Item, ItemKey, Store, Table};
+use linkmill_backend::{Action, Change, Condition, Consistency, Item, ItemKey, RecordKind, Store};
 
 async fn soon<T>(work: impl Future<Output = T>) -> T {
     tokio::time::timeout(Duration::from_secs(60), work).await.expect("it did not happen in time")
@@ -52,7 +52,7 @@ fn bytes(text: impl ToString) -> Bytes {
 }
 
 fn key(name: impl ToString) -> ItemKey {
-    ItemKey::new(Table::Links, &[&bytes(name)], &[])
+    ItemKey::new(RecordKind::Links, &[&bytes(name)], &[])
 }
 
 fn numbered(count: usize) -> Vec<Item> {

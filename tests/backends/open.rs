@@ -42,7 +42,7 @@ pub fn dynamo_settings(endpoint: &str) -> DynamoSettings {
     }
 }
 
-pub async fn dynamodb_with(settings: DynamoSettings) -> linkmill_store::Result<DynamoStore> {
+pub async fn dynamodb_with(settings: DynamoSettings) -> linkmill_backend::Result<DynamoStore> {
     DynamoStore::connect(settings, &mut Registry::default()).await
 }
 

@@ -1,5 +1,5 @@
 use futures_util::FutureExt;
-use linkmill_store::backend::{DeadLetter, Delivery, Lane, Queue};
+use linkmill_backend::{DeadLetter, Lane, Message, Queue};
 
 use super::{bytes, soon, until};
 
@@ -14,7 +14,7 @@ on_both!(embedded_queue, rabbitmq, "needs RabbitMQ":
     an_announcement_reaches_its_own_process,
 );
 
-pub async fn expect(queue: &dyn Queue, lane: Lane, body: &str) -> Delivery {
+pub async fn expect(queue: &dyn Queue, lane: Lane, body: &str) -> Message {
     let delivery = soon(queue.receive(lane)).await;
     assert_eq!(delivery.body, body);
     delivery

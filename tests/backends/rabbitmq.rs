@@ -1,8 +1,8 @@
 //! What only a shared broker has to do.
 
 use futures_util::FutureExt;
+use linkmill_backend::{Lane, Queue};
 use linkmill_infra::RabbitQueue;
-use linkmill_store::backend::{Lane, Queue};
 
 use super::cable::{Cable, State};
 use super::queue::{assert_drained, expect};

@@ -1,9 +1,8 @@
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use futures_util::future::join_all;
-use linkmill_store::Error;
-use linkmill_store::backend::Condition::{Absent, Any, Equals};
-use linkmill_store::backend::{Action, Consistency, Item, ItemKey, Order, Range, Store, Table, limits};
+use linkmill_backend::Condition::{Absent, Any, Equals};
+use linkmill_backend::{Action, Consistency, Error, Item, ItemKey, Order, Range, RecordKind, Store, limits};
 
 use super::{assert_holds, bytes, change, key, numbered, put, read};
 
@@ -22,7 +21,7 @@ on_both!(embedded_store, dynamodb, "needs a DynamoDB server":
 );
 
 fn sorted_key(partition: &[u8], sort: &[u8]) -> ItemKey {
-    ItemKey::new(Table::Lists, &[partition], &[sort])
+    ItemKey::new(RecordKind::Lists, &[partition], &[sort])
 }
 
 async fn range(

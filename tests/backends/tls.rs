@@ -1,5 +1,5 @@
+use linkmill_backend::{Lane, SharedCache};
 use linkmill_infra::{RabbitQueue, RedisCache};
-use linkmill_store::backend::{Lane, SharedCache};
 
 use super::open;
 use super::queue::assert_drained;

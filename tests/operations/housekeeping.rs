@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use linkmill_backend::{Lane, Queue};
 use linkmill_infra::{EmbeddedQueue, RabbitQueue};
-use linkmill_store::backend::{Lane, Queue};
 use serde_json::json;
 
 use crate::backends::open;

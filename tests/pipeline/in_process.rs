@@ -9,13 +9,13 @@ use bytes::Bytes;
 use clap::Parser;
 use futures_util::stream::BoxStream;
 use linkmill::server::{Backends, Config, Roles, ServeArgs};
+use linkmill_backend::{
+    Change, Consistency, DeadLetter, Error, Item, ItemKey, Lane, Message, Queue, Range, Receipt, RecordKind,
+    Result, Store,
+};
 use linkmill_gateway::Credentials;
 use linkmill_infra::{DynamoSettings, EmbeddedQueue, EmbeddedStore};
 use linkmill_model::Site;
-use linkmill_store::backend::{
-    Change, Consistency, DeadLetter, Delivery, Item, ItemKey, Lane, Queue, Range, Receipt, Store, Table,
-};
-use linkmill_store::{Error, Result};
 use tempfile::TempDir;
 use tokio::sync::{broadcast, watch};
 use tokio_util::sync::CancellationToken;
@@ -71,7 +71,7 @@ struct Planned<T>(T, Arc<Plan>);
 
 /// Polls go on whatever a job does, and would shift its calls' numbers from run to run.
 fn is_of_a_job(key: &ItemKey) -> bool {
-    !key.is_in(Table::ChangeLog)
+    !key.is_in(RecordKind::ChangeLog)
 }
 
 #[async_trait]
@@ -81,7 +81,7 @@ impl Store for Planned<Arc<dyn Store>> {
     }
 
     async fn insert(&self, items: Vec<Item>) -> Result<Vec<Option<Bytes>>> {
-        if items.iter().any(|(key, _)| key.is_in(Table::Links)) {
+        if items.iter().any(|(key, _)| key.is_in(RecordKind::Links)) {
             self.1.hold_claims.subscribe().wait_for(|is_held| !is_held).await.unwrap();
         }
         self.1.call(true, self.0.insert(items)).await
@@ -106,9 +106,9 @@ impl Queue for Planned<Arc<dyn Queue>> {
         self.1.call(lane != Lane::Clicks, self.0.publish(lane, messages)).await
     }
 
-    async fn receive(&self, lane: Lane) -> Delivery {
-        let Delivery { body, receipt } = self.0.receive(lane).await;
-        Delivery { body, receipt: Box::new(Planned(receipt, Arc::clone(&self.1))) }
+    async fn receive(&self, lane: Lane) -> Message {
+        let Message { body, receipt } = self.0.receive(lane).await;
+        Message { body, receipt: Box::new(Planned(receipt, Arc::clone(&self.1))) }
     }
 
     async fn depth(&self, lane: Lane) -> Result<u64> {

@@ -1,6 +1,6 @@
 use futures_util::TryStreamExt;
+use linkmill_backend::{Action, Change, Condition, ItemKey, Lane, RecordKind};
 use linkmill_model::job::JobId;
-use linkmill_store::backend::{Action, Change, Condition, ItemKey, Lane, Table};
 use serde_json::{Value, json};
 
 use super::in_process::InProcess;
@@ -14,7 +14,7 @@ on_both!(
     a_small_job_does_not_wait_behind_a_large_one,
 );
 
-async fn count_in(server: &InProcess, table: Table) -> usize {
+async fn count_in(server: &InProcess, table: RecordKind) -> usize {
     server
         .store
         .dump()
@@ -72,7 +72,7 @@ async fn a_job_comes_out_right_whichever_call_fails(setup: Setup) {
             }
         }
     }
-    assert_eq!((count_in(&server, Table::Links).await, api.all("/jobs?").await.len()), (6 * jobs, jobs));
+    assert_eq!((count_in(&server, RecordKind::Links).await, api.all("/jobs?").await.len()), (6 * jobs, jobs));
 }
 
 /// Holds the claims, and submits a job that is more than a worker takes at once.
@@ -103,16 +103,19 @@ async fn a_cancel_lets_started_chunks_finish_and_stops_the_others(setup: Setup) 
     let canceled = api.results(&job, "status=canceled").await.lines();
     assert_eq!((canceled.len(), &job["canceled"]), (10_500 - created, &json!(10_500 - created)));
     assert_eq!(canceled.last().unwrap()["longUrl"], url_of(10_500));
-    assert_eq!(count_in(&server, Table::Links).await, created);
+    assert_eq!(count_in(&server, RecordKind::Links).await, created);
 
     api.delete(&path).await.is(204);
-    assert_eq!([count_in(&server, Table::Inputs).await, count_in(&server, Table::Results).await], [0, 0]);
+    assert_eq!(
+        [count_in(&server, RecordKind::Inputs).await, count_in(&server, RecordKind::Results).await],
+        [0, 0]
+    );
 }
 
 /// Spoils one stored part of a stuck job's input, and lets the job go on.
 async fn damage_and_release(server: &InProcess, job: &Value, part: &[u8]) -> JobId {
     let id: JobId = job["id"].as_str().unwrap().parse().unwrap();
-    let key = ItemKey::new(Table::Inputs, &[id.as_bytes(), part], &[]);
+    let key = ItemKey::new(RecordKind::Inputs, &[id.as_bytes(), part], &[]);
     let damage = Change { key, condition: Condition::Any, action: Action::Put("not a record".into()) };
     assert!(server.store.commit(vec![damage]).await.unwrap());
     server.plan.hold_claims.send_replace(false);

@@ -26,10 +26,10 @@ async fn a_process_that_disagrees_with_the_store_refuses_to_start(setup: Setup) 
     assert_eq!(Client::new(&process.url).link(json!({"longUrl": "https://example.com/"})).await.len(), 5);
     drop(process);
 
-    use linkmill_store::backend::{Action, Change, Condition, ItemKey, Table};
+    use linkmill_backend::{Action, Change, Condition, ItemKey, RecordKind};
     let format_2 = Action::Put(vec![1, 2].into());
     let newer = Change {
-        key: ItemKey::new(Table::Meta, &[b"format"], &[]),
+        key: ItemKey::new(RecordKind::Meta, &[b"format"], &[]),
         condition: Condition::Any,
         action: format_2,
     };

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use linkmill_backend::{Lane, Queue};
 use linkmill_infra::RabbitQueue;
-use linkmill_store::backend::{Lane, Queue};
 use serde_json::{Value, json};
 
 use crate::backends::cable::{Cable, State};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use linkmill_backend::{Lane, Message};
 use linkmill_model::Time;
-use linkmill_store::backend::{Delivery, Lane};
 use linkmill_store::{Bus, Result, patiently};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
@@ -52,7 +52,7 @@ impl Worker {
     }
 
     /// Acknowledges only after the work is committed.
-    async fn handle(&self, lane: Lane, Delivery { body, receipt }: Delivery) {
+    async fn handle(&self, lane: Lane, Message { body, receipt }: Message) {
         let handled =
             if lane == Lane::Clicks { self.count_clicks(&body).await } else { self.work_on(&body).await };
         match handled {

@@ -12,8 +12,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use linkmill_backend::Lane;
 use linkmill_model::KeyMaker;
-use linkmill_store::backend::Lane;
 use linkmill_store::{Bus, Db, DirectoryCache};
 use prometheus_client::registry::Registry;
 use tokio_util::sync::CancellationToken;

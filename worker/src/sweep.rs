@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use linkmill_backend::Lane;
 use linkmill_model::Time;
 use linkmill_model::job::Job;
 use linkmill_store::Result;
-use linkmill_store::backend::Lane;
 
 use crate::Worker;
 

@@ -9,9 +9,9 @@ use linkmill_model::job::{ChunkMessage, Job, JobId};
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::{self, error::RecvError};
 
-use crate::backend::{DeadLetter, Lane, Queue};
 use crate::codec::{Record, records};
 use crate::{Error, Result};
+use linkmill_backend::{DeadLetter, Lane, Queue};
 
 #[derive(Clone)]
 pub struct Bus(Arc<dyn Queue>);
@@ -51,11 +51,11 @@ impl Bus {
 
     pub async fn publish_chunks(&self, job: &Job, chunks: impl Iterator<Item = u32> + Send) -> Result<()> {
         let messages = chunks.map(|chunk| job.message(chunk).encode()).collect();
-        self.0.publish(Lane::for_rows(job.total), messages).await
+        Ok(self.0.publish(Lane::for_rows(job.total), messages).await?)
     }
 
     pub async fn publish_clicks(&self, batches: &[PackedClicks]) -> Result<()> {
-        self.0.publish(Lane::Clicks, batches.iter().map(|batch| batch.bytes.clone()).collect()).await
+        Ok(self.0.publish(Lane::Clicks, batches.iter().map(|batch| batch.bytes.clone()).collect()).await?)
     }
 
     pub fn announce(&self, ended: &JobEnded) {

@@ -7,10 +7,10 @@ use foldhash::fast::FixedState;
 use tokio::sync::{Mutex, MutexGuard};
 
 use crate::Result;
-use crate::backend::{Consistency, ItemKey, Store, Table, limits};
 use crate::codec::Record;
 use crate::repo::{PendingPages, SerialLease};
 use crate::transaction::Transaction;
+use linkmill_backend::{Consistency, ItemKey, RecordKind, Store, limits};
 
 /// The way to every repository. Clones share one store.
 #[derive(Clone)]
@@ -30,7 +30,7 @@ pub(crate) struct Slot<T> {
 }
 
 impl<T> Slot<T> {
-    pub fn new(table: Table, partition: &[&[u8]], sort: &[&[u8]]) -> Self {
+    pub fn new(table: RecordKind, partition: &[&[u8]], sort: &[&[u8]]) -> Self {
         Self { key: ItemKey::new(table, partition, sort), record: PhantomData }
     }
 
@@ -52,7 +52,7 @@ impl Db {
 
     /// Fails while the store can take no new work.
     pub fn check_room(&self) -> Result<()> {
-        self.store().check_room()
+        Ok(self.store().check_room()?)
     }
 
     pub(crate) fn store(&self) -> &dyn Store {
@@ -81,7 +81,7 @@ impl Db {
         if keys.is_empty() {
             return Ok(Vec::new());
         }
-        self.store().get(keys, Consistency::Strong).await
+        Ok(self.store().get(keys, Consistency::Strong).await?)
     }
 
     pub(crate) async fn get<T: Record>(&self, slot: &Slot<T>) -> Result<Option<T>> {

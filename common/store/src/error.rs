@@ -26,6 +26,18 @@ impl Error {
     }
 }
 
+impl From<linkmill_backend::Error> for Error {
+    fn from(error: linkmill_backend::Error) -> Self {
+        use linkmill_backend::Error as Backend;
+        match error {
+            Backend::Unavailable(cause) => Self::Unavailable(cause),
+            Backend::Corrupt(name) => Self::Corrupt(name),
+            Backend::OverLimit(rule) => Self::OverLimit(rule),
+            Backend::Misconfigured(why) => Code::Internal.because(why).into(),
+        }
+    }
+}
+
 /// What the caller is told. The cause is for the operator, and goes to the log.
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {

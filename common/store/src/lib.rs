@@ -2,7 +2,6 @@
 //!
 //! Only this crate knows stored keys and encodings.
 
-pub mod backend;
 mod bus;
 mod codec;
 mod db;

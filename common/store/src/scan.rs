@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use futures_util::future::try_join_all;
 
 use crate::Result;
-use crate::backend::{Item, Order, Range};
 use crate::codec::Record;
 use crate::db::{Db, Slot};
+use linkmill_backend::{Item, Order, Range};
 
 /// Records can be large, so the first read of a partition is small and later ones double.
 const FIRST_READ: usize = 8;

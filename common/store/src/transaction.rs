@@ -14,10 +14,10 @@ use std::time::Duration;
 use bytes::Bytes;
 use foldhash::HashMap;
 
-use crate::backend::{Action, Change, Condition, ItemKey};
 use crate::codec::Record;
 use crate::db::{Db, Slot, decode};
 use crate::{Error, Result};
+use linkmill_backend::{Action, Change, Condition, ItemKey};
 
 const MAX_CONFLICTS: u32 = 100;
 

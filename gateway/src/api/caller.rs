@@ -8,10 +8,10 @@ use axum::extract::{FromRequestParts, MatchedPath};
 use http::Method;
 use http::header::AUTHORIZATION;
 use http::request::Parts;
+use linkmill_backend::Rate;
 use linkmill_model::team::{Access, ApiKey};
 use linkmill_model::{Code, Problem, Scope, Time, WorkspaceName, quote};
 use linkmill_store::Quota;
-use linkmill_store::backend::Rate;
 use quick_cache::sync::Cache;
 use subtle::ConstantTimeEq;
 

@@ -9,12 +9,12 @@ use axum::response::Response;
 use futures_util::TryStreamExt;
 use http::HeaderMap;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
+use linkmill_backend::Lane;
 use linkmill_files::{Input, InputFormat};
 use linkmill_model::api::{JobOptions, JobView, Preview};
 use linkmill_model::job::{Job, Manifest};
 use linkmill_model::{Code, Defaults, Problem, Time, label, limits, quote};
 use linkmill_store::Upload;
-use linkmill_store::backend::Lane;
 use tokio::runtime::Handle;
 use tokio_util::io::{InspectReader, StreamReader, SyncIoBridge};
 

@@ -6,10 +6,10 @@ use axum::Json;
 use axum::extract::{MatchedPath, State};
 use axum::response::{IntoResponse, Response};
 use http::{HeaderMap, StatusCode};
+use linkmill_backend::Lane;
 use linkmill_model::api::{JobView, LinkView, NewLink};
 use linkmill_model::job::{Job, JobId, Outcome, Task};
 use linkmill_model::{Code, Defaults, Directory, Draft, Time};
-use linkmill_store::backend::Lane;
 
 use super::caller::Caller;
 use super::extract::Body;

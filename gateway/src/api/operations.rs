@@ -7,9 +7,9 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use http::StatusCode;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use linkmill_backend::DeadLetter;
 use linkmill_model::api::{DeadLetterView, List, Replayed};
 use linkmill_model::{Code, WorkspaceName};
-use linkmill_store::backend::DeadLetter;
 use linkmill_store::{Bus, Page};
 use tokio::time::timeout;
 
@@ -82,7 +82,8 @@ pub async fn metrics(State(app): AppState, caller: Caller) -> Answer<impl IntoRe
     responses((status = 200, description = "Up to 1,000 messages that workers gave up on.", body = List<DeadLetterView>))
 )]
 pub async fn list_dead_letters(State(app): AppState, _: Caller) -> Answer<Json<List<DeadLetterView>>> {
-    let (_, items) = app.bus.queue().dead_letters(DEAD_LETTERS_SHOWN).await?;
+    let (_, items) =
+        app.bus.queue().dead_letters(DEAD_LETTERS_SHOWN).await.map_err(linkmill_store::Error::from)?;
     let view = |letter: DeadLetter| DeadLetterView {
         lane: letter.lane.name().into(),
         content: Bus::describe(&letter),
@@ -99,5 +100,7 @@ pub async fn list_dead_letters(State(app): AppState, _: Caller) -> Answer<Json<L
     responses((status = 200, description = "They are back in their queues.", body = Replayed))
 )]
 pub async fn replay_dead_letters(State(app): AppState, _: Caller) -> Answer<Json<Replayed>> {
-    Ok(Json(Replayed { replayed: app.bus.queue().replay_dead_letters().await? }))
+    Ok(Json(Replayed {
+        replayed: app.bus.queue().replay_dead_letters().await.map_err(linkmill_store::Error::from)?,
+    }))
 }

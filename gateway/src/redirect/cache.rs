@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use linkmill_backend::SharedCache;
 use linkmill_model::{Link, LinkId, Scope};
-use linkmill_store::backend::SharedCache;
 use linkmill_store::{Db, Error, Result, SharedLinks};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;

@@ -7,8 +7,8 @@ use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use axum::body::{Body, to_bytes};
 use http::Method;
+use linkmill_backend::Rate;
 use linkmill_model::{Code, LinkId, Problem, Serial, limits};
-use linkmill_store::backend::Rate;
 use tokio::task::block_in_place;
 
 use super::pages::Page;

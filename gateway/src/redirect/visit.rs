@@ -9,8 +9,8 @@ use axum::response::Response;
 use compact_str::CompactString;
 use http::header::HOST;
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
+use linkmill_backend::Rate;
 use linkmill_model::{Directory, Domain, DomainEntry, LinkId, Time};
-use linkmill_store::backend::Rate;
 
 use super::pages::Page;
 use super::target::Target;

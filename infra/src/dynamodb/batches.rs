@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Error, Result};
 use tokio::sync::Semaphore;
 
 /// Batches in flight, for one call and for all bulk calls together.

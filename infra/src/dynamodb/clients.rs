@@ -8,8 +8,7 @@ use aws_sdk_dynamodb::config::retry::RetryConfig;
 use aws_sdk_dynamodb::config::timeout::TimeoutConfig;
 use aws_sdk_dynamodb::config::{BehaviorVersion, Builder, Credentials, Region, SharedCredentialsProvider};
 use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
-use linkmill_store::Result;
-use linkmill_store::backend::Consistency;
+use linkmill_backend::{Consistency, Result};
 
 use crate::reconnect::misconfigured;
 

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use aws_sdk_dynamodb::error::{BuildError, ProvideErrorMetadata, SdkError};
 use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError::TransactionCanceledException;
 use aws_sdk_dynamodb::types::{ConditionCheck, Delete, Put, TransactWriteItem};
-use linkmill_store::backend::{Action, Change, Condition, Consistency, limits};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Action, Change, Condition, Consistency, Error, Result, limits};
 use uuid::Uuid;
 
 use super::item::{self, Attributes, PARTITION, VALUE};

@@ -4,8 +4,7 @@ use aws_sdk_dynamodb::types::BatchStatementErrorCodeEnum as Refusal;
 use aws_sdk_dynamodb::types::{BatchStatementError, BatchStatementRequest};
 use bytes::Bytes;
 use foldhash::{HashMap, HashMapExt};
-use linkmill_store::backend::{Consistency, Item, ItemKey, limits};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Consistency, Error, Item, ItemKey, Result, limits};
 
 use super::item::{self, PARTITION, SORT, VALUE};
 use super::retry::Retry;

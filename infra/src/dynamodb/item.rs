@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use aws_sdk_dynamodb::primitives::Blob;
 use aws_sdk_dynamodb::types::AttributeValue;
-use linkmill_store::backend::{Item, ItemKey};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Error, Item, ItemKey, Result};
 
 pub const PARTITION: &str = "pk";
 pub const SORT: &str = "sk";

@@ -13,8 +13,7 @@ mod units;
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
-use linkmill_store::Result;
-use linkmill_store::backend::{Change, Consistency, Item, ItemKey, Range, Store};
+use linkmill_backend::{Change, Consistency, Item, ItemKey, Range, Result, Store};
 use prometheus_client::registry::Registry;
 
 use self::batches::Gate;

@@ -5,8 +5,7 @@ use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
-use linkmill_store::backend::{Consistency, Item, ItemKey, Order, Range, limits};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Consistency, Error, Item, ItemKey, Order, Range, Result, limits};
 
 use super::DynamoStore;
 use super::item::{self, Attributes, PARTITION, SORT};

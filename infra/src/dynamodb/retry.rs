@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use aws_sdk_dynamodb::error::{ProvideErrorMetadata, SdkError};
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Error, Result};
 use tokio::time::{Instant, sleep};
 
 const PAUSES: ExponentialBuilder = ExponentialBuilder::new()

@@ -8,7 +8,7 @@ use aws_sdk_dynamodb::types::{
     AttributeDefinition, BillingMode, KeySchemaElement, KeyType, ScalarAttributeType, TableDescription,
     TableStatus,
 };
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Error, Result};
 use tokio::time::{sleep, timeout};
 
 use super::item::{PARTITION, SORT};

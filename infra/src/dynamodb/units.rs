@@ -5,7 +5,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use linkmill_store::backend::Consistency;
+use linkmill_backend::Consistency;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::registry::Registry;
 

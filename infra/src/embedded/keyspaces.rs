@@ -1,4 +1,4 @@
-//! Tables are grouped into fjall keyspaces by how they are written and read.
+//! Kinds of record are grouped into fjall keyspaces by how they are written and read.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,8 +9,7 @@ use fjall::config::{CompressionPolicy, HashRatioPolicy, PartitioningPolicy, Pinn
 use fjall::{
     CompressionType, Database, Keyspace, KeyspaceCreateOptions, KvSeparationOptions, Readable, Snapshot,
 };
-use linkmill_store::backend::{ItemKey, Table};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Error, ItemKey, RecordKind, Result};
 
 use super::recent_reads::RecentReads;
 
@@ -25,7 +24,7 @@ pub struct Keyspaces {
     /// Large values that are written once and erased together.
     pub chunks: Keyspace,
     /// Records that live for moments. Kept apart, their tombstones are soon compacted away.
-    passing: Keyspace,
+    short_lived: Keyspace,
     records: Keyspace,
 }
 
@@ -55,7 +54,7 @@ impl Keyspaces {
         Ok(Self {
             links: database.keyspace("links", || links)?,
             chunks: database.keyspace("chunks", || sized(16).with_kv_separation(Some(blobs)))?,
-            passing: database.keyspace("passing", || sized(4))?,
+            short_lived: database.keyspace("passing", || sized(4))?,
             records: database.keyspace("records", || sized(16))?,
             recent_reads: RecentReads::default(),
             dir: dir.to_owned(),
@@ -64,13 +63,19 @@ impl Keyspaces {
     }
 
     pub fn of(&self, key: &ItemKey) -> &Keyspace {
-        let is_in = |tables: &[Table]| tables.iter().any(|table| key.is_in(*table));
-        if key.is_in(Table::Links) {
+        let is_in = |kinds: &[RecordKind]| kinds.iter().any(|kind| key.is_in(*kind));
+        if key.is_in(RecordKind::Links) {
             &self.links
-        } else if is_in(&[Table::Inputs, Table::Results]) {
+        } else if is_in(&[RecordKind::Inputs, RecordKind::Results]) {
             &self.chunks
-        } else if is_in(&[Table::Queue, Table::OpenJobs, Table::Scraps, Table::Events, Table::Due]) {
-            &self.passing
+        } else if is_in(&[
+            RecordKind::Queue,
+            RecordKind::OpenJobs,
+            RecordKind::Orphans,
+            RecordKind::Events,
+            RecordKind::Due,
+        ]) {
+            &self.short_lived
         } else {
             &self.records
         }
@@ -83,7 +88,7 @@ impl Keyspaces {
     }
 
     pub fn all(&self) -> [&Keyspace; 4] {
-        [&self.records, &self.passing, &self.chunks, &self.links]
+        [&self.records, &self.short_lived, &self.chunks, &self.links]
     }
 
     /// A write that meets a full disk stops fjall until it is opened again, so stop well before.

@@ -6,11 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use linkmill_store::backend::{
-    Action, Change, Condition, DeadLetter, Delivery, Item, ItemKey, Lane, Order, Queue, Range, Receipt,
-    Store, Table, limits,
+use linkmill_backend::{
+    Action, Change, Condition, DeadLetter, Error, Item, ItemKey, Lane, Message, Order, Queue, Range, Receipt,
+    RecordKind, Result, Store, limits,
 };
-use linkmill_store::{Error, Result};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, broadcast};
 
@@ -39,7 +38,7 @@ struct EmbeddedReceipt {
 }
 
 fn key(partition: u8, number: u64) -> ItemKey {
-    ItemKey::new(Table::Queue, &[&[partition]], &[&number.to_be_bytes()])
+    ItemKey::new(RecordKind::Queue, &[&[partition]], &[&number.to_be_bytes()])
 }
 
 async fn read_all(store: &dyn Store, partition: u8) -> Result<Vec<Item>> {
@@ -116,13 +115,13 @@ impl Queue for EmbeddedQueue {
         tokio::join!(biased; self.0.store.insert(items.clone()), offer).0.map(drop)
     }
 
-    async fn receive(&self, lane: Lane) -> Delivery {
+    async fn receive(&self, lane: Lane) -> Message {
         let waiting = &self.0.lanes[lane as usize];
         loop {
             if let Some(message) = waiting.messages.lock().pop_front() {
                 let body = message.1.clone();
                 let receipt = EmbeddedReceipt { shared: Arc::clone(&self.0), lane, unsettled: Some(message) };
-                return Delivery { body, receipt: Box::new(receipt) };
+                return Message { body, receipt: Box::new(receipt) };
             }
             waiting.arrived.notified().await;
         }

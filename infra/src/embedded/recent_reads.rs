@@ -5,76 +5,76 @@ use std::hash::BuildHasher;
 
 use bytes::Bytes;
 use foldhash::fast::RandomState;
-use linkmill_store::backend::ItemKey;
+use linkmill_backend::ItemKey;
 use parking_lot::{Mutex, MutexGuard};
 
-const SLOTS: usize = 1 << 15;
+const BUCKETS: usize = 1 << 15;
 const VALUE_BYTES: usize = 512;
 
 pub struct RecentReads {
     hasher: RandomState,
-    slots: Vec<Mutex<Slot>>,
+    buckets: Vec<Mutex<Bucket>>,
 }
 
 #[derive(Default)]
-struct Slot {
-    /// How many writes there have been to the keys of this slot.
+struct Bucket {
+    /// How many writes there have been to the keys of this bucket.
     writes: u32,
     read: Option<(ItemKey, Option<Bytes>)>,
 }
 
 /// Taken before a read. It shows whether a write has come between.
-pub struct Ticket(u32);
+pub struct WriteCount(u32);
 
 impl Default for RecentReads {
     fn default() -> Self {
-        Self { hasher: RandomState::default(), slots: (0..SLOTS).map(|_| Mutex::default()).collect() }
+        Self { hasher: RandomState::default(), buckets: (0..BUCKETS).map(|_| Mutex::default()).collect() }
     }
 }
 
 impl RecentReads {
-    fn slot(&self, key: &ItemKey) -> MutexGuard<'_, Slot> {
-        self.slots[self.hasher.hash_one(key) as usize % SLOTS].lock()
+    fn bucket(&self, key: &ItemKey) -> MutexGuard<'_, Bucket> {
+        self.buckets[self.hasher.hash_one(key) as usize % BUCKETS].lock()
     }
 
-    pub fn ticket(&self, key: &ItemKey) -> Ticket {
-        Ticket(self.slot(key).writes)
+    pub fn write_count(&self, key: &ItemKey) -> WriteCount {
+        WriteCount(self.bucket(key).writes)
     }
 
-    pub fn remember(&self, key: &ItemKey, ticket: Ticket, value: &Option<Bytes>) {
-        let mut slot = self.slot(key);
-        if slot.writes == ticket.0 && value.as_ref().is_none_or(|value| value.len() <= VALUE_BYTES) {
-            slot.read = Some((key.clone(), value.clone()));
+    pub fn remember(&self, key: &ItemKey, writes_before: WriteCount, value: &Option<Bytes>) {
+        let mut bucket = self.bucket(key);
+        if bucket.writes == writes_before.0 && value.as_ref().is_none_or(|value| value.len() <= VALUE_BYTES) {
+            bucket.read = Some((key.clone(), value.clone()));
         }
     }
 
     /// For the writer, after a write shows and before it checks another condition.
     pub fn forget(&self, key: &ItemKey) {
-        let mut slot = self.slot(key);
-        *slot = Slot { writes: slot.writes.wrapping_add(1), read: None };
+        let mut bucket = self.bucket(key);
+        *bucket = Bucket { writes: bucket.writes.wrapping_add(1), read: None };
     }
 
     /// For the writer only, to whom the answer is current.
     pub fn recall(&self, key: &ItemKey) -> Option<Option<Bytes>> {
-        self.slot(key).read.as_ref().filter(|(read, _)| read == key).map(|(_, value)| value.clone())
+        self.bucket(key).read.as_ref().filter(|(read, _)| read == key).map(|(_, value)| value.clone())
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use linkmill_store::backend::Table;
+    use linkmill_backend::RecordKind;
 
     use super::*;
 
     #[test]
     fn a_read_that_a_write_overtook_is_not_kept() {
         let (reads, key, old) =
-            (RecentReads::default(), ItemKey::new(Table::Links, &[b"a"], &[]), Some("old".into()));
-        reads.remember(&key, reads.ticket(&key), &old);
+            (RecentReads::default(), ItemKey::new(RecordKind::Links, &[b"a"], &[]), Some("old".into()));
+        reads.remember(&key, reads.write_count(&key), &old);
         assert_eq!(reads.recall(&key), Some(old.clone()));
-        let ticket = reads.ticket(&key);
+        let writes_before = reads.write_count(&key);
         reads.forget(&key);
-        reads.remember(&key, ticket, &old);
+        reads.remember(&key, writes_before, &old);
         assert_eq!(reads.recall(&key), None);
     }
 }

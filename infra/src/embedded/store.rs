@@ -8,8 +8,7 @@ use bytes::Bytes;
 use fjall::{Guard, Readable};
 use futures_util::future::try_join_all;
 use futures_util::stream::{self, BoxStream, StreamExt};
-use linkmill_store::backend::{Change, Consistency, Item, ItemKey, Order, Range, Store, limits};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Change, Consistency, Error, Item, ItemKey, Order, Range, Result, Store, limits};
 use tokio::sync::oneshot;
 
 use super::keyspaces::Keyspaces;
@@ -69,13 +68,15 @@ impl Drop for EmbeddedStore {
 }
 
 fn read_keys(keyspaces: &Keyspaces, keys: &[ItemKey]) -> Result<Vec<Option<Bytes>>> {
-    let tickets: Vec<_> = keys.iter().map(|key| keyspaces.recent_reads.ticket(key)).collect();
+    let write_counts: Vec<_> = keys.iter().map(|key| keyspaces.recent_reads.write_count(key)).collect();
     // Without a snapshot, a read could see half of a commit.
     let snapshot = keyspaces.database.snapshot();
-    let read = |(key, ticket)| {
-        keyspaces.read(&snapshot, key).inspect(|value| keyspaces.recent_reads.remember(key, ticket, value))
+    let read = |(key, writes_before)| {
+        keyspaces
+            .read(&snapshot, key)
+            .inspect(|value| keyspaces.recent_reads.remember(key, writes_before, value))
     };
-    keys.iter().zip(tickets).map(read).collect()
+    keys.iter().zip(write_counts).map(read).collect()
 }
 
 fn read_range(keyspaces: &Keyspaces, range: &Range) -> Result<Vec<Item>> {

@@ -9,8 +9,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use fjall::{PersistMode, Snapshot};
 use foldhash::HashMap;
-use linkmill_store::backend::{Action, Change, Condition, Item, ItemKey, Table};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Action, Change, Condition, Error, Item, ItemKey, RecordKind, Result};
 use tokio::sync::oneshot;
 
 use super::keyspaces::Keyspaces;
@@ -59,7 +58,7 @@ pub fn run(keyspaces: &Arc<Keyspaces>, writes: &Receiver<Write>) {
                 keyspaces.require_free(BULK_FREE_MIB).and_then(|()| group.insert(items))
             });
         }
-        if group.staged.iter().any(|(key, value)| value.is_none() && key.is_in(Table::Inputs)) {
+        if group.staged.iter().any(|(key, value)| value.is_none() && key.is_in(RecordKind::Inputs)) {
             reclaim_at = Some(Instant::now() + RECLAIM_AFTER);
         }
         group.persist();

@@ -4,8 +4,7 @@ use lapin::options::{ExchangeDeclareOptions, QueueDeclareOptions};
 use lapin::types::{AMQPValue, FieldTable, ShortString};
 use lapin::uri::AMQPUri;
 use lapin::{Channel, ExchangeKind};
-use linkmill_store::Result;
-use linkmill_store::backend::Lane;
+use linkmill_backend::{Lane, Result};
 use uuid::Uuid;
 
 use crate::reconnect::misconfigured;

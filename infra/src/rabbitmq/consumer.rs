@@ -9,8 +9,7 @@ use futures_util::StreamExt;
 use lapin::options::{BasicAckOptions, BasicConsumeOptions, BasicQosOptions, BasicRejectOptions};
 use lapin::types::FieldTable;
 use lapin::{Acker, message};
-use linkmill_store::Result;
-use linkmill_store::backend::{Delivery, Lane, Receipt};
+use linkmill_backend::{Lane, Message, Receipt, Result};
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, mpsc};
 use tokio::time::sleep;
@@ -40,7 +39,7 @@ impl Inbox {
         Self { connections, lane, messages: Mutex::new(messages), _subscriber: subscriber }
     }
 
-    pub async fn receive(&self) -> Delivery {
+    pub async fn receive(&self) -> Message {
         let mut messages = self.messages.lock().await;
         while let Some(message::Delivery { data, acker, .. }) = messages.recv().await {
             // If its channel has closed, the broker hands it out again anyway.
@@ -49,7 +48,7 @@ impl Inbox {
                 let (connections, runtime) = (self.connections.clone(), Handle::current());
                 let receipt =
                     RabbitReceipt { connections, runtime, lane: self.lane, body: body.clone(), acker };
-                return Delivery { body, receipt: Box::new(receipt) };
+                return Message { body, receipt: Box::new(receipt) };
             }
         }
         // The subscriber ends only with the runtime.

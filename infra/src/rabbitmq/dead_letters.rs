@@ -8,8 +8,7 @@ use lapin::options::{BasicAckOptions, BasicGetOptions};
 use lapin::protocol::constants::REPLY_SUCCESS;
 use lapin::types::{AMQPValue, FieldTable};
 use lapin::{Acker, Channel};
-use linkmill_store::backend::{DeadLetter, Lane};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{DeadLetter, Error, Lane, Result};
 use tokio::time::{Instant, sleep};
 
 use super::Connections;

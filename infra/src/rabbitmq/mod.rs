@@ -16,8 +16,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use lapin::types::FieldTable;
-use linkmill_store::Result;
-use linkmill_store::backend::{DeadLetter, Delivery, Lane, Queue};
+use linkmill_backend::{DeadLetter, Lane, Message, Queue, Result};
 use tokio::sync::broadcast;
 
 use self::announcements::Announcer;
@@ -78,7 +77,7 @@ impl Queue for RabbitQueue {
         self.connections.publish(Destination::Lane(lane), &messages, FieldTable::default()).await
     }
 
-    async fn receive(&self, lane: Lane) -> Delivery {
+    async fn receive(&self, lane: Lane) -> Message {
         self.inboxes[lane as usize]
             .get_or_init(|| Inbox::open(self.connections.clone(), lane))
             .receive()

@@ -8,7 +8,7 @@ use futures_util::future::try_join_all;
 use lapin::options::{BasicPublishOptions, ConfirmSelectOptions};
 use lapin::types::FieldTable;
 use lapin::{BasicProperties, Channel, Confirmation};
-use linkmill_store::Result;
+use linkmill_backend::Result;
 
 use super::broker::{Broker, Destination};
 use super::session::{ANSWER_TIMEOUT, Session, dial, unavailable, within};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use lapin::protocol::constants::REPLY_SUCCESS;
 use lapin::protocol::{AMQPErrorKind, AMQPHardError, AMQPSoftError};
 use lapin::{Channel, ConnectionProperties, ErrorKind};
-use linkmill_store::{Error, Result};
+use linkmill_backend::{Error, Result};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 

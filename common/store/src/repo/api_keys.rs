@@ -3,15 +3,15 @@ use linkmill_model::team::ApiKey;
 
 use super::{ApiKeys, not_found, workspaces};
 use crate::Result;
-use crate::backend::{Order, Table};
 use crate::codec::records;
 use crate::db::{Slot, decode};
 use crate::scan::{Cursor, Page, Scan};
+use linkmill_backend::{Order, RecordKind};
 
 records! { ApiKey: "API key", }
 
 pub(crate) fn slot(workspace: &WorkspaceName, id: &str) -> Slot<ApiKey> {
-    Slot::new(Table::ApiKeys, &[workspace.as_str().as_bytes()], &[id.as_bytes()])
+    Slot::new(RecordKind::ApiKeys, &[workspace.as_str().as_bytes()], &[id.as_bytes()])
 }
 
 impl ApiKeys<'_> {

@@ -8,11 +8,11 @@ use linkmill_model::job::JobId;
 use linkmill_model::{Code, Time};
 
 use super::{Backups, jobs, links, meta};
-use crate::backend::{Item, ItemKey, Table};
 use crate::codec::Record;
 use crate::db::Slot;
 use crate::transaction::Transaction;
 use crate::{Db, Error, Result};
+use linkmill_backend::{Item, ItemKey, RecordKind};
 
 const LEASE: Duration = Duration::from_mins(5);
 
@@ -54,15 +54,15 @@ impl Backups<'_> {
         let next_serial = links::next_serial_slot().key;
         let is_left_out = |key: &ItemKey| {
             let is_taken_or_new = || taken_early.contains(key) || key.sort() > &newest.as_bytes()[..];
-            [Table::Queue, Table::OpenJobs].iter().any(|table| key.is_in(*table))
-                || (key.is_in(Table::Jobs) && is_taken_or_new())
-                || (key.is_in(Table::Meta) && [&next_serial, &lease_slot().key].contains(&key))
+            [RecordKind::Queue, RecordKind::OpenJobs].iter().any(|table| key.is_in(*table))
+                || (key.is_in(RecordKind::Jobs) && is_taken_or_new())
+                || (key.is_in(RecordKind::Meta) && [&next_serial, &lease_slot().key].contains(&key))
         };
         let mut items = self.0.store().dump().try_ready_chunks(1024).map_err(|error| error.1);
         while let Some(items) = items.try_next().await? {
             for (key, value) in items.iter().filter(|(key, _)| !is_left_out(key)) {
                 let is_of_new_job =
-                    key.is_in(Table::Idempotency) && jobs::KeyUse::decode(value)?.job > newest;
+                    key.is_in(RecordKind::Idempotency) && jobs::KeyUse::decode(value)?.job > newest;
                 if !is_of_new_job {
                     write(key.as_bytes(), value)?;
                 }
@@ -112,7 +112,8 @@ impl Restore {
         let item = |(key, value): &(Vec<u8>, Bytes)| -> Result<Item> {
             Ok((ItemKey::from_bytes(key.clone()).ok_or(Error::Corrupt("key"))?, value.clone()))
         };
-        self.db.store().insert(items.iter().map(item).collect::<Result<_>>()?).await.map(drop)
+        self.db.store().insert(items.iter().map(item).collect::<Result<_>>()?).await?;
+        Ok(())
     }
 
     pub async fn finish(self) -> Result<()> {

@@ -12,12 +12,12 @@ use tokio::sync::oneshot;
 use super::clicks::{self, Imports};
 use super::lists::{self, ListPage, Made};
 use super::{Campaigns, directory, not_found};
-use crate::backend::{Order, Table};
 use crate::codec::{Record, records};
 use crate::db::Slot;
 use crate::scan::{Cursor, Page, Scan};
 use crate::transaction::Transaction;
 use crate::{Error, Result};
+use linkmill_backend::{Order, RecordKind};
 
 records! { Campaign: "campaign", }
 
@@ -28,7 +28,7 @@ pub(crate) fn scope_key(scope: &Scope) -> Vec<u8> {
 
 pub(crate) fn slot(scope: &Scope) -> Slot<Campaign> {
     let campaign = scope.campaign.as_ref().map_or("", CampaignName::as_str);
-    Slot::new(Table::Campaigns, &[scope.workspace.as_str().as_bytes()], &[campaign.as_bytes()])
+    Slot::new(RecordKind::Campaigns, &[scope.workspace.as_str().as_bytes()], &[campaign.as_bytes()])
 }
 
 /// Changes the campaign's number of links, and makes the campaign if this is the first mention of it.

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Changes, directory};
 use crate::Result;
-use crate::backend::Table;
 use crate::codec::records;
 use crate::db::Slot;
 use crate::transaction::Transaction;
+use linkmill_backend::RecordKind;
 
 const RING: u64 = 1024;
 
@@ -26,11 +26,11 @@ pub(crate) struct Entry {
 records! { Entry: "change log entry", }
 
 pub(crate) fn count_slot(shard: usize) -> Slot<u64> {
-    Slot::new(Table::ChangeLog, &[&[shard as u8]], &[])
+    Slot::new(RecordKind::ChangeLog, &[&[shard as u8]], &[])
 }
 
 pub(crate) fn entry_slot(shard: usize, number: u64) -> Slot<Entry> {
-    Slot::new(Table::ChangeLog, &[&[shard as u8]], &[&((number % RING) as u16).to_be_bytes()])
+    Slot::new(RecordKind::ChangeLog, &[&[shard as u8]], &[&((number % RING) as u16).to_be_bytes()])
 }
 
 /// How many entries each shard has had.

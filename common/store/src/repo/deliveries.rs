@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Deliveries, time_key};
 use crate::Result;
-use crate::backend::{Order, Table};
 use crate::codec::records;
 use crate::db::Slot;
 use crate::scan::{Cursor, Page, Scan};
 use crate::transaction::Transaction;
+use linkmill_backend::{Order, RecordKind};
 
 const SHARDS: u8 = 4;
 /// Two changes each, and bodies of up to 100 KB.
@@ -34,15 +34,15 @@ records! {
 }
 
 pub(crate) fn event_slot(job: JobId) -> Slot<Event> {
-    partition(Table::Events, job.shard(), "").with_sort(job.as_bytes())
+    partition(RecordKind::Events, job.shard(), "").with_sort(job.as_bytes())
 }
 
 pub(crate) fn slot(workspace: &WorkspaceName, id: DeliveryId) -> Slot<Delivery> {
-    partition(Table::Deliveries, id.job.shard(), workspace.as_str()).with_sort(&id_key(id))
+    partition(RecordKind::Deliveries, id.job.shard(), workspace.as_str()).with_sort(&id_key(id))
 }
 
 pub(crate) fn due_slot(due: &Due) -> Slot<Due> {
-    partition(Table::Due, due.id.job.shard(), "")
+    partition(RecordKind::Due, due.id.job.shard(), "")
         .with_sort(&[&time_key(due.at)[..], &id_key(due.id)].concat())
 }
 
@@ -50,11 +50,11 @@ fn id_key(id: DeliveryId) -> Vec<u8> {
     [&id.job.as_bytes()[..], &id.endpoint.0.to_be_bytes()].concat()
 }
 
-fn partition<T>(table: Table, shard: u8, name: &str) -> Slot<T> {
+fn partition<T>(table: RecordKind, shard: u8, name: &str) -> Slot<T> {
     Slot::new(table, &[&[shard % SHARDS], name.as_bytes()], &[])
 }
 
-fn partitions<T>(table: Table, name: &str) -> Vec<Slot<T>> {
+fn partitions<T>(table: RecordKind, name: &str) -> Vec<Slot<T>> {
     (0..SHARDS).map(|shard| partition(table, shard, name)).collect()
 }
 
@@ -82,7 +82,7 @@ impl Deliveries<'_> {
     }
 
     pub async fn events(self, limit: usize) -> Result<Vec<Event>> {
-        Ok(Scan::ascending(self.0, partitions(Table::Events, "")).page(limit, |_| true).await?.items)
+        Ok(Scan::ascending(self.0, partitions(RecordKind::Events, "")).page(limit, |_| true).await?.items)
     }
 
     /// Stores those of an event's deliveries that are missing, and deletes the event with the last.
@@ -112,7 +112,7 @@ impl Deliveries<'_> {
 
     /// Calls `visit` with each entry that is due, longest due first.
     pub async fn for_each_due(self, now: Time, mut visit: impl FnMut(Due)) -> Result<()> {
-        let mut schedule = Scan::<Due>::ascending(self.0, partitions(Table::Due, ""));
+        let mut schedule = Scan::<Due>::ascending(self.0, partitions(RecordKind::Due, ""));
         while let Some(found) = schedule.next().await?.filter(|found| found.record.at <= now) {
             visit(found.record);
         }
@@ -158,8 +158,12 @@ impl Deliveries<'_> {
         (after, limit): (Option<Cursor>, usize),
     ) -> Result<Page<Delivery>> {
         let after = after.or(job.map(|job| Cursor([&job.as_bytes()[..], &[0xff; 9]].concat())));
-        let scan =
-            Scan::new(self.0, partitions(Table::Deliveries, workspace.as_str()), Order::Descending, after);
+        let scan = Scan::new(
+            self.0,
+            partitions(RecordKind::Deliveries, workspace.as_str()),
+            Order::Descending,
+            after,
+        );
         match job {
             Some(job) => scan.while_prefix(job.as_bytes()).page(limit, wanted).await,
             None => scan.page(limit, wanted).await,
@@ -168,7 +172,8 @@ impl Deliveries<'_> {
 
     /// Forgets the workspace's deliveries from before `cutoff`, unless they are still pending.
     pub async fn sweep(self, workspace: &WorkspaceName, cutoff: Time) -> Result<()> {
-        let mut log = Scan::<Delivery>::ascending(self.0, partitions(Table::Deliveries, workspace.as_str()));
+        let mut log =
+            Scan::<Delivery>::ascending(self.0, partitions(RecordKind::Deliveries, workspace.as_str()));
         let mut old = Vec::new();
         while let Some(found) =
             log.next().await?.filter(|found| found.slot.key.sort() < &time_key(cutoff)[..])

@@ -6,12 +6,12 @@ use arc_swap::{ArcSwap, Guard};
 use linkmill_model::{Code, Directory, DirectoryEntry, Domain, DomainEntry, Hold, Problem, Scope, Site};
 
 use super::{Directories, campaigns, meta};
-use crate::backend::Table;
 use crate::codec::records;
 use crate::db::Slot;
 use crate::scan::Scan;
 use crate::transaction::Transaction;
 use crate::{Db, Result};
+use linkmill_backend::RecordKind;
 
 records! { DirectoryEntry: "directory entry", }
 
@@ -20,7 +20,7 @@ pub(crate) fn version_slot() -> Slot<u64> {
 }
 
 fn slot(kind: &[u8], name: &[u8]) -> Slot<DirectoryEntry> {
-    Slot::new(Table::Directory, &[], &[kind, name])
+    Slot::new(RecordKind::SiteConfig, &[], &[kind, name])
 }
 
 pub(crate) fn domain_slot(name: &Domain) -> Slot<DirectoryEntry> {

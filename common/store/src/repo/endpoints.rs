@@ -5,15 +5,15 @@ use linkmill_model::{Code, WorkspaceName, limits};
 
 use super::{Endpoints, not_found, workspaces};
 use crate::Result;
-use crate::backend::Table;
 use crate::codec::records;
 use crate::db::Slot;
 use crate::scan::Scan;
+use linkmill_backend::RecordKind;
 
 records! { Endpoint: "webhook endpoint", }
 
 pub(crate) fn slot(workspace: &WorkspaceName, id: EndpointId) -> Slot<Endpoint> {
-    Slot::new(Table::Endpoints, &[workspace.as_str().as_bytes()], &[&id.0.to_be_bytes()])
+    Slot::new(RecordKind::Endpoints, &[workspace.as_str().as_bytes()], &[&id.0.to_be_bytes()])
 }
 
 impl Endpoints<'_> {

@@ -10,8 +10,8 @@ use super::changes::Log;
 use super::links::slot;
 use super::{Links, campaigns, clicks, not_found};
 use crate::Result;
-use crate::backend::limits;
 use crate::codec::Record;
+use linkmill_backend::limits;
 
 /// A commit also holds the log's head and entry.
 const LINKS_IN_A_COMMIT: usize = limits::CHANGES - 2;

@@ -5,10 +5,10 @@ use std::ops::Range;
 use linkmill_model::{Link, LinkId, Serial};
 
 use super::{Links, meta};
-use crate::backend::{Consistency, Table};
 use crate::codec::{Record, records};
 use crate::db::{Slot, decode};
 use crate::{Result, compute};
+use linkmill_backend::{Consistency, RecordKind};
 
 /// Serials that a process takes from the store at a time.
 const LEASE: u64 = 16_384;
@@ -16,15 +16,15 @@ const LEASE: u64 = 16_384;
 records! { Link: "link", }
 
 pub(crate) fn slot(id: &LinkId) -> Slot<Link> {
-    Slot::new(Table::Links, &[id.key.as_str().as_bytes(), &[0], id.domain.as_str().as_bytes()], &[])
+    Slot::new(RecordKind::Links, &[id.key.as_str().as_bytes(), &[0], id.domain.as_str().as_bytes()], &[])
 }
 
 pub(crate) fn hint_slot(chain: &[u8; 32]) -> Slot<u64> {
-    Slot::new(Table::ChainHints, &[chain], &[])
+    Slot::new(RecordKind::ChainHints, &[chain], &[])
 }
 
 pub(crate) fn spent_slot(serial: Serial) -> Slot<u64> {
-    Slot::new(Table::Spent, &[&serial.to_be_bytes()], &[])
+    Slot::new(RecordKind::Spent, &[&serial.to_be_bytes()], &[])
 }
 
 pub(crate) fn next_serial_slot() -> Slot<u64> {

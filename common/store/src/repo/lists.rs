@@ -7,11 +7,11 @@ use linkmill_model::{CampaignName, Link, LinkId, Scope};
 use serde::{Deserialize, Serialize};
 
 use super::campaigns::scope_key;
-use crate::backend::{Order, Table};
 use crate::codec::records;
 use crate::db::Slot;
 use crate::scan::{Cursor, Scan};
 use crate::{Db, Result};
+use linkmill_backend::{Order, RecordKind};
 
 const SHARDS: u8 = 8;
 
@@ -29,7 +29,7 @@ pub struct Made {
 
 pub(crate) fn slot(scope: &Scope, job: JobId, chunk: u32) -> Slot<ListPage> {
     let shard = job.shard().wrapping_add(chunk as u8) % SHARDS;
-    Slot::new(Table::Lists, &[&[shard], &scope_key(scope)], &[job.as_bytes(), &chunk.to_be_bytes()])
+    Slot::new(RecordKind::Lists, &[&[shard], &scope_key(scope)], &[job.as_bytes(), &chunk.to_be_bytes()])
 }
 
 pub(super) fn workspace_slot(chunk: &ChunkMessage) -> Slot<ListPage> {
@@ -37,7 +37,8 @@ pub(super) fn workspace_slot(chunk: &ChunkMessage) -> Slot<ListPage> {
 }
 
 pub(super) fn scan(db: &Db, scope: &Scope, order: Order, after: Option<Cursor>) -> Scan<ListPage> {
-    let partitions = (0..SHARDS).map(|shard| Slot::new(Table::Lists, &[&[shard], &scope_key(scope)], &[]));
+    let partitions =
+        (0..SHARDS).map(|shard| Slot::new(RecordKind::Lists, &[&[shard], &scope_key(scope)], &[]));
     Scan::new(db, partitions, order, after)
 }
 

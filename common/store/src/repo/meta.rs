@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Meta, workspaces};
 use crate::Error;
-use crate::backend::Table;
 use crate::codec::records;
 use crate::db::Slot;
+use linkmill_backend::RecordKind;
 
 /// The version of all that is stored.
 const FORMAT: u64 = 1;
@@ -22,7 +22,7 @@ pub(crate) struct Identity {
 records! { Identity: "identity", }
 
 pub(crate) fn slot<T>(name: &str) -> Slot<T> {
-    Slot::new(Table::Meta, &[name.as_bytes()], &[])
+    Slot::new(RecordKind::Meta, &[name.as_bytes()], &[])
 }
 
 /// A record of its own, so that every later format can keep it readable.

@@ -12,9 +12,9 @@ use governor::state::{NotKeyed, StateStore};
 use linkmill_model::Time;
 
 use crate::Result;
-use crate::backend::Table;
 use crate::db::Slot;
 use crate::transaction::Transaction;
+use linkmill_backend::RecordKind;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Quota {
@@ -40,7 +40,7 @@ impl StateStore for Stored<'_> {
 
 impl Quota {
     pub(crate) fn slot(&self) -> Slot<u64> {
-        Slot::new(Table::Quotas, &[&self.key_hash], &[])
+        Slot::new(RecordKind::Quotas, &[&self.key_hash], &[])
     }
 
     /// Takes `links` from the quota, or tells how long to wait: `Duration::MAX` if they never fit.

@@ -11,9 +11,9 @@ use linkmill_model::{Link, LinkId};
 use serde::{Deserialize, Serialize};
 
 use super::links;
-use crate::backend::SharedCache;
 use crate::codec::{Record, records};
 use crate::{Changed, Db, LogPosition, Result};
+use linkmill_backend::SharedCache;
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stamp {
@@ -85,6 +85,6 @@ impl SharedLinks {
             _ => (Stamp { epoch: fastrand::u64(..), applied: *position }, Vec::new()),
         };
         let stale: Vec<_> = stale.iter().map(|id| links::slot(id).key.as_bytes().to_vec()).collect();
-        self.cache.advance(from.as_deref(), &to.encode(), &stale).await
+        Ok(self.cache.advance(from.as_deref(), &to.encode(), &stale).await?)
     }
 }

@@ -3,16 +3,16 @@ use linkmill_model::{Code, Time, WorkspaceName};
 
 use super::{Workspaces, not_found};
 use crate::Result;
-use crate::backend::{Order, Table};
 use crate::codec::records;
 use crate::db::Slot;
 use crate::scan::{Cursor, Page, Scan};
 use crate::transaction::Transaction;
+use linkmill_backend::{Order, RecordKind};
 
 records! { Workspace: "workspace", }
 
 pub(crate) fn slot(name: &WorkspaceName) -> Slot<Workspace> {
-    Slot::new(Table::Workspaces, &[], &[name.as_str().as_bytes()])
+    Slot::new(RecordKind::Workspaces, &[], &[name.as_str().as_bytes()])
 }
 
 pub(super) async fn require(tx: &mut Transaction<'_>, name: &WorkspaceName) -> Result<Workspace> {

@@ -6,12 +6,12 @@ use linkmill_model::{Serial, Time};
 use serde::{Deserialize, Serialize};
 
 use super::tallies::{self, link_slot};
-use crate::backend::{Table, limits};
 use crate::codec::{Record, records};
 use crate::db::Slot;
 use crate::scan::Scan;
 use crate::transaction::Transaction;
 use crate::{Db, Error, Result};
+use linkmill_backend::{RecordKind, limits};
 
 const LINKS_IN_A_BLOCK: u64 = 4096;
 /// A longer log makes merging cheaper for each click, and reading one link's clicks dearer.
@@ -46,11 +46,11 @@ pub(super) fn number_of(serial: Serial) -> u64 {
 }
 
 pub(crate) fn slot(block: u64) -> Slot<Block> {
-    Slot::new(Table::ClickBlocks, &[&block.to_be_bytes()], &[])
+    Slot::new(RecordKind::ClickBlocks, &[&block.to_be_bytes()], &[])
 }
 
 pub(crate) fn run_slot(block: u64, run: u64) -> Slot<Run> {
-    Slot::new(Table::ClickRuns, &[&block.to_be_bytes()], &[&run.to_be_bytes()])
+    Slot::new(RecordKind::ClickRuns, &[&block.to_be_bytes()], &[&run.to_be_bytes()])
 }
 
 impl Block {

@@ -10,11 +10,11 @@ use linkmill_model::{Code, Scope, Time};
 use super::blocks::{self, number_of};
 use super::tallies::{self, own_slot};
 use crate::Result;
-use crate::backend::Table;
 use crate::db::Slot;
 use crate::repo::{ClickCounts, backup, campaigns, time_key};
 use crate::scan::Scan;
 use crate::transaction::Transaction;
+use linkmill_backend::RecordKind;
 
 const MARK_SHARDS: u8 = 4;
 /// How long a part's mark is kept. A batch is refused a day earlier, as it could be a replay.
@@ -24,7 +24,7 @@ const MARKS_KEPT: Duration = Duration::from_hours(31 * 24);
 const CHANGES_IN_A_PART: usize = 96;
 
 pub(crate) fn mark_slot(batch: &[u8; 16], part: u32) -> Slot<()> {
-    Slot::new(Table::ClickMarks, &[&[batch[15] % MARK_SHARDS]], &[batch, &part.to_be_bytes()])
+    Slot::new(RecordKind::ClickMarks, &[&[batch[15] % MARK_SHARDS]], &[batch, &part.to_be_bytes()])
 }
 
 /// Cuts the entries into parts that each fit one commit, always in the same way.

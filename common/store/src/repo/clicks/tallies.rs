@@ -7,7 +7,6 @@ use linkmill_model::tally::{Figures, History, Periods, Totals};
 use linkmill_model::{Scope, Serial, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::backend::{Order, Table};
 use crate::codec::{Record, records};
 use crate::db::Slot;
 use crate::repo::campaigns::scope_key;
@@ -15,6 +14,7 @@ use crate::repo::time_key;
 use crate::scan::{Cursor, Scan};
 use crate::transaction::Transaction;
 use crate::{Db, Result};
+use linkmill_backend::{Order, RecordKind};
 
 /// Each process adds to one shard of a campaign's or workspace's tally, so that workers seldom collide.
 const SHARDS: u8 = 4;
@@ -42,11 +42,11 @@ records! {
 }
 
 pub(crate) fn link_slot(serial: Serial) -> Slot<Tally> {
-    Slot::new(Table::Tallies, &[b"l", &serial.to_be_bytes()], &[])
+    Slot::new(RecordKind::Tallies, &[b"l", &serial.to_be_bytes()], &[])
 }
 
 fn shard_slot(scope: &Scope, shard: u8) -> Slot<Tally> {
-    Slot::new(Table::Tallies, &[b"s", &[shard], &scope_key(scope)], &[])
+    Slot::new(RecordKind::Tallies, &[b"s", &[shard], &scope_key(scope)], &[])
 }
 
 pub(crate) fn scope_slots(scope: &Scope) -> Vec<Slot<Tally>> {
@@ -59,7 +59,7 @@ pub(super) fn own_slot(scope: &Scope) -> Slot<Tally> {
 }
 
 pub(super) fn pages_of(tally: &Slot<Tally>) -> Slot<Periods> {
-    Slot::new(Table::TallyPages, &[tally.key.partition()], &[])
+    Slot::new(RecordKind::TallyPages, &[tally.key.partition()], &[])
 }
 
 /// A page sorts by its latest period.

@@ -4,9 +4,9 @@ use linkmill_model::job::{Job, JobId, Task};
 use linkmill_model::{CampaignName, Hold, Scope, Time, WorkspaceName};
 
 use super::{progress, seal, slot};
-use crate::backend::Order;
 use crate::repo::{Jobs, campaigns, clicks, directory, lists};
 use crate::{JobEnded, Result};
+use linkmill_backend::Order;
 
 const LINKS_IN_A_STEP: usize = 1000;
 const PAGES_IN_A_STEP: usize = 90;

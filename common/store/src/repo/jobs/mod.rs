@@ -15,11 +15,11 @@ pub use seal::{Admission, Idempotency, Sealed};
 pub use upload::Upload;
 
 use super::{Jobs, not_found};
-use crate::backend::{Order, Table};
 use crate::codec::{Record, records};
 use crate::db::Slot;
 use crate::scan::{Cursor, Page, Scan};
 use crate::{Error, Result};
+use linkmill_backend::{Order, RecordKind};
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Outcomes(pub Vec<Outcome>);
@@ -61,19 +61,19 @@ pub(crate) fn slot(workspace: &WorkspaceName, id: JobId) -> Slot<Job> {
 }
 
 fn partition(workspace: &WorkspaceName, shard: u8) -> Slot<Job> {
-    Slot::new(Table::Jobs, &[&[shard], workspace.as_str().as_bytes()], &[])
+    Slot::new(RecordKind::Jobs, &[&[shard], workspace.as_str().as_bytes()], &[])
 }
 
 pub(crate) fn manifest_slot(id: JobId) -> Slot<Manifest> {
-    Slot::new(Table::Inputs, &[id.as_bytes(), b"head"], &[])
+    Slot::new(RecordKind::Inputs, &[id.as_bytes(), b"head"], &[])
 }
 
 pub(crate) fn input_slot(id: JobId, chunk: u32) -> Slot<Rows> {
-    Slot::new(Table::Inputs, &[id.as_bytes(), &chunk.to_be_bytes()], &[])
+    Slot::new(RecordKind::Inputs, &[id.as_bytes(), &chunk.to_be_bytes()], &[])
 }
 
 pub(crate) fn results_slot(id: JobId, chunk: u32) -> Slot<Outcomes> {
-    Slot::new(Table::Results, &[id.as_bytes(), &chunk.to_be_bytes()], &[])
+    Slot::new(RecordKind::Results, &[id.as_bytes(), &chunk.to_be_bytes()], &[])
 }
 
 pub(crate) fn open_slot(id: JobId) -> Slot<Open> {
@@ -81,15 +81,15 @@ pub(crate) fn open_slot(id: JobId) -> Slot<Open> {
 }
 
 fn open_partition(shard: u8) -> Slot<Open> {
-    Slot::new(Table::OpenJobs, &[&[shard]], &[])
+    Slot::new(RecordKind::OpenJobs, &[&[shard]], &[])
 }
 
 pub(crate) fn scrap_slot(id: JobId) -> Slot<Scrap> {
-    Slot::new(Table::Scraps, &[], &[id.as_bytes()])
+    Slot::new(RecordKind::Orphans, &[], &[id.as_bytes()])
 }
 
 pub(crate) fn key_use_slot(key_hash: &[u8; 32]) -> Slot<KeyUse> {
-    Slot::new(Table::Idempotency, &[key_hash], &[])
+    Slot::new(RecordKind::Idempotency, &[key_hash], &[])
 }
 
 fn all_shards() -> impl Iterator<Item = u8> {

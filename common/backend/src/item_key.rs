@@ -1,20 +1,20 @@
-/// A family of records. The numbers are stored.
+/// What sort of record an item holds. The numbers are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
-pub enum Table {
+pub enum RecordKind {
     Meta = 1,
     Links = 2,
     ChainHints = 3,
     Spent = 4,
     Lists = 5,
     Campaigns = 6,
-    Directory = 7,
+    SiteConfig = 7,
     ChangeLog = 8,
     Jobs = 9,
     OpenJobs = 10,
     Inputs = 11,
     Results = 12,
-    Scraps = 13,
+    Orphans = 13,
     Idempotency = 14,
     Workspaces = 15,
     ApiKeys = 16,
@@ -32,7 +32,7 @@ pub enum Table {
     Queue = 27,
 }
 
-/// A table, a partition and a sort key, as one string of bytes: the table's number, the
+/// A kind, a partition and a sort key, as one string of bytes: the kind's number, the
 /// partition's length in two bytes, the partition, and the sort key.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ItemKey(Vec<u8>);
@@ -40,10 +40,10 @@ pub struct ItemKey(Vec<u8>);
 const HEADER: usize = 3;
 
 impl ItemKey {
-    pub fn new(table: Table, partition: &[&[u8]], sort: &[&[u8]]) -> Self {
+    pub fn new(kind: RecordKind, partition: &[&[u8]], sort: &[&[u8]]) -> Self {
         let length = |parts: &[&[u8]]| parts.iter().map(|part| part.len()).sum::<usize>();
         let mut bytes = Vec::with_capacity(HEADER + length(partition) + length(sort));
-        bytes.push(table as u8);
+        bytes.push(kind as u8);
         bytes.extend((length(partition) as u16).to_be_bytes());
         partition.iter().chain(sort).for_each(|part| bytes.extend_from_slice(part));
         Self(bytes)
@@ -59,11 +59,11 @@ impl ItemKey {
         &self.0
     }
 
-    pub fn is_in(&self, table: Table) -> bool {
-        self.0[0] == table as u8
+    pub fn is_in(&self, kind: RecordKind) -> bool {
+        self.0[0] == kind as u8
     }
 
-    /// The table and the partition: the bytes that all keys of a range begin with. Never empty.
+    /// The kind and the partition: the bytes that all keys of a range begin with. Never empty.
     pub fn partition(&self) -> &[u8] {
         &self.0[..self.partition_end()]
     }

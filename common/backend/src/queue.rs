@@ -12,7 +12,7 @@ pub trait Queue: Send + Sync {
 
     /// Waits for the next message, through any outage. Dropping the future loses nothing.
     /// One task in a process receives from a lane.
-    async fn receive(&self, lane: Lane) -> Delivery;
+    async fn receive(&self, lane: Lane) -> Message;
 
     /// Messages that wait to be handed out. It fails quickly while the queue cannot be reached.
     async fn depth(&self, lane: Lane) -> Result<u64>;
@@ -33,7 +33,8 @@ pub trait Queue: Send + Sync {
 }
 
 /// Jobs are queued by size, so that a small one never waits behind a large one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Lane {
     Instant,
     Small,
@@ -55,7 +56,7 @@ impl Lane {
     }
 
     pub fn name(self) -> &'static str {
-        ["instant", "small", "medium", "large", "clicks"][self as usize]
+        self.into()
     }
 
     /// How many of its messages one worker handles at a time.
@@ -71,7 +72,7 @@ impl Lane {
 }
 
 /// A message that is being worked on. Dropping it has it delivered again.
-pub struct Delivery {
+pub struct Message {
     pub body: Bytes,
     pub receipt: Box<dyn Receipt>,
 }
