@@ -7,6 +7,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::client::{ClientArgs, ClientCommand, SomeRowsFailed};
 use crate::restore::RestoreArgs;
 use crate::server::{self, BadSettings, ServeArgs};
+use crate::upgrade::UpgradeArgs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -17,6 +18,13 @@ Examples:
   linkmill export --campaign spring --clicked     See who clicked
 
 Exit status: 0 all done, 3 some rows failed, 1 anything else failed, 2 wrong usage.";
+
+const UPGRADE_HELP: &str = "\
+A data folder also upgrades itself when `linkmill serve` starts. A DynamoDB table needs this command,
+once every process runs this version. docs/upgrading.md has the steps.
+
+Example, with the variables of the cluster's processes:
+  linkmill upgrade --store dynamodb";
 
 /// A URL shortener built for bulk work.
 #[derive(Parser)]
@@ -37,6 +45,12 @@ enum Command {
     /// Load a backup into an empty store, with no server running on it
     #[command(after_help = "Example:\n  linkmill restore linkmill.backup --data-dir new-data")]
     Restore(Box<RestoreArgs>),
+    /// Bring a store that an older version wrote to this version's format
+    #[command(after_help = UPGRADE_HELP)]
+    Upgrade(Box<UpgradeArgs>),
+    /// Print the API's OpenAPI file
+    #[command(after_help = "Example:\n  linkmill openapi > openapi.json")]
+    Openapi,
     /// Print completions for a shell
     #[command(
         after_help = "Example:\n  linkmill completions bash > ~/.local/share/bash-completion/completions/linkmill"
@@ -46,11 +60,7 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> ExitCode {
-        #[expect(
-            deprecated,
-            reason = "it lacks only post-quantum key exchange, and builds far faster than aws-lc"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        crate::install_tls_provider();
         let Err(error) = self.execute() else { return ExitCode::SUCCESS };
         // Whoever reads the output has seen enough, as `head` does.
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
@@ -70,6 +80,8 @@ impl Cli {
             Command::Serve(args) => runtime.block_on(server::serve(*args, &self.client.data_dir)),
             Command::Client(command) => runtime.block_on(command.run(&self.client)),
             Command::Restore(args) => runtime.block_on(args.run(&self.client.data_dir)),
+            Command::Upgrade(args) => runtime.block_on(args.run(&self.client.data_dir)),
+            Command::Openapi => Ok(writeln!(io::stdout(), "{}", linkmill_gateway::openapi_file())?),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "linkmill", &mut script);

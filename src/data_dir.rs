@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
@@ -18,13 +18,6 @@ impl DataDir<'_> {
     pub fn create(&self) -> Result<()> {
         let created = DirBuilder::new().recursive(true).mode(0o700).create(self.0);
         created.with_context(|| format!("cannot make the data folder {}", self.0.display()))
-    }
-
-    /// Private even inside a folder that is not.
-    pub fn store(&self) -> Result<PathBuf> {
-        let path = self.0.join("store");
-        DataDir(&path).create()?;
-        Ok(path)
     }
 
     pub fn read(&self, name: &str) -> Result<Option<String>> {

@@ -1,4 +1,5 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+#![allow(clippy::disallowed_methods, reason = "the processes under test run on the real clock")]
 
 mod backends;
 mod cli;
@@ -14,4 +15,5 @@ mod pipeline;
 mod slow;
 mod support;
 mod teams;
+mod upgrading;
 mod webhooks;

@@ -1,82 +1,87 @@
 //! Redirects, the HTTP API and the console.
 //!
-//! The hyper service in `server` answers redirects itself, and hands everything else to axum.
+//! The hyper service in `server` hands visits straight to `redirect`, and everything else to axum.
+//! `redirect` and `api` each have their own state, and know nothing of each other.
 
 mod api;
-mod app;
-mod clicks;
 mod console;
-mod health;
+mod layers;
 mod limiter;
 mod metrics;
+mod openapi;
+mod problem;
+mod query;
 mod redirect;
+mod router;
 mod server;
+mod settings;
 mod visitor;
-mod waiters;
 
 use std::sync::Arc;
 
 use linkmill_backend::SharedCache;
-use linkmill_store::{Bus, Db, DirectoryCache, Result};
+use linkmill_engine::Engine;
 use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::app::App;
-pub use crate::app::{Credentials, GeoIp, Service, Settings};
+use crate::api::Api;
+use crate::layers::RequestMetrics;
+use crate::limiter::Limiter;
+use crate::redirect::Redirects;
+use crate::server::Server;
+pub use crate::settings::{GatewaySettings, GeoIp, Serves};
 
-pub struct Gateway(Arc<App>);
+pub struct Gateway {
+    engine: Engine,
+    server: Arc<Server>,
+}
 
 impl Gateway {
-    /// `registry` has the metrics of the process's other parts. The gateway stops once `stop` is canceled.
-    pub async fn new(
-        settings: Settings,
-        credentials: Credentials,
-        (db, bus, shared): (Db, Bus, Option<Arc<dyn SharedCache>>),
-        directory: Arc<DirectoryCache>,
+    /// `registry` has the metrics of the process's other parts.
+    pub fn new(
+        engine: Engine,
+        settings: GatewaySettings,
+        shared_cache: Option<Arc<dyn SharedCache>>,
         mut registry: Registry,
-        stop: CancellationToken,
-    ) -> Result<Self> {
-        let metrics = metrics::Metrics::register(&mut registry);
-        Ok(Self(Arc::new(App {
-            links: redirect::LinkCache::new(&db, &settings, shared.clone()).await?,
-            limiter: limiter::Limiter::new(credentials.secret.clone(), shared),
-            clicks: Default::default(),
-            agents: Default::default(),
-            api_keys: Default::default(),
-            slots: Default::default(),
-            waiters: Default::default(),
-            health: Default::default(),
-            stopping: stop,
-            settings,
-            credentials,
-            db,
-            bus,
-            directory,
-            metrics,
-            registry,
-        })))
+    ) -> Self {
+        let settings = Arc::new(settings);
+        let limiter = || Limiter::new(engine.credentials().secret.clone(), shared_cache.clone());
+        let redirects = Redirects::new(engine.clone(), Arc::clone(&settings), limiter(), &mut registry);
+        let connections = metrics::add(&mut registry, "connections", "Open connections");
+        let request_metrics = RequestMetrics::register(&mut registry);
+        let api =
+            Api::new(engine.clone(), Arc::clone(&settings), limiter(), &router::description(), registry);
+
+        let redirects = Arc::new(redirects);
+        let router = router::build(settings.serves, Arc::new(api), Arc::clone(&redirects), request_metrics);
+        Self { engine, server: Arc::new(Server { settings, redirects, router, connections }) }
     }
 
-    /// Serves until told to stop. Then it finishes the requests in hand, and publishes its last clicks.
-    /// It needs a multi-threaded runtime.
+    /// Serves until the engine is told to stop. Then it finishes the requests in hand, and publishes
+    /// its last clicks. It needs a multi-threaded runtime.
     pub async fn serve(self, listener: TcpListener) {
-        let app = self.0;
-        let chores = AbortOnDropHandle::new(tokio::spawn(run_chores(Arc::clone(&app))));
+        let Self { engine, server } = self;
+        let _background =
+            AbortOnDropHandle::new(tokio::spawn(keep_up(engine.clone(), server.settings.serves)));
         let served = CancellationToken::new();
-        let clicks =
-            AbortOnDropHandle::new(tokio::spawn(clicks::publish_until(Arc::clone(&app), served.clone())));
-        server::serve(&app, listener).await;
+        let clicks = Arc::clone(&server.redirects).publish_clicks_until(served.clone());
+        let clicks = AbortOnDropHandle::new(tokio::spawn(clicks));
+        server::serve(&server, listener, engine.stopping()).await;
         served.cancel();
         let _ = clicks.await;
-        drop(chores);
     }
 }
 
-async fn run_chores(app: Arc<App>) {
-    if app.settings.service == Service::Operations {
-        return app.watch_health().await;
+/// The OpenAPI file, as `/api/openapi.json` gives it.
+pub fn openapi_file() -> String {
+    router::description().to_string()
+}
+
+async fn keep_up(engine: Engine, serves: Serves) {
+    match serves {
+        Serves::Operations => engine.watch().await,
+        Serves::Everything => drop(tokio::join!(engine.watch(), engine.follow())),
     }
-    tokio::join!(app.watch_health(), app.follow_changes(), app.waiters.listen(&app.bus));
 }

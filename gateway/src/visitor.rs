@@ -7,11 +7,20 @@ use ipnet::IpNet;
 use linkmill_model::clicks::Country;
 use maxminddb::PathElement;
 
-use crate::app::{Peer, Settings};
+use crate::settings::GatewaySettings;
+
+/// The other end of a connection.
+#[derive(Clone, Copy)]
+pub struct Peer {
+    pub address: IpAddr,
+    pub is_trusted_proxy: bool,
+    /// Tells connections apart.
+    pub number: usize,
+}
 
 /// What a country can be worked out from.
 #[derive(Clone, Copy)]
-pub enum Whence {
+pub enum CountrySource {
     Known(Option<Country>),
     Address(IpAddr),
 }
@@ -59,26 +68,24 @@ pub fn limited_network_of(address: IpAddr) -> Option<Vec<u8>> {
     (!is_inner).then(|| network_of(address))
 }
 
-impl Settings {
-    pub(crate) fn whence(&self, peer: Peer, headers: &HeaderMap) -> Whence {
+impl GatewaySettings {
+    pub(crate) fn country_source(&self, peer: Peer, headers: &HeaderMap) -> CountrySource {
         let header =
             self.country_header.as_ref().filter(|_| peer.is_trusted_proxy).and_then(|name| headers.get(name));
+        let named = header.and_then(|value| Country::parse(value.as_bytes()));
         // CDNs send XX and ZZ when they do not know.
-        match header
-            .and_then(|value| Country::parse(value.as_bytes()))
-            .filter(|found| !matches!(found.as_str(), "XX" | "ZZ"))
-        {
+        match named.filter(|country| !matches!(country.as_str(), "XX" | "ZZ")) {
             None if self.geoip.is_some() => {
-                Whence::Address(client_address(&self.trusted_proxies, peer, headers))
+                CountrySource::Address(client_address(&self.trusted_proxies, peer, headers))
             }
-            country => Whence::Known(country),
+            country => CountrySource::Known(country),
         }
     }
 
-    pub(crate) fn country(&self, whence: Whence) -> Option<Country> {
-        match whence {
-            Whence::Known(country) => country,
-            Whence::Address(address) => {
+    pub(crate) fn country(&self, country_source: CountrySource) -> Option<Country> {
+        match country_source {
+            CountrySource::Known(country) => country,
+            CountrySource::Address(address) => {
                 let path = [PathElement::Key("country"), PathElement::Key("iso_code")];
                 let code: &str = self.geoip.as_ref()?.lookup(address).ok()?.decode_path(&path).ok()??;
                 Country::parse(code.as_bytes())

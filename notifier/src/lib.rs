@@ -1,20 +1,16 @@
-//! Signed webhooks, with retries.
-//!
-//! All that is owed is in the store: a job's end is committed with an event, the event is replaced
-//! by deliveries, and a delivery is leased for each attempt. So a crash anywhere costs a repeat at most.
+//! Sends signed webhooks. The engine keeps what is owed, and decides when to try again.
 
-mod attempt;
-mod events;
 mod receivers;
-mod schedule;
 mod sender;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use linkmill_model::webhook::AddressPolicy;
-use linkmill_model::{Site, Time};
-use linkmill_store::{Bus, Db, Due, Result};
+use linkmill_engine::Engine;
+use linkmill_model::job::JobId;
+use linkmill_model::webhook::Reply;
+use linkmill_store::records::Due;
+use linkmill_store::{Error, Result};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::registry::Registry;
@@ -27,37 +23,30 @@ use crate::sender::Sender;
 
 /// How often the store is asked for retries, and for events whose announcement was lost.
 const POLL: Duration = Duration::from_millis(500);
+const EVENTS_IN_A_POLL: usize = 5000;
 const EVENTS_AT_ONCE: usize = 128;
+/// If no outcome is recorded by then, the notifier has died and the delivery is due again.
+const LEASE: Duration = sender::TIMEOUT.saturating_add(Duration::from_secs(5));
 
 pub struct Notifier {
-    db: Db,
-    bus: Bus,
-    site: Site,
+    engine: Engine,
     sender: Sender,
     receivers: Receivers,
-    event_slots: Arc<Semaphore>,
+    event_permits: Arc<Semaphore>,
     tasks: TaskTracker,
     stop: CancellationToken,
     attempts: Family<[(&'static str, &'static str); 1], Counter>,
 }
 
 impl Notifier {
-    pub fn new(
-        db: Db,
-        bus: Bus,
-        site: Site,
-        policy: AddressPolicy,
-        registry: &mut Registry,
-    ) -> reqwest::Result<Self> {
+    pub fn new(engine: Engine, registry: &mut Registry) -> reqwest::Result<Self> {
         let attempts = Family::default();
         registry.register("webhook_attempts", "Attempts to deliver a webhook, by outcome", attempts.clone());
         Ok(Self {
-            db,
-            bus,
-            site,
-            sender: Sender::new(policy)?,
+            sender: Sender::new(engine.settings().webhook_addresses.clone(), engine.clock().clone())?,
+            engine,
             receivers: Receivers::default(),
-            event_slots: Arc::new(Semaphore::new(EVENTS_AT_ONCE)),
+            event_permits: Arc::new(Semaphore::new(EVENTS_AT_ONCE)),
             tasks: TaskTracker::new(),
             stop: CancellationToken::new(),
             attempts,
@@ -67,13 +56,17 @@ impl Notifier {
     /// Works until `stop`, and then finishes the attempts that it has begun.
     pub async fn run(self, stop: CancellationToken) {
         let notifier = Arc::new(Self { stop: stop.clone(), ..self });
-        stop.run_until_cancelled(async { tokio::join!(notifier.listen(), notifier.poll()) }).await;
+        let work = async {
+            notifier.engine.until_upgraded().await;
+            tokio::join!(notifier.listen(), notifier.poll())
+        };
+        stop.run_until_cancelled(work).await;
         notifier.tasks.close();
         notifier.tasks.wait().await;
     }
 
     async fn listen(self: &Arc<Self>) {
-        let mut endings = self.bus.endings();
+        let mut endings = self.engine.bus().endings();
         loop {
             let ended = endings.next().await;
             if ended.has_event {
@@ -92,10 +85,23 @@ impl Notifier {
     }
 
     async fn take_what_is_due(self: &Arc<Self>) -> Result<()> {
-        for event in self.db.deliveries().events(5000).await? {
-            self.spawn_fan_out(event.job.id).await;
+        let deliveries = self.engine.deliveries();
+        for job in deliveries.jobs_with_events(EVENTS_IN_A_POLL).await? {
+            self.spawn_fan_out(job).await;
         }
-        self.db.deliveries().for_each_due(Time::now(), |due| self.spawn_attempt(due)).await
+        deliveries.for_each_due(|due| self.spawn_attempt(due)).await
+    }
+
+    async fn spawn_fan_out(self: &Arc<Self>, job: JobId) {
+        let permit = Arc::clone(&self.event_permits).acquire_owned().await;
+        let notifier = Arc::clone(self);
+        self.tasks.spawn(async move {
+            match notifier.engine.deliveries().fan_out(job).await {
+                Ok(all_due) => all_due.into_iter().for_each(|due| notifier.spawn_attempt(due)),
+                Err(error) => tracing::warn!(%error, %job, "a job's webhooks have to wait for the store"),
+            }
+            drop(permit);
+        });
     }
 
     /// Does nothing if the delivery is in hand, or too many are: it stays due, and is found again.
@@ -103,14 +109,33 @@ impl Notifier {
         let Some(ticket) = self.receivers.admit(&due) else { return };
         let notifier = Arc::clone(self);
         self.tasks.spawn(async move {
-            let Some(_turn) = notifier.stop.run_until_cancelled(ticket.turn()).await else { return };
+            let connection = notifier.stop.run_until_cancelled(ticket.wait_for_connection()).await;
+            let Some(_connection) = connection else { return };
             match notifier.attempt(&due).await {
-                Ok(true) => ticket.widen(),
+                Ok(true) => ticket.allow_one_more_connection(),
                 Ok(false) => {}
                 Err(error) => {
                     tracing::warn!(%error, job = %due.id.job, "a webhook has to wait for the store")
                 }
             }
         });
+    }
+
+    /// True if it was delivered.
+    async fn attempt(&self, due: &Due) -> Result<bool> {
+        let deliveries = self.engine.deliveries();
+        let Some(lease) = deliveries.lease(due, LEASE).await? else { return Ok(false) };
+        let (url, reply) = match deliveries.receiver_of(&lease.delivery).await {
+            Ok((url, keys)) => {
+                let reply = self.sender.send(&url, &keys, &lease.delivery).await;
+                (url, reply)
+            }
+            Err(Error::Refused(problem)) => (lease.delivery.url.clone(), Reply::unsent(problem.message)),
+            Err(error) => return Err(error),
+        };
+        deliveries.record(&lease, &url, &reply).await?;
+        let is_delivered = reply.error.is_none();
+        self.attempts.get_or_create(&[("outcome", if is_delivered { "delivered" } else { "failed" })]).inc();
+        Ok(is_delivered)
     }
 }

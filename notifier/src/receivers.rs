@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use linkmill_model::webhook::DeliveryId;
-use linkmill_store::Due;
+use linkmill_store::records::Due;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
@@ -16,29 +16,31 @@ const MOST_FOR_A_URL: usize = 32;
 const FOR_A_HOST: usize = 256;
 const FOR_ALL: usize = 2048;
 /// Deliveries that wait in memory. Any more wait in the store.
-const HELD_FOR_A_URL: usize = 5000;
-const HELD_FOR_A_HOST: usize = 20_000;
-const HELD_FOR_ALL: usize = 200_000;
+const WAITING_FOR_A_URL: usize = 5000;
+const WAITING_FOR_A_HOST: usize = 20_000;
+const WAITING_FOR_ALL: usize = 200_000;
 
 #[derive(Default)]
-pub struct Receivers(Arc<Mutex<Held>>);
+pub struct Receivers(Arc<Mutex<InHand>>);
 
 #[derive(Default)]
-struct Held {
+struct InHand {
     deliveries: HashSet<DeliveryId>,
     /// By URL, by origin, and under the empty name for all.
     gates: HashMap<String, Gate>,
 }
 
+/// Limits the connections to one URL, to one origin, or to all.
 struct Gate {
     connections: Arc<Semaphore>,
+    /// How many connections it allows.
     width: usize,
-    held: usize,
+    tickets: usize,
 }
 
 /// A delivery's place in the line. It gives the place up when it is dropped.
 pub struct Ticket {
-    held: Arc<Mutex<Held>>,
+    in_hand: Arc<Mutex<InHand>>,
     id: DeliveryId,
     /// The URL's, the host's and everyone's.
     gates: [(String, Arc<Semaphore>); 3],
@@ -49,30 +51,31 @@ impl Receivers {
         let url = due.url.split(['?', '#']).next().unwrap_or_default();
         let origin = url.match_indices('/').nth(2).map_or(url, |(end, _)| &url[..end]);
         let gates = [
-            (url, FIRST_FOR_A_URL, HELD_FOR_A_URL),
-            (origin, FOR_A_HOST, HELD_FOR_A_HOST),
-            ("", FOR_ALL, HELD_FOR_ALL),
+            (url, FIRST_FOR_A_URL, WAITING_FOR_A_URL),
+            (origin, FOR_A_HOST, WAITING_FOR_A_HOST),
+            ("", FOR_ALL, WAITING_FOR_ALL),
         ];
 
-        let mut held = self.0.lock();
-        let is_full =
-            gates.iter().any(|(name, _, most)| held.gates.get(*name).is_some_and(|gate| gate.held >= *most));
-        if is_full || !held.deliveries.insert(due.id) {
+        let mut in_hand = self.0.lock();
+        let is_full = gates
+            .iter()
+            .any(|(name, _, most)| in_hand.gates.get(*name).is_some_and(|gate| gate.tickets >= *most));
+        if is_full || !in_hand.deliveries.insert(due.id) {
             return None;
         }
         let gates = gates.map(|(name, width, _)| {
-            let new = || Gate { connections: Arc::new(Semaphore::new(width)), width, held: 0 };
-            let gate = held.gates.entry(name.to_owned()).or_insert_with(new);
-            gate.held += 1;
+            let new = || Gate { connections: Arc::new(Semaphore::new(width)), width, tickets: 0 };
+            let gate = in_hand.gates.entry(name.to_owned()).or_insert_with(new);
+            gate.tickets += 1;
             (name.to_owned(), Arc::clone(&gate.connections))
         });
-        Some(Ticket { held: Arc::clone(&self.0), id: due.id, gates })
+        Some(Ticket { in_hand: Arc::clone(&self.0), id: due.id, gates })
     }
 }
 
 impl Ticket {
     /// Narrowest first, so that nobody holds a shared connection while waiting for their own.
-    pub async fn turn(&self) -> Vec<SemaphorePermit<'_>> {
+    pub async fn wait_for_connection(&self) -> Vec<SemaphorePermit<'_>> {
         let mut permits = Vec::new();
         for (_, connections) in &self.gates {
             permits.extend(connections.acquire().await);
@@ -80,9 +83,9 @@ impl Ticket {
         permits
     }
 
-    pub fn widen(&self) {
-        if let Some(gate) =
-            self.held.lock().gates.get_mut(&self.gates[0].0).filter(|gate| gate.width < MOST_FOR_A_URL)
+    pub fn allow_one_more_connection(&self) {
+        let [(url, _), ..] = &self.gates;
+        if let Some(gate) = self.in_hand.lock().gates.get_mut(url).filter(|gate| gate.width < MOST_FOR_A_URL)
         {
             gate.width += 1;
             gate.connections.add_permits(1);
@@ -92,13 +95,13 @@ impl Ticket {
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        let mut held = self.held.lock();
-        held.deliveries.remove(&self.id);
+        let mut in_hand = self.in_hand.lock();
+        in_hand.deliveries.remove(&self.id);
         for (name, _) in &self.gates {
-            if let Some(gate) = held.gates.get_mut(name) {
-                gate.held -= 1;
-                if gate.held == 0 {
-                    held.gates.remove(name);
+            if let Some(gate) = in_hand.gates.get_mut(name) {
+                gate.tickets -= 1;
+                if gate.tickets == 0 {
+                    in_hand.gates.remove(name);
                 }
             }
         }

@@ -5,14 +5,12 @@ use std::net::ToSocketAddrs;
 use std::sync::Arc;
 use std::time::Duration;
 
-use linkmill_model::Time;
-use linkmill_model::webhook::{AddressPolicy, Delivery, SigningKeys};
+use linkmill_model::webhook::{AddressPolicy, Delivery, Reply, SigningKeys, retry_after};
+use linkmill_model::{Clock, Time};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Client, Response, redirect};
 use tokio::sync::Semaphore;
-
-use crate::schedule;
 
 pub const TIMEOUT: Duration = Duration::from_secs(15);
 const REPLY_BYTES: usize = 16 << 10;
@@ -22,20 +20,7 @@ const LOOKUPS_AT_ONCE: usize = 256;
 pub struct Sender {
     client: Client,
     policy: AddressPolicy,
-}
-
-pub struct Reply {
-    pub was_tried: bool,
-    pub status: Option<u16>,
-    /// `None` means delivered.
-    pub error: Option<String>,
-    pub retry_after: Option<Duration>,
-}
-
-impl Reply {
-    pub fn unsent(why: String) -> Self {
-        Self { was_tried: false, status: None, error: Some(why), retry_after: None }
-    }
+    clock: Clock,
 }
 
 /// Gives the client only addresses that it may reach, so there is no second look-up to be fooled by.
@@ -50,8 +35,12 @@ impl Resolve for GuardedResolver {
         Box::pin(async move {
             let permit = lookups.acquire_owned().await?;
             let host = name.as_str().to_owned();
-            let found =
-                tokio::task::spawn_blocking(move || ((host, 0).to_socket_addrs(), permit).0).await??;
+            // The thread keeps the permit, since it goes on even if the request has timed out.
+            let look_up = move || {
+                let _permit = permit;
+                (host, 0).to_socket_addrs()
+            };
+            let found = tokio::task::spawn_blocking(look_up).await??;
             let allowed: Vec<_> = found.filter(|address| policy.allows(address.ip())).collect();
             if allowed.is_empty() {
                 return Err(AddressPolicy::refusal(name.as_str()).into());
@@ -62,7 +51,7 @@ impl Resolve for GuardedResolver {
 }
 
 impl Sender {
-    pub fn new(policy: AddressPolicy) -> reqwest::Result<Self> {
+    pub fn new(policy: AddressPolicy, clock: Clock) -> reqwest::Result<Self> {
         let resolver =
             GuardedResolver { policy: policy.clone(), lookups: Arc::new(Semaphore::new(LOOKUPS_AT_ONCE)) };
         let client = Client::builder()
@@ -73,17 +62,16 @@ impl Sender {
             .pool_idle_timeout(Duration::from_secs(10))
             .user_agent(concat!("linkmill/", env!("CARGO_PKG_VERSION")))
             .build()?;
-        Ok(Self { client, policy })
+        Ok(Self { client, policy, clock })
     }
 
     pub async fn send(&self, url: &str, keys: &SigningKeys, delivery: &Delivery) -> Reply {
-        let failure = |why: String| Reply { was_tried: true, ..Reply::unsent(why) };
         // A literal address never reaches the resolver, and this process's list may not be the gateway's.
         let url = match self.policy.check_url(url) {
             Ok(url) => url,
-            Err(problem) => return failure(problem.message),
+            Err(problem) => return Reply::unanswered(problem.message),
         };
-        let (id, now) = (delivery.id.to_string(), Time::now());
+        let (id, now) = (delivery.id.to_string(), self.clock.now());
         let request = self
             .client
             .post(url)
@@ -93,25 +81,25 @@ impl Sender {
             .header("webhook-id", id)
             .body(delivery.body.clone());
         match request.send().await {
-            Ok(response) => read(response).await,
-            Err(error) if error.is_timeout() => failure(format!("no answer within {} s", TIMEOUT.as_secs())),
-            Err(error) => failure(root_cause(&error.without_url())),
+            Ok(response) => read(response, self.clock.now()).await,
+            Err(error) if error.is_timeout() => {
+                Reply::unanswered(format!("no answer within {} s", TIMEOUT.as_secs()))
+            }
+            Err(error) => Reply::unanswered(root_cause(&error.without_url())),
         }
     }
 }
 
-async fn read(mut response: Response) -> Reply {
+async fn read(mut response: Response, now: Time) -> Reply {
     let status = response.status();
-    let retry_after = response
-        .headers()
-        .get(RETRY_AFTER)
-        .and_then(|value| schedule::retry_after(value.to_str().ok()?, Time::now()));
-    // Only so that the connection can be used again. The body is not kept: it may be an inner service's.
+    let retry_after =
+        response.headers().get(RETRY_AFTER).and_then(|value| retry_after(value.to_str().ok()?, now));
+    // The body is read only so that the connection can be used again. It is not kept, since it may
+    // come from an inner service.
     let drain = async {
         let mut bytes = 0;
-        while bytes < REPLY_BYTES
-            && let Ok(Some(piece)) = response.chunk().await
-        {
+        while bytes < REPLY_BYTES {
+            let Ok(Some(piece)) = response.chunk().await else { break };
             bytes += piece.len();
         }
     };

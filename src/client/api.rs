@@ -4,18 +4,24 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use clap::Args;
-use linkmill_model::api::{JobOptions, PageQuery, ProblemDetails};
+use linkmill_model::Code;
+use linkmill_model::api::{PageQuery, ProblemDetails};
 use linkmill_model::query::COMPONENT;
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{ClientArgs, print};
+use super::args::{ClientArgs, DEFAULT_DATA_DIR};
+use super::flags::QueryFlags;
+use super::loopback::is_loopback;
+use super::print;
 use crate::data_dir::{self, DataDir};
 
-pub struct Api {
+/// The flags `--limit` and `--cursor`.
+pub type PageFlags = QueryFlags<PageQuery>;
+
+pub struct ApiClient {
     client: Client,
     url: String,
     key: Option<String>,
@@ -31,14 +37,22 @@ pub struct Api {
 #[error("{0}")]
 pub struct Unreachable(String);
 
+/// A request that the server will not take as it is.
+#[derive(Debug, thiserror::Error)]
+#[error("{explanation}")]
+pub struct Refused {
+    explanation: String,
+    pub problem: ProblemDetails,
+}
+
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-impl Api {
+impl ApiClient {
     pub fn new(args: &ClientArgs) -> Result<Self> {
         let dir = DataDir(&args.data_dir);
-        let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
+        let given = |value| crate::given(value).map(str::to_owned);
         let listen = || variable("LINKMILL_LISTEN").unwrap_or("127.0.0.1:8080".into());
         let url = given(&args.url).map_or_else(|| dir.read(data_dir::URL), |url| Ok(Some(url)))?;
         let url = url.unwrap_or_else(|| format!("http://{}", listen()));
@@ -56,7 +70,7 @@ impl Api {
             // Loading the system's certificates takes longer than most commands.
             client = client.tls_certs_only([]);
         }
-        let dir = Some(args.data_dir.display().to_string()).filter(|dir| dir != super::DEFAULT_DATA_DIR);
+        let dir = Some(args.data_dir.display().to_string()).filter(|dir| dir != DEFAULT_DATA_DIR);
         let flags = [("--url", given(&args.url)), ("--data-dir", dir)];
         Ok(Self {
             flags: flags
@@ -111,29 +125,30 @@ impl Api {
         if status.is_success() {
             return Ok(response);
         }
-        let message = match response.json::<ProblemDetails>().await {
-            Ok(problem) => self.explain(status, &problem),
-            Err(_) => {
-                format!("{} answered {status}, and not as linkmill would: check LINKMILL_URL", self.url)
-            }
-        };
         let may_pass = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
-        Err(if may_pass { Unreachable(message).into() } else { anyhow!(message) })
+        Err(match response.json::<ProblemDetails>().await {
+            Ok(problem) if may_pass => Unreachable(self.explain(&problem)).into(),
+            Ok(problem) => Refused { explanation: self.explain(&problem), problem }.into(),
+            Err(_) => {
+                let message =
+                    format!("{} answered {status}, and not as linkmill would: check LINKMILL_URL", self.url);
+                if may_pass { Unreachable(message).into() } else { anyhow!(message) }
+            }
+        })
     }
 
-    fn explain(&self, status: StatusCode, problem: &ProblemDetails) -> String {
-        let hint = match (status, &self.key) {
-            (StatusCode::UNAUTHORIZED, None) => {
-                return "no API key was found: set LINKMILL_API_KEY, or point --data-dir at the server's data folder".into();
+    fn explain(&self, problem: &ProblemDetails) -> String {
+        let cause = format!("{} ({})", print::plain(&problem.detail), problem.code);
+        match (Code::named(&problem.code), &self.key) {
+            (Some(Code::Unauthorized), None) => {
+                "no API key was found: set LINKMILL_API_KEY, or point --data-dir at the server's data folder"
+                    .into()
             }
-            (StatusCode::UNAUTHORIZED, Some(_)) => {
-                format!("\nSet LINKMILL_API_KEY to a key of the server at {}.", self.url)
+            (Some(Code::Unauthorized), Some(_)) => {
+                format!("{cause}\nSet LINKMILL_API_KEY to a key of the server at {}.", self.url)
             }
-            // Its message lists every field, and none of them is the remedy.
-            _ if problem.code == linkmill_model::Code::UnknownField.name() => String::new(),
-            _ => flags_named_in(&problem.detail),
-        };
-        format!("{} ({}){hint}", print::plain(&problem.detail), problem.code)
+            _ => cause,
+        }
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
@@ -158,7 +173,12 @@ impl Api {
     }
 
     /// Prints a page of a list as a table. Short pages, which searches give, are joined into a full one.
-    pub async fn list(&self, request: RequestBuilder, mut page: PageQuery, columns: &[&str]) -> Result<()> {
+    pub async fn list(
+        &self,
+        request: RequestBuilder,
+        QueryFlags(mut page): PageFlags,
+        columns: &[&str],
+    ) -> Result<()> {
         let (wanted, mut items) = (page.limit.unwrap_or(50), Vec::new());
         loop {
             let request = request.try_clone().context("a list's request has no body")?.query(&page);
@@ -176,27 +196,4 @@ impl Api {
         page.cursor.iter().for_each(|cursor| eprintln!("There is more: add --cursor {cursor}"));
         Ok(())
     }
-}
-
-pub fn is_loopback(url: &str) -> bool {
-    let host = linkmill_model::host_of(url).0;
-    host == "localhost"
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback())
-}
-
-/// The server names options as its query does.
-fn flags_named_in(message: &str) -> String {
-    let options = JobOptions::augment_args(clap::Command::new(""));
-    let words: Vec<_> = message
-        .split(|c: char| !c.is_ascii_alphabetic())
-        .filter(|word| word.contains(char::is_uppercase) || *word == "charset")
-        .collect();
-    let is_named = |flag: &&str| words.iter().any(|word| word.eq_ignore_ascii_case(&flag.replace('-', "")));
-    let flags: Vec<_> = options
-        .get_arguments()
-        .filter_map(clap::Arg::get_long)
-        .filter(is_named)
-        .map(|flag| format!("--{flag}"))
-        .collect();
-    if flags.is_empty() { String::new() } else { format!("\nOn the command line: {}", flags.join(", ")) }
 }

@@ -7,16 +7,17 @@ use anyhow::{Result, bail};
 use clap::Subcommand;
 use indicatif::HumanCount;
 use linkmill_files::output_extension;
-use linkmill_model::api::{JobView, JobsQuery, OutputFormat, PageQuery, ResultsQuery, RowResult, RowStatus};
+use linkmill_model::api::{JobView, JobsQuery, OutputFormat, ResultsQuery, RowResult, RowStatus};
 use linkmill_model::job::JobStatus;
 use serde_json::json;
 
-use super::api::{Api, Unreachable};
+use super::api::{ApiClient, PageFlags, Unreachable};
+use super::flags::{QueryFlags, one_of};
 use super::output::{Output, OutputArgs, progress};
 use super::print;
 
 /// Long enough for a server to restart.
-const PATIENCE: Duration = Duration::from_secs(30);
+const RECONNECT_TIME: Duration = Duration::from_secs(30);
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0} of {1} rows failed; each has its reason in the results")]
@@ -27,9 +28,9 @@ pub enum JobsCommand {
     /// List jobs, newest first
     List {
         #[command(flatten)]
-        query: JobsQuery,
+        query: QueryFlags<JobsQuery>,
         #[command(flatten)]
-        page: PageQuery,
+        page: PageFlags,
     },
     /// Show a job
     #[command(alias = "show")]
@@ -45,7 +46,7 @@ pub enum JobsCommand {
         #[command(flatten)]
         output: OutputArgs,
         /// Only the rows with this status
-        #[arg(long)]
+        #[arg(long, value_parser = one_of::<RowStatus>())]
         status: Option<RowStatus>,
         /// Add each row's clicks
         #[arg(long)]
@@ -59,14 +60,14 @@ pub enum JobsCommand {
 
 impl Default for JobsCommand {
     fn default() -> Self {
-        Self::List { query: JobsQuery::default(), page: PageQuery::default() }
+        Self::List { query: QueryFlags::default(), page: PageFlags::default() }
     }
 }
 
 impl JobsCommand {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         match self {
-            Self::List { query, page } => {
+            Self::List { query: QueryFlags(query), page } => {
                 let columns =
                     ["id", "kind", "status", "total", "created", "existing", "failed", "createdAt", "name"];
                 api.list(api.get(&["jobs"]).query(&query), page, &columns).await
@@ -88,15 +89,15 @@ impl JobsCommand {
     }
 }
 
-pub async fn wait(api: &Api, mut job: JobView) -> Result<JobView> {
+pub async fn wait(api: &ApiClient, mut job: JobView) -> Result<JobView> {
     let bar =
         progress(Some(job.total.into()), "Working    {wide_bar} {human_pos}/{human_len} rows, {eta} left");
     let (id, mut last_answer) = (job.id.to_string(), Instant::now());
     while !job.status.has_ended() {
         bar.set_position(job.done().into());
-        match api.json(api.get(&["jobs", &id]).query(&[("wait", 1)]).timeout(PATIENCE)).await {
+        match api.json(api.get(&["jobs", &id]).query(&[("wait", 1)]).timeout(RECONNECT_TIME)).await {
             Ok(newer) => (job, last_answer) = (newer, Instant::now()),
-            Err(error) if error.is::<Unreachable>() && last_answer.elapsed() < PATIENCE => {
+            Err(error) if error.is::<Unreachable>() && last_answer.elapsed() < RECONNECT_TIME => {
                 tokio::time::sleep(Duration::from_millis(500)).await;
             }
             Err(error) => return Err(error),
@@ -106,11 +107,11 @@ pub async fn wait(api: &Api, mut job: JobView) -> Result<JobView> {
 }
 
 /// A line for a shell, which fetches the same results to the same place.
-fn results_command(api: &Api, id: &str, query: &ResultsQuery, path: Option<&Path>) -> String {
+fn results_command(api: &ApiClient, id: &str, query: &ResultsQuery, path: Option<&Path>) -> String {
     let path = path.map(Path::to_string_lossy);
     let options = [
         ("--format", query.format.map(output_extension)),
-        ("--status", query.status.map(RowStatus::name)),
+        ("--status", query.status.map(Into::into)),
         ("-o", path.as_deref()),
     ];
     let mut words = vec!["linkmill", "jobs", "results", id];
@@ -122,7 +123,7 @@ fn results_command(api: &Api, id: &str, query: &ResultsQuery, path: Option<&Path
 }
 
 pub async fn wait_and_save(
-    api: &Api,
+    api: &ApiClient,
     job: JobView,
     query: &ResultsQuery,
     output: Output,
@@ -162,7 +163,7 @@ pub async fn wait_and_save(
     Ok(job)
 }
 
-pub fn verdict(job: &JobView) -> Result<()> {
+pub fn require_success(job: &JobView) -> Result<()> {
     match job.status {
         JobStatus::Canceled => bail!("the job was canceled"),
         JobStatus::Failed => bail!("the job failed: the server's log says why"),

@@ -4,62 +4,59 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
-use linkmill_model::api::{ExportQuery, LinksQuery, OutputFormat, PageQuery};
+use linkmill_model::ShortUrl;
+use linkmill_model::api::{ExportQuery, LinksQuery, OutputFormat};
 use reqwest::{Method, RequestBuilder};
-use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::api::Api;
+use super::api::{ApiClient, PageFlags};
+use super::flags::QueryFlags;
+use super::link_flags::{EditFlags, LinkFlags, NewLinkFlags};
+use super::loopback::note_if_loopback;
 use super::output::{Output, OutputArgs};
-use super::{jobs, print, submit};
+use super::{jobs, print};
 
 #[derive(Subcommand)]
 pub enum LinksCommand {
     /// List or search links, newest first
     List {
         #[command(flatten)]
-        query: LinksQuery,
+        query: QueryFlags<LinksQuery>,
         #[command(flatten)]
-        page: PageQuery,
+        page: PageFlags,
     },
     /// Show a link
     #[command(alias = "show")]
-    Get(LinkName),
+    Get(LinkArgs),
     /// Make one link, and print its short URL
-    Create {
-        #[command(flatten)]
-        link: NewLinkArgs,
-    },
+    Create(NewLinkFlags),
     /// Change a link. It keeps its key and its clicks
     Edit {
         #[command(flatten)]
-        link: LinkName,
-        /// A new destination
-        #[arg(long, value_name = "URL")]
-        long_url: Option<String>,
+        link: LinkArgs,
         #[command(flatten)]
-        fields: Fields,
+        fields: EditFlags,
         /// Fields to clear, by their names in the API, such as expiresAt,password
         #[arg(long, value_delimiter = ',', value_name = "FIELDS")]
         clear: Vec<String>,
     },
     /// Have a link answer 410 for now
-    Pause(LinkName),
+    Pause(LinkArgs),
     /// Have a paused link redirect again
-    Resume(LinkName),
+    Resume(LinkArgs),
     /// Delete a link for good
-    Delete(LinkName),
+    Delete(LinkArgs),
     /// Write a link's QR code: PNG if the file's name says so, else SVG
     Qr {
         #[command(flatten)]
-        link: LinkName,
+        link: LinkArgs,
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
 }
 
 #[derive(Args)]
-pub struct LinkName {
+pub struct LinkArgs {
     /// A key, or a short URL
     pub link: String,
     /// The key's domain, if it is not the default one
@@ -67,141 +64,68 @@ pub struct LinkName {
     pub domain: Option<String>,
 }
 
-#[derive(Args, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct NewLinkArgs {
-    /// The destination
-    #[arg(value_name = "URL")]
-    long_url: String,
-    /// A key of your own choice
-    #[arg(long)]
-    key: Option<String>,
-    /// One of the workspace's domains
-    #[arg(long)]
-    domain: Option<String>,
-    /// A campaign is made by naming it
-    #[arg(long)]
-    campaign: Option<String>,
-    /// Make a new link even if the same one exists
-    #[arg(long)]
-    unique: bool,
-    #[command(flatten)]
-    #[serde(flatten)]
-    fields: Fields,
-}
-
-#[derive(Args, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Fields {
-    /// Your own id, such as a recipient's
-    #[arg(long = "ref", value_name = "REF")]
-    #[serde(rename = "ref")]
-    reference: Option<String>,
-    #[arg(long)]
-    title: Option<String>,
-    /// Separated by commas
-    #[arg(long, value_delimiter = ',')]
-    tags: Option<Vec<String>>,
-    /// A time, or a date, which means the end of that day in UTC
-    #[arg(long, value_name = "TIME")]
-    expires_at: Option<String>,
-    /// Until then the link answers 404
-    #[arg(long, value_name = "TIME")]
-    not_before: Option<String>,
-    /// How many people may follow the link
-    #[arg(long, value_name = "N")]
-    max_clicks: Option<u64>,
-    /// Where visitors go once the link has ended
-    #[arg(long, value_name = "URL")]
-    fallback_url: Option<String>,
-    /// Visitors must enter it
-    #[arg(long)]
-    password: Option<String>,
-    /// Append the visitor's query parameters; =false turns that off
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
-    forward_query: Option<bool>,
-    /// 301, 302, 307 or 308
-    #[arg(long, value_name = "STATUS")]
-    redirect_status: Option<u16>,
-    /// How long browsers and CDNs may keep the redirect
-    #[arg(long, value_name = "N")]
-    cache_seconds: Option<u32>,
-    /// As in the API, such as '[{"device":"ios","longUrl":"https://example.com/app"}]'
-    #[arg(long, value_parser = |text: &str| serde_json::from_str::<Value>(text), value_name = "JSON")]
-    rules: Option<Value>,
-    #[arg(long, value_name = "TEXT")]
-    utm_source: Option<String>,
-    #[arg(long, value_name = "TEXT")]
-    utm_medium: Option<String>,
-    #[arg(long, value_name = "TEXT")]
-    utm_campaign: Option<String>,
-    #[arg(long, value_name = "TEXT")]
-    utm_term: Option<String>,
-    #[arg(long, value_name = "TEXT")]
-    utm_content: Option<String>,
-}
-
-impl LinkName {
+impl LinkArgs {
     /// A request for the link, or for what `below` names under it.
-    pub fn request(&self, api: &Api, method: Method, below: &[&str]) -> Result<RequestBuilder> {
-        let (domain, key) = match self.link.split_once("://").and_then(|(_, rest)| rest.split_once('/')) {
-            Some((host, rest)) => {
-                let path = rest.split(['?', '#']).next().unwrap_or(rest);
-                (Some(host), percent_encoding::percent_decode_str(path).decode_utf8()?)
-            }
-            None => (self.domain.as_deref(), self.link.as_str().into()),
-        };
-        Ok(api.request(method, &[&["links", &key], below].concat()).query(&[("domain", domain)]))
+    pub async fn request(&self, api: &ApiClient, method: Method, below: &[&str]) -> Result<RequestBuilder> {
+        let mut url = ShortUrl::parse(&self.link, |_| false);
+        // `go.example/a` is a short URL if the service has that domain, and otherwise a key with a slash.
+        if let Some((first_segment, _)) = url.path.split_once('/').filter(|_| url.host.is_none()) {
+            let is_domain =
+                self.domain.is_none() && api.send(api.get(&["domains", first_segment])).await.is_ok();
+            url = ShortUrl::parse(&self.link, |_| is_domain);
+        }
+        let request = api.request(method, &[&["links", url.key()?.as_str()], below].concat());
+        Ok(request.query(&[("domain", url.host.or(self.domain.as_deref()))]))
     }
 }
 
 impl Default for LinksCommand {
     fn default() -> Self {
-        Self::List { query: LinksQuery::default(), page: PageQuery::default() }
+        Self::List { query: QueryFlags::default(), page: PageFlags::default() }
     }
 }
 
 impl LinksCommand {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         let request = match self {
-            Self::List { query, page } => {
+            Self::List { query: QueryFlags(query), page } => {
                 let columns = ["shortUrl", "status", "campaign", "ref", "longUrl", "clicks"];
                 let columns = &columns[..columns.len() - usize::from(query.clicks.is_none())];
                 return api.list(api.get(&["links"]).query(&query), page, columns).await;
             }
-            Self::Create { link } => return create(api, api.post(&["links"]).json(&link)).await,
+            Self::Create(LinkFlags(link)) => return create(api, api.post(&["links"]).json(&link)).await,
             Self::Qr { link, output } => {
                 let is_png = output
                     .as_deref()
                     .and_then(|path| path.extension())
                     .is_some_and(|end| end.eq_ignore_ascii_case("png"));
                 let request = link
-                    .request(api, Method::GET, &["qr"])?
+                    .request(api, Method::GET, &["qr"])
+                    .await?
                     .query(&[("format", if is_png { "png" } else { "svg" })]);
                 return Output::open(output.as_deref(), 0o666, is_png)?.save(api.send(request).await?).await;
             }
-            Self::Get(link) => link.request(api, Method::GET, &[])?.query(&[("clicks", true)]),
-            Self::Edit { link, long_url, fields, clear } => {
-                let mut patch = json!(fields);
-                patch["longUrl"] = json!(long_url);
-                patch.as_object_mut().iter_mut().for_each(|patch| patch.retain(|_, value| !value.is_null()));
-                clear.iter().for_each(|field| patch[field] = Value::Null);
+            Self::Get(link) => link.request(api, Method::GET, &[]).await?.query(&[("clicks", true)]),
+            Self::Edit { link, fields: LinkFlags(mut patch), clear } => {
+                patch.extend(clear.into_iter().map(|field| (field, Value::Null)));
                 anyhow::ensure!(
-                    patch != json!({}),
+                    !patch.is_empty(),
                     "name something to change: see `linkmill links edit --help`"
                 );
-                link.request(api, Method::PATCH, &[])?.json(&patch)
+                link.request(api, Method::PATCH, &[]).await?.json(&patch)
             }
-            Self::Pause(link) => link.request(api, Method::PATCH, &[])?.json(&json!({"paused": true})),
-            Self::Resume(link) => link.request(api, Method::PATCH, &[])?.json(&json!({"paused": false})),
-            Self::Delete(link) => link.request(api, Method::DELETE, &[])?,
+            Self::Pause(link) => link.request(api, Method::PATCH, &[]).await?.json(&json!({"paused": true})),
+            Self::Resume(link) => {
+                link.request(api, Method::PATCH, &[]).await?.json(&json!({"paused": false}))
+            }
+            Self::Delete(link) => link.request(api, Method::DELETE, &[]).await?,
         };
         api.show(request).await
     }
 }
 
 /// Sends a request for one link, and prints its short URL, waiting for its job if need be.
-pub async fn create(api: &Api, request: RequestBuilder) -> Result<()> {
+pub async fn create(api: &ApiClient, request: RequestBuilder) -> Result<()> {
     let mut link: Value = api.json(request).await?;
     if link.get("shortUrl").is_none() {
         let result = jobs::wait(api, serde_json::from_value(link)?)
@@ -215,7 +139,7 @@ pub async fn create(api: &Api, request: RequestBuilder) -> Result<()> {
     }
     let short_url = link["shortUrl"].as_str().context("the link's job was canceled")?;
     if api.as_json { api.print(&link) } else { print::line(short_url) }?;
-    submit::note_if_loopback(short_url);
+    note_if_loopback(short_url);
     Ok(())
 }
 
@@ -233,7 +157,7 @@ pub struct ExportArgs {
 }
 
 impl ExportArgs {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         let (output, format) =
             self.output.open(if api.as_json { OutputFormat::Jsonl } else { OutputFormat::Csv })?;
         let query =

@@ -12,8 +12,12 @@ macro_rules! lists_by_default {
 }
 
 mod api;
+mod args;
+mod flags;
 mod jobs;
+mod link_flags;
 mod links;
+mod loopback;
 mod operations;
 mod output;
 mod print;
@@ -21,33 +25,13 @@ mod stats;
 mod submit;
 mod teams;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use linkmill_model::job::Mode;
 
-use api::Api;
+use api::ApiClient;
+pub use args::{ClientArgs, DEFAULT_DATA_DIR};
 pub use jobs::SomeRowsFailed;
-
-pub const DEFAULT_DATA_DIR: &str = "./linkmill-data";
-
-#[derive(Args)]
-#[command(about = None, long_about = None, next_help_heading = "For every command")]
-pub struct ClientArgs {
-    /// The folder of the embedded store and the generated secrets
-    #[arg(long, global = true, env = "LINKMILL_DATA_DIR", default_value = DEFAULT_DATA_DIR, value_name = "DIR")]
-    pub data_dir: PathBuf,
-    /// The server to talk to [default: the one that uses the data folder]
-    #[arg(long, global = true, env = "LINKMILL_URL")]
-    url: Option<String>,
-    /// The key to talk to it with [default: the admin key in the data folder]
-    #[arg(long, global = true, env = "LINKMILL_API_KEY", hide_env_values = true, value_name = "KEY")]
-    api_key: Option<String>,
-    /// Print the server's answers as JSON
-    #[arg(long, global = true)]
-    json: bool,
-}
 
 #[derive(Subcommand)]
 pub enum ClientCommand {
@@ -115,7 +99,7 @@ pub struct Resource<C: Subcommand> {
 
 impl ClientCommand {
     pub async fn run(self, args: &ClientArgs) -> Result<()> {
-        let api = &Api::new(args)?;
+        let api = &ApiClient::new(args)?;
         let work = async {
             match self {
                 Self::Shorten(args) => args.run(api, Mode::Create).await,

@@ -4,16 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use linkmill_model::api::PageQuery;
 use serde_json::json;
 
-use super::api::Api;
+use super::api::{ApiClient, PageFlags};
 use super::output::Output;
 
 #[derive(Subcommand)]
 pub enum WebhooksCommand {
     /// List endpoints
-    List(PageQuery),
+    List(PageFlags),
     /// Add an endpoint, and show its secret
     Add {
         #[arg(value_name = "URL")]
@@ -36,7 +35,7 @@ pub enum WebhooksCommand {
         #[arg(long, value_parser = ["pending", "delivered", "failed"])]
         state: Option<String>,
         #[command(flatten)]
-        page: PageQuery,
+        page: PageFlags,
     },
     /// Send a delivery again
     Resend { id: String },
@@ -45,7 +44,7 @@ pub enum WebhooksCommand {
 #[derive(Subcommand)]
 pub enum BlocklistCommand {
     /// List blocked hosts
-    List(PageQuery),
+    List(PageFlags),
     /// Block a host and its subdomains, in existing links too
     Add { host: String },
     /// Unblock a host
@@ -75,7 +74,7 @@ pub struct BackupArgs {
 lists_by_default!(WebhooksCommand, BlocklistCommand);
 
 impl WebhooksCommand {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         let request = match self {
             Self::List(page) => {
                 return api.list(api.get(&["webhooks"]), page, &["id", "url", "events", "disabled"]).await;
@@ -98,7 +97,7 @@ impl WebhooksCommand {
 }
 
 impl BlocklistCommand {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         match self {
             Self::List(page) => api.list(api.get(&["blocklist"]), page, &["host"]).await,
             Self::Add { host } => api.show(api.post(&["blocklist"]).json(&json!({"host": host}))).await,
@@ -108,10 +107,10 @@ impl BlocklistCommand {
 }
 
 impl DeadLettersCommand {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         match self {
             Self::List => {
-                api.list(api.get(&["dead-letters"]), PageQuery::default(), &["lane", "content", "reason"])
+                api.list(api.get(&["dead-letters"]), PageFlags::default(), &["lane", "content", "reason"])
                     .await
             }
             Self::Replay => api.show(api.post(&["dead-letters", "replay"])).await,
@@ -120,7 +119,7 @@ impl DeadLettersCommand {
 }
 
 impl BackupArgs {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         let output = Output::open(self.file.or(self.output).as_deref(), 0o600, true)?;
         output.save(api.send(api.get(&["backup"])).await?).await
     }

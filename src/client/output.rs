@@ -6,11 +6,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use linkmill_model::api::OutputFormat;
 use reqwest::Response;
 use tempfile::NamedTempFile;
+
+use super::flags::one_of;
 
 #[derive(Args)]
 #[command(about = None, long_about = None)]
@@ -19,7 +21,7 @@ pub struct OutputArgs {
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// The output's format [default: by the file's extension]
-    #[arg(long)]
+    #[arg(long, value_parser = one_of::<OutputFormat>())]
     pub format: Option<OutputFormat>,
 }
 
@@ -35,7 +37,7 @@ impl OutputArgs {
             self.output.as_deref().and_then(Path::extension).and_then(|extension| extension.to_str());
         let by_name = extension.and_then(|extension| match extension {
             "json" | "ndjson" => Some(OutputFormat::Jsonl),
-            other => OutputFormat::from_str(other, true).ok(),
+            other => other.to_ascii_lowercase().parse().ok(),
         });
         let format = self.format.or(by_name).unwrap_or(otherwise);
         Ok((Output::open(self.output.as_deref(), 0o666, format == OutputFormat::Xlsx)?, format))

@@ -4,8 +4,9 @@ use linkmill_model::api::{Interval, Share, Stats, StatsQuery};
 use linkmill_model::dates::time_zone;
 use reqwest::Method;
 
-use super::api::Api;
-use super::links::LinkName;
+use super::api::ApiClient;
+use super::flags::QueryFlags;
+use super::links::LinkArgs;
 use super::print;
 
 const BAR_CHARS: u64 = 40;
@@ -24,19 +25,19 @@ pub struct StatsArgs {
     #[arg(long, value_name = "NAME")]
     campaign: Option<String>,
     #[command(flatten)]
-    query: StatsQuery,
+    query: QueryFlags<StatsQuery>,
 }
 
 impl StatsArgs {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         let request = match (self.link, &self.campaign) {
             (Some(link), _) => {
-                LinkName { link, domain: self.domain }.request(api, Method::GET, &["stats"])?
+                LinkArgs { link, domain: self.domain }.request(api, Method::GET, &["stats"]).await?
             }
             (None, Some(campaign)) => api.get(&["campaigns", campaign, "stats"]),
             (None, None) => api.get(&["stats"]),
         };
-        let request = request.query(&self.query);
+        let request = request.query(&self.query.0);
         if api.as_json { api.show(request).await } else { print::line(describe(&api.json(request).await?)?) }
     }
 }

@@ -2,20 +2,22 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 use futures_util::TryStreamExt;
 use linkmill_files::InputFormat;
 use linkmill_model::api::{JobOptions, JobView, Me, OutputFormat, ResultsQuery};
 use linkmill_model::job::Mode;
-use linkmill_model::{Defaults, LongUrl};
+use linkmill_model::{Code, Defaults, LongUrl};
 use reqwest::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::{Body, RequestBuilder};
 use serde_json::json;
 use tokio::io::AsyncRead;
 use tokio_util::io::ReaderStream;
 
-use super::api::{Api, is_loopback};
+use super::api::{ApiClient, Refused};
+use super::flags::{QueryFlags, flag_for};
+use super::loopback::note_if_loopback;
 use super::output::{OutputArgs, progress};
 use super::{jobs, links, print};
 
@@ -44,12 +46,16 @@ pub struct SubmitArgs {
     /// Sending the same file under the same key again gives the same job
     #[arg(long, value_name = "KEY")]
     idempotency_key: Option<String>,
-    #[command(flatten)]
-    options: JobOptions,
+    #[command(flatten, next_help_heading = "Job options")]
+    options: QueryFlags<JobOptions>,
 }
 
 impl SubmitArgs {
-    pub async fn run(mut self, api: &Api, mode: Mode) -> Result<()> {
+    pub async fn run(self, api: &ApiClient, mode: Mode) -> Result<()> {
+        self.submit(api, mode).await.map_err(with_flags_to_use)
+    }
+
+    async fn submit(mut self, api: &ApiClient, mode: Mode) -> Result<()> {
         let is_url = mode == Mode::Create && self.is_url();
         if is_url && !self.no_wait && self.output.output.is_none() && self.output.format.is_none() {
             return self.shorten_one(api).await;
@@ -61,11 +67,13 @@ impl SubmitArgs {
         // Before a long upload, in case the server or the key is wrong.
         let me: Me = api.json(api.get(&["me"])).await?;
 
-        self.options.mode = Some(mode);
+        self.options.0.mode = Some(mode);
         let file_name = Path::new(&self.input).file_name().filter(|_| !is_url && self.input != "-");
-        self.options.name = self.options.name.take().or_else(|| Some(print::plain(file_name?.to_str()?)));
-        let mut request =
-            self.with_key(api.post(&["jobs"])).query(&self.options).header(CONTENT_TYPE, format.media_type());
+        self.options.0.name = self.options.0.name.take().or_else(|| Some(print::plain(file_name?.to_str()?)));
+        let mut request = self
+            .with_key(api.post(&["jobs"]))
+            .query(&self.options.0)
+            .header(CONTENT_TYPE, format.media_type());
         if gzip {
             request = request.header(CONTENT_ENCODING, "gzip");
         }
@@ -80,7 +88,7 @@ impl SubmitArgs {
         let query = ResultsQuery { format: Some(output_format), ..ResultsQuery::default() };
         let job = jobs::wait_and_save(api, job, &query, output, self.output.output.as_deref()).await?;
         note_if_loopback(&me.base_url);
-        jobs::verdict(&job)
+        jobs::require_success(&job)
     }
 
     /// A missing file must not become a link to a host of its name.
@@ -135,22 +143,28 @@ impl SubmitArgs {
         }))
     }
 
-    async fn shorten_one(&self, api: &Api) -> Result<()> {
-        let options = &self.options;
+    async fn shorten_one(&self, api: &ApiClient) -> Result<()> {
+        let options = &self.options.0;
         let defaults = Defaults::new(options)?;
         let mut link = json!({
             "longUrl": self.input, "campaign": options.campaign, "domain": options.domain,
             "expiresAt": defaults.expires_at, "callbackUrl": options.callback_url,
         });
-        defaults.utm.iter().for_each(|(name, value)| link[name.field()] = json!(value));
+        defaults.utm.iter().for_each(|(name, value)| link[name.name()] = json!(value));
         links::create(api, self.with_key(api.post(&["links"])).json(&link)).await
     }
 }
 
-pub fn note_if_loopback(short_url: &str) {
-    if is_loopback(short_url) {
-        eprintln!(
-            "Note: these short URLs work only on this machine. Before you send any, set the server's LINKMILL_BASE_URL."
-        );
-    }
+/// The server names options as its query does, so this adds the flags that set them.
+fn with_flags_to_use(error: anyhow::Error) -> anyhow::Error {
+    let Some(Refused { problem, .. }) = error.downcast_ref() else { return error };
+    let at_fault = problem.field.as_deref().filter(|field| QueryFlags::<JobOptions>::has(field));
+    let remedy = match Code::named(&problem.code) {
+        Some(Code::DateAmbiguous) => Some("dateOrder"),
+        Some(Code::RefMissing) => Some("shareLinks"),
+        _ => None,
+    };
+    let flags: Vec<_> =
+        at_fault.into_iter().chain(remedy).map(|option| format!("--{}", flag_for(option))).collect();
+    if flags.is_empty() { error } else { anyhow!("{error}\nOn the command line: {}", flags.join(", ")) }
 }

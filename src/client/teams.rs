@@ -2,17 +2,19 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use linkmill_model::Time;
-use linkmill_model::api::{ApiKeyView, NewApiKey, NewDomain, PageQuery};
+use linkmill_model::Clock;
+use linkmill_model::api::{ApiKeyView, NewApiKey, NewDomain};
+use linkmill_model::team::Access;
 use serde_json::json;
 
-use super::api::Api;
+use super::api::{ApiClient, PageFlags};
+use super::flags::one_of;
 use super::{jobs, print};
 
 #[derive(Subcommand)]
 pub enum CampaignsCommand {
     /// List campaigns by name
-    List(PageQuery),
+    List(PageFlags),
     /// Show a campaign
     #[command(alias = "show")]
     Get { name: String },
@@ -39,10 +41,28 @@ pub enum KeysCommand {
         #[arg(long)]
         workspace: Option<String>,
         #[command(flatten)]
-        page: PageQuery,
+        page: PageFlags,
     },
     /// Make a key, and print it this once
-    Create(NewApiKey),
+    Create {
+        /// What the key is for
+        name: String,
+        /// Each includes those before it [default: write]
+        #[arg(long, value_delimiter = ',', value_parser = one_of::<Access>())]
+        scopes: Option<Vec<Access>>,
+        /// Another workspace; for the admin key only
+        #[arg(long)]
+        workspace: Option<String>,
+        /// When the key stops working
+        #[arg(long, value_name = "TIME")]
+        expires_at: Option<String>,
+        /// A limit on its requests [default: 1000]
+        #[arg(long, value_name = "N")]
+        requests_per_second: Option<u32>,
+        /// A quota of rows for new links, which refills evenly over 24 hours
+        #[arg(long, value_name = "N")]
+        links_per_day: Option<u32>,
+    },
     /// Revoke a key, by its id
     #[command(alias = "delete")]
     Revoke {
@@ -56,9 +76,18 @@ pub enum KeysCommand {
 #[derive(Subcommand)]
 pub enum DomainsCommand {
     /// List domains
-    List(PageQuery),
+    List(PageFlags),
     /// Add a domain; for the admin key only
-    Add(NewDomain),
+    Add {
+        /// A host whose DNS leads to this service
+        name: String,
+        /// Its owner [default: default]
+        #[arg(long)]
+        workspace: Option<String>,
+        /// Where a visit to the bare domain goes
+        #[arg(long, value_name = "URL")]
+        root_url: Option<String>,
+    },
     /// Set where a visit to the bare domain goes, or without a URL clear that
     Root { name: String, root_url: Option<String> },
     /// Remove a domain. Its links answer 410
@@ -68,7 +97,7 @@ pub enum DomainsCommand {
 #[derive(Subcommand)]
 pub enum WorkspacesCommand {
     /// List workspaces
-    List(PageQuery),
+    List(PageFlags),
     /// Make a workspace; then make its first key with `keys create --workspace`
     Create { name: String },
     /// Delete a workspace that has no links
@@ -79,12 +108,12 @@ lists_by_default!(CampaignsCommand, DomainsCommand, WorkspacesCommand);
 
 impl Default for KeysCommand {
     fn default() -> Self {
-        Self::List { workspace: None, page: PageQuery::default() }
+        Self::List { workspace: None, page: PageFlags::default() }
     }
 }
 
 impl CampaignsCommand {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         let (name, patch) = match self {
             Self::List(page) => {
                 let columns = ["name", "links", "clickedLinks", "clicks", "paused", "expiresAt", "createdAt"];
@@ -98,7 +127,8 @@ impl CampaignsCommand {
             Self::Pause { name } => (name, json!({"paused": true})),
             Self::Resume { name } => (name, json!({"paused": false})),
             Self::Expire { name, at } => {
-                let at = Some(at.unwrap_or_else(|| Time::now().to_string())).filter(|at| at != "never");
+                let at =
+                    Some(at.unwrap_or_else(|| Clock::system().now().to_string())).filter(|at| at != "never");
                 (name, json!({"expiresAt": at}))
             }
         };
@@ -107,20 +137,22 @@ impl CampaignsCommand {
 }
 
 impl KeysCommand {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         match self {
             Self::List { workspace, page } => {
                 let columns = ["id", "name", "scopes", "requestsPerSecond", "linksPerDay", "expiresAt"];
                 api.list(api.get(&["keys"]).query(&[("workspace", workspace)]), page, &columns).await
             }
-            Self::Create(new) if api.as_json => api.show(api.post(&["keys"]).json(&new)).await,
-            Self::Create(new) => {
-                let made: ApiKeyView = api.json(api.post(&["keys"]).json(&new)).await?;
-                eprintln!(
-                    "Made the key {} in the workspace {}. It is not shown again:",
-                    made.id, made.workspace
-                );
-                print::line(made.key.unwrap_or_default())
+            Self::Create { name, scopes, workspace, expires_at, requests_per_second, links_per_day } => {
+                let new =
+                    NewApiKey { name, scopes, workspace, expires_at, requests_per_second, links_per_day };
+                let request = api.post(&["keys"]).json(&new);
+                if api.as_json {
+                    return api.show(request).await;
+                }
+                let ApiKeyView { id, workspace, key, .. } = api.json(request).await?;
+                eprintln!("Made the key {id} in the workspace {workspace}. It is not shown again:");
+                print::line(key.unwrap_or_default())
             }
             Self::Revoke { id, workspace } => {
                 api.show(api.delete(&["keys", &id]).query(&[("workspace", workspace)])).await
@@ -130,12 +162,14 @@ impl KeysCommand {
 }
 
 impl DomainsCommand {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         match self {
             Self::List(page) => {
                 api.list(api.get(&["domains"]), page, &["name", "workspace", "default", "rootUrl"]).await
             }
-            Self::Add(new) => api.show(api.post(&["domains"]).json(&new)).await,
+            Self::Add { name, workspace, root_url } => {
+                api.show(api.post(&["domains"]).json(&NewDomain { name, workspace, root_url })).await
+            }
             Self::Root { name, root_url } => {
                 api.show(api.patch(&["domains", &name], &json!({"rootUrl": root_url}))).await
             }
@@ -145,7 +179,7 @@ impl DomainsCommand {
 }
 
 impl WorkspacesCommand {
-    pub async fn run(self, api: &Api) -> Result<()> {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
         match self {
             Self::List(page) => api.list(api.get(&["workspaces"]), page, &["name", "createdAt"]).await,
             Self::Create { name } => api.show(api.post(&["workspaces"]).json(&json!({"name": name}))).await,

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::StoreArgs;
+use linkmill_model::limits;
+
+use super::store_args::{QueueArgs, StoreArgs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,15 +36,11 @@ pub struct ServeArgs {
     pub key_length: Option<String>,
     #[command(flatten)]
     pub store: StoreArgs,
-    /// RabbitMQ [default: the embedded queue]
-    #[arg(long, env = "LINKMILL_AMQP_URL", hide_env_values = true, value_name = "URL")]
-    pub amqp_url: Option<String>,
+    #[command(flatten)]
+    pub queue: QueueArgs,
     /// Redis or Valkey, as a shared cache and for shared rate limits
     #[arg(long, env = "LINKMILL_REDIS_URL", hide_env_values = true, value_name = "URL")]
     pub redis_url: Option<String>,
-    /// The prefix of queues and Redis keys. Each store needs its own
-    #[arg(long, env = "LINKMILL_NAMESPACE", default_value = "linkmill", value_name = "NAME")]
-    pub namespace: String,
 
     /// Networks whose X-Forwarded-For and country header are believed, such as 10.0.0.0/8
     #[arg(
@@ -82,7 +80,7 @@ pub struct ServeArgs {
     #[arg(
         long,
         env = "LINKMILL_MAX_ROWS",
-        default_value = "10000000",
+        default_value_t = limits::JOB_ROWS.to_string(),
         value_name = "N",
         help_heading = "Limits"
     )]
@@ -91,7 +89,7 @@ pub struct ServeArgs {
     #[arg(
         long,
         env = "LINKMILL_MAX_JOB_BYTES",
-        default_value = "4294967296",
+        default_value_t = limits::JOB_BYTES.to_string(),
         value_name = "N",
         help_heading = "Limits"
     )]

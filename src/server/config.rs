@@ -8,14 +8,16 @@ use std::time::Duration;
 
 use ipnet::IpNet;
 use linkmill_backend::Rate;
+use linkmill_engine::{Credentials, EngineSettings, StoreMode};
 use linkmill_files::InputLimits;
-use linkmill_gateway::{Credentials, Service, Settings};
+use linkmill_gateway::{GatewaySettings, Serves};
 use linkmill_model::webhook::AddressPolicy;
 use linkmill_model::{KeyMaker, Secret, Site, limits};
 use tracing_subscriber::EnvFilter;
 
-use super::ServeArgs;
+use super::args::ServeArgs;
 use super::store_args::StoreKind;
+use crate::given;
 
 const YEAR_SECONDS: u64 = 365 * 86_400;
 
@@ -29,14 +31,8 @@ pub struct Config {
     pub site: Option<Site>,
     pub has_worker: bool,
     pub has_notifier: bool,
-    pub key_length: Option<u8>,
-    pub retention: Duration,
-    pub gateway: Settings,
-}
-
-/// An empty variable counts as one that is not set.
-pub fn given(value: &Option<String>) -> Option<&str> {
-    value.as_deref().filter(|value| !value.is_empty())
+    pub engine: EngineSettings,
+    pub gateway: GatewaySettings,
 }
 
 impl BadSettings {
@@ -100,18 +96,11 @@ impl Config {
         let has = |role| roles.contains(&role);
         let are_known = roles.iter().all(|role| ["gateway", "worker", "notifier"].contains(role));
         bad.require(are_known, "LINKMILL_ROLES: the roles are gateway, worker and notifier");
-        let service = match (has("gateway"), args.read_only) {
-            (false, _) => Service::Operations,
-            (true, false) => Service::Everything,
-            (true, true) if args.store.is_replica() => Service::Replica,
-            (true, true) => Service::ReadOnly,
-        };
+        let serves = if has("gateway") { Serves::Everything } else { Serves::Operations };
         let listen = bad.take("LISTEN", address(&args.listen));
-        let gateway = gateway_settings(args, service, &mut bad);
+        let gateway = gateway_settings(args, serves, &mut bad);
         let site = given(&args.base_url).and_then(|url| bad.take("BASE_URL", Site::parse(url)));
-        let key_length =
-            given(&args.key_length).map(|text| bad.number("KEY_LENGTH", text, KeyMaker::LENGTHS));
-        let retention = bad.seconds("RETENTION_SECONDS", &args.retention_seconds, 1);
+        let engine = engine_settings(args, &mut bad);
         bad.take("LOG", EnvFilter::try_new(&args.log));
         bad.require(
             ["text", "json"].contains(&args.log_format.as_str()),
@@ -147,9 +136,7 @@ impl Config {
         let (has_worker, has_notifier) =
             (has("worker") && !args.read_only, has("notifier") && !args.read_only);
         match listen.filter(|_| bad.0.is_empty()) {
-            Some(listen) => {
-                Ok(Self { listen, site, has_worker, has_notifier, key_length, retention, gateway })
-            }
+            Some(listen) => Ok(Self { listen, site, has_worker, has_notifier, engine, gateway }),
             None => Err(bad),
         }
     }
@@ -165,7 +152,7 @@ fn check_store(args: &ServeArgs, works_alone: bool, bad: &mut BadSettings) {
         ("BASE_URL", given(&args.base_url)),
         ("SECRET", args.store.secret()),
         ("ADMIN_KEY", given(&args.admin_key)),
-        ("AMQP_URL", given(&args.amqp_url)),
+        ("AMQP_URL", args.queue.amqp_url()),
     ];
     for (name, value) in shared {
         bad.require(
@@ -175,7 +162,25 @@ fn check_store(args: &ServeArgs, works_alone: bool, bad: &mut BadSettings) {
     }
 }
 
-fn gateway_settings(args: &ServeArgs, service: Service, bad: &mut BadSettings) -> Settings {
+fn engine_settings(args: &ServeArgs, bad: &mut BadSettings) -> EngineSettings {
+    EngineSettings {
+        store_mode: match args.read_only {
+            false => StoreMode::ReadWrite,
+            true if args.store.is_replica() => StoreMode::Replica,
+            true => StoreMode::ReadOnly,
+        },
+        key_length: given(&args.key_length).map(|text| bad.number("KEY_LENGTH", text, KeyMaker::LENGTHS)),
+        retention: bad.seconds("RETENTION_SECONDS", &args.retention_seconds, 1),
+        webhook_addresses: AddressPolicy { allowed: bad.networks("WEBHOOK_ALLOW", &args.webhook_allow) },
+        job_limits: InputLimits {
+            rows: bad.number("MAX_ROWS", &args.max_rows, 1..=5 * limits::JOB_ROWS),
+            bytes: bad.number("MAX_JOB_BYTES", &args.max_job_bytes, 1..=4 * limits::JOB_BYTES),
+        },
+        max_backlog: bad.number("MAX_BACKLOG", &args.max_backlog, 1..=1_000_000_000),
+    }
+}
+
+fn gateway_settings(args: &ServeArgs, serves: Serves, bad: &mut BadSettings) -> GatewaySettings {
     let trusted_proxies = bad.networks("TRUSTED_PROXIES", &args.trusted_proxies);
     let country_header =
         given(&args.country_header).and_then(|name| bad.take("COUNTRY_HEADER", name.parse()));
@@ -183,8 +188,8 @@ fn gateway_settings(args: &ServeArgs, service: Service, bad: &mut BadSettings) -
         country_header.is_none() || !trusted_proxies.is_empty(),
         "LINKMILL_COUNTRY_HEADER is believed only from LINKMILL_TRUSTED_PROXIES, which is empty",
     );
-    Settings {
-        service,
+    GatewaySettings {
+        serves,
         cache_bytes: bad.number("CACHE_MB", &args.cache_mb, 1..=1 << 20) << 20,
         trusted_proxies,
         country_header,
@@ -193,12 +198,6 @@ fn gateway_settings(args: &ServeArgs, service: Service, bad: &mut BadSettings) -
             .as_ref()
             .and_then(|path| bad.take("GEOIP_FILE", linkmill_gateway::GeoIp::open_readfile(path))),
         redirect_rate: given(&args.redirect_limit).and_then(|text| bad.take("REDIRECT_LIMIT", rate(text))),
-        webhook_addresses: AddressPolicy { allowed: bad.networks("WEBHOOK_ALLOW", &args.webhook_allow) },
-        job_limits: InputLimits {
-            rows: bad.number("MAX_ROWS", &args.max_rows, 1..=5 * limits::JOB_ROWS),
-            bytes: bad.number("MAX_JOB_BYTES", &args.max_job_bytes, 1..=4 * limits::JOB_BYTES),
-        },
-        max_backlog: bad.number("MAX_BACKLOG", &args.max_backlog, 1..=1_000_000_000),
         max_connections: bad.number("MAX_CONNECTIONS", &args.max_connections, 1..=10_000_000),
         idle_timeout: bad.seconds("IDLE_SECONDS", &args.idle_seconds, 1),
         drain_delay: bad.seconds("DRAIN_DELAY_SECONDS", &args.drain_delay_seconds, 0),

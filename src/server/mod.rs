@@ -12,10 +12,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 use linkmill_backend::{Queue, SharedCache};
-use linkmill_gateway::{Credentials, Service};
+use linkmill_engine::Credentials;
+use linkmill_gateway::Serves;
 use linkmill_infra::{EmbeddedQueue, RabbitQueue, RedisCache};
-use linkmill_model::Site;
+use linkmill_model::{Clock, Site};
 use linkmill_store::Db;
+use linkmill_store::format::{StoreState, state_of};
 use prometheus_client::registry::Registry;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;
@@ -24,10 +26,10 @@ use tracing_subscriber::EnvFilter;
 pub use args::ServeArgs;
 pub use config::{BadSettings, Config};
 pub use roles::{Backends, Roles};
-pub(crate) use store_args::StoreArgs;
+pub(crate) use store_args::{QueueArgs, StoreArgs};
 
 use crate::data_dir::{self, DataDir};
-use config::given;
+use crate::given;
 
 pub(crate) async fn serve(args: ServeArgs, data_dir: &Path) -> Result<()> {
     let config = Config::new(&args)?;
@@ -44,7 +46,8 @@ pub(crate) async fn serve(args: ServeArgs, data_dir: &Path) -> Result<()> {
         .map_err(|why| anyhow!(why))?;
     let backends = open_backends(&args, data_dir).await?;
     let credentials = credentials(&args, &Db::new(Arc::clone(&backends.store)), &DataDir(data_dir)).await?;
-    let shows_next_steps = args.log_format == "text" && config.gateway.service == Service::Everything;
+    let shows_next_steps =
+        args.log_format == "text" && config.gateway.serves == Serves::Everything && !args.read_only;
 
     let (stop, interrupted) = (CancellationToken::new(), crate::interrupted()?);
     let roles = Roles::new(config, site.clone(), credentials, backends, stop.clone()).await?;
@@ -95,27 +98,27 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 
 async fn open_backends(args: &ServeArgs, data_dir: &Path) -> Result<Backends> {
     let mut registry = Registry::with_prefix("linkmill");
-    let store = args.store.open(data_dir, args.read_only, &mut registry).await?;
-    let queue: Arc<dyn Queue> = match given(&args.amqp_url) {
+    let store = args.store.open_to_serve(data_dir, args.read_only, &mut registry).await?;
+    let queue: Arc<dyn Queue> = match args.queue.amqp_url() {
         Some(url) => Arc::new(
-            RabbitQueue::connect(url, &args.namespace).await.context("cannot use LINKMILL_AMQP_URL")?,
+            RabbitQueue::connect(url, &args.queue.namespace).await.context("cannot use LINKMILL_AMQP_URL")?,
         ),
         None => Arc::new(EmbeddedQueue::open(Arc::clone(&store)).await?),
     };
     let cache: Option<Arc<dyn SharedCache>> = match given(&args.redis_url) {
         Some(url) => Some(Arc::new(
-            RedisCache::connect(url, &args.namespace).await.context("cannot use LINKMILL_REDIS_URL")?,
+            RedisCache::connect(url, &args.queue.namespace).await.context("cannot use LINKMILL_REDIS_URL")?,
         )),
         None => None,
     };
-    Ok(Backends { store, queue, cache, registry })
+    Ok(Backends { store, queue, cache, clock: Clock::system(), registry })
 }
 
 async fn credentials(args: &ServeArgs, db: &Db, dir: &DataDir<'_>) -> Result<Credentials> {
     let secret = match args.store.secret() {
         Some(secret) => secret.to_owned(),
         // A new secret could never be the right one for a store that is in use.
-        None if db.meta().is_set_up().await? => dir
+        None if state_of(db).await? != StoreState::Empty => dir
             .read(data_dir::SECRET)?
             .context("this store was set up with a secret that is not in its folder: set LINKMILL_SECRET")?,
         None => dir.read_or_generate(data_dir::SECRET)?,

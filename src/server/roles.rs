@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use linkmill_backend::{Queue, SharedCache, Store};
-use linkmill_gateway::{Credentials, Gateway, Service};
-use linkmill_model::{KeyMaker, Site};
+use linkmill_engine::{Credentials, Engine, Resources};
+use linkmill_gateway::Gateway;
+use linkmill_model::{Clock, Site};
 use linkmill_notifier::Notifier;
-use linkmill_store::{Bus, Db, DirectoryCache};
+use linkmill_store::{Bus, Db};
 use linkmill_worker::Worker;
 use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;
@@ -16,12 +17,13 @@ use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::Config;
+use super::config::Config;
 
 pub struct Backends {
     pub store: Arc<dyn Store>,
     pub queue: Arc<dyn Queue>,
     pub cache: Option<Arc<dyn SharedCache>>,
+    pub clock: Clock,
     pub registry: Registry,
 }
 
@@ -44,31 +46,17 @@ impl Roles {
         backends: Backends,
         stop: CancellationToken,
     ) -> Result<Self> {
-        let Backends { store, queue, cache, mut registry } = backends;
-        let (db, bus, settings) = (Db::new(store), Bus::new(queue), config.gateway);
-        let read_only = matches!(settings.service, Service::ReadOnly | Service::Replica);
-        let key_length = db.meta().open(&credentials.secret, config.key_length, read_only).await?;
-        let directory = Arc::new(DirectoryCache::load(&db, site.clone()).await?);
+        let Backends { store, queue, cache, clock, mut registry } = backends;
+        let bus = Bus::new(queue);
+        let resources =
+            Resources { db: Db::new(store), bus: bus.clone(), shared_cache: cache.clone(), clock };
+        let engine = Engine::start(config.engine, site, credentials, resources, stop.clone()).await?;
 
-        let keys = KeyMaker::new(credentials.secret.clone(), key_length);
-        let worker = config.has_worker.then(|| {
-            Worker::new(
-                db.clone(),
-                bus.clone(),
-                Arc::clone(&directory),
-                keys,
-                config.retention,
-                &mut registry,
-            )
-        });
-        let notifier = config.has_notifier.then(|| {
-            Notifier::new(db.clone(), bus.clone(), site, settings.webhook_addresses.clone(), &mut registry)
-        });
+        let worker = config.has_worker.then(|| Worker::new(engine.clone(), &mut registry));
+        let notifier = config.has_notifier.then(|| Notifier::new(engine.clone(), &mut registry));
         let notifier = notifier.transpose().context("cannot set up HTTPS for webhooks")?;
-        let deadline = settings.drain_delay + settings.drain_timeout;
-        let gateway =
-            Gateway::new(settings, credentials, (db, bus.clone(), cache), directory, registry, stop.clone())
-                .await?;
+        let deadline = config.gateway.drain_delay + config.gateway.drain_timeout;
+        let gateway = Gateway::new(engine, config.gateway, cache, registry);
         Ok(Self { gateway, worker, notifier, bus, stop, deadline })
     }
 
@@ -82,7 +70,7 @@ impl Roles {
             others.spawn_on(notifier.run(self.stop.clone()), background);
         }
         let run = async {
-            // Its last requests and its last clicks need the worker.
+            // The worker stops after the gateway, whose last requests and last clicks still need it.
             self.gateway.serve(listener).await;
             gateway_is_done.cancel();
             while others.join_next().await.is_some() {}

@@ -1,15 +1,15 @@
-//! Which store to use, for `serve` and for `restore`.
+//! Which store and which queue to use, for `serve`, `restore` and `upgrade`.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use linkmill_backend::Store;
-use linkmill_infra::{DynamoSettings, DynamoStore, EmbeddedStore};
+use linkmill_infra::{DynamoSettings, DynamoStore};
 use prometheus_client::registry::Registry;
 
-use super::config::given;
-use crate::data_dir::DataDir;
+use crate::given;
+use crate::store_folder::StoreFolder;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum StoreKind {
@@ -40,6 +40,31 @@ pub struct StoreArgs {
     dynamodb_home_endpoint: Option<String>,
 }
 
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct QueueArgs {
+    /// RabbitMQ [default: the embedded queue]
+    #[arg(long, env = "LINKMILL_AMQP_URL", hide_env_values = true, value_name = "URL")]
+    amqp_url: Option<String>,
+    /// The prefix of queues and Redis keys. Each store needs its own
+    #[arg(long, env = "LINKMILL_NAMESPACE", default_value = "linkmill", value_name = "NAME")]
+    pub namespace: String,
+}
+
+impl QueueArgs {
+    pub fn amqp_url(&self) -> Option<&str> {
+        given(&self.amqp_url)
+    }
+}
+
+/// What opening a store may do besides.
+#[derive(Clone, Copy)]
+struct Opening {
+    creates_table: bool,
+    creates_folder: bool,
+    upgrades_folder: bool,
+}
+
 impl StoreArgs {
     pub fn secret(&self) -> Option<&str> {
         given(&self.secret)
@@ -49,29 +74,61 @@ impl StoreArgs {
         given(&self.dynamodb_home_region).or(given(&self.dynamodb_home_endpoint)).is_some()
     }
 
-    pub async fn open(
+    pub async fn open_to_serve(
         &self,
         data_dir: &Path,
         read_only: bool,
         registry: &mut Registry,
     ) -> Result<Arc<dyn Store>> {
-        if self.kind == StoreKind::Embedded {
-            let path = DataDir(data_dir).store()?;
-            let store = EmbeddedStore::open(&path, u64::from(self.store_cache_mb) << 20);
-            return Ok(Arc::new(
-                store.with_context(|| format!("cannot open the store in {}", data_dir.display()))?,
-            ));
+        let opening = Opening { creates_table: !read_only, creates_folder: true, upgrades_folder: true };
+        self.open(data_dir, opening, registry).await
+    }
+
+    pub async fn open_to_restore(&self, data_dir: &Path) -> Result<Arc<dyn Store>> {
+        let opening = Opening { creates_table: true, creates_folder: true, upgrades_folder: false };
+        self.open(data_dir, opening, &mut Registry::default()).await
+    }
+
+    pub async fn open_to_upgrade(&self, data_dir: &Path) -> Result<Arc<dyn Store>> {
+        let opening = Opening { creates_table: false, creates_folder: false, upgrades_folder: true };
+        self.open(data_dir, opening, &mut Registry::default()).await
+    }
+
+    async fn open(
+        &self,
+        data_dir: &Path,
+        opening: Opening,
+        registry: &mut Registry,
+    ) -> Result<Arc<dyn Store>> {
+        match self.kind {
+            StoreKind::Embedded => {
+                let store = self.open_folder(data_dir, opening).await;
+                store.with_context(|| format!("cannot open the store in {}", data_dir.display()))
+            }
+            StoreKind::Dynamodb => {
+                let store = self.open_table(opening, registry).await;
+                store.with_context(|| format!("cannot open the DynamoDB table {}", self.dynamodb_table))
+            }
         }
+    }
+
+    async fn open_folder(&self, data_dir: &Path, opening: Opening) -> Result<Arc<dyn Store>> {
+        ensure!(
+            opening.creates_folder || StoreFolder::exists_in(data_dir),
+            "there is none: check --data-dir and --store"
+        );
+        let folder = StoreFolder::lock(data_dir, u64::from(self.store_cache_mb) << 20)?;
+        Ok(if opening.upgrades_folder { folder.open_upgraded().await? } else { folder.open()? })
+    }
+
+    async fn open_table(&self, opening: Opening, registry: &mut Registry) -> Result<Arc<dyn Store>> {
         let settings = DynamoSettings {
             table: self.dynamodb_table.clone(),
-            create_table: !read_only,
+            create_table: opening.creates_table,
             home_region: given(&self.dynamodb_home_region).map(str::to_owned),
             home_endpoint: given(&self.dynamodb_home_endpoint).map(str::to_owned),
             explicit: None,
         };
-        let store = DynamoStore::connect(settings, registry).await;
-        Ok(Arc::new(
-            store.with_context(|| format!("cannot open the DynamoDB table {}", self.dynamodb_table))?,
-        ))
+        Ok(Arc::new(DynamoStore::connect(settings, registry).await?))
     }
 }

@@ -29,22 +29,17 @@ pub mod scripted_dynamodb;
 mod store;
 mod tls;
 
-use std::time::Duration;
-
 use bytes::Bytes;
 use linkmill_backend::{Action, Change, Condition, Consistency, Item, ItemKey, RecordKind, Store};
 
+use crate::support::{DEADLINE, eventually};
+
 async fn soon<T>(work: impl Future<Output = T>) -> T {
-    tokio::time::timeout(Duration::from_secs(60), work).await.expect("it did not happen in time")
+    tokio::time::timeout(DEADLINE, work).await.expect("it did not happen in time")
 }
 
 async fn until(mut holds: impl AsyncFnMut() -> bool) {
-    soon(async {
-        while !holds().await {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-    })
-    .await;
+    eventually("the condition holds", async || holds().await.then_some(())).await;
 }
 
 fn bytes(text: impl ToString) -> Bytes {

@@ -11,8 +11,7 @@ use url::Url;
 
 /// The address in `LINKMILL_TEST_{service}_URL`.
 pub fn url(service: &str) -> String {
-    #[expect(deprecated, reason = "ring is the one provider that is built")]
-    rustls::crypto::ring::default_provider().install_default().ok();
+    linkmill::install_tls_provider();
     std::env::var(format!("LINKMILL_TEST_{service}_URL")).expect("run this through scripts/with-services")
 }
 

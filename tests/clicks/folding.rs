@@ -1,15 +1,17 @@
-//! Months of clicks in a moment, straight into the repository, so that logs are merged, tallies are
+//! Months of clicks in a moment, straight into the store, so that logs are merged, tallies are
 //! paged and pages are rolled up.
 
 use std::time::Duration;
 
+use linkmill_clicks::{Subject, TotalsReader, count_batch, history};
 use linkmill_model::clicks::{Agent, Click, ClickBatch, ClickKind, Clicks};
 use linkmill_model::tally::History;
-use linkmill_model::{CampaignName, Defaults, Draft, Link, Origin, Scope, Time, WorkspaceName, api, job};
-use linkmill_store::{Db, Subject, TotalsReader};
+use linkmill_model::{
+    Campaign, CampaignName, Clock, Draft, Link, LinkGroup, Origin, Time, WorkspaceName, job,
+};
+use linkmill_store::{Actor, Db, keys};
 use tempfile::TempDir;
 
-use crate::pipeline::open_store;
 use crate::support::*;
 
 on_both!(counts_stay_exact_through_replays_merges_and_roll_ups);
@@ -18,20 +20,20 @@ const BATCHES: u64 = 300;
 const HOT: u64 = 7;
 
 /// Two people on the hot link from ever new referrers, a bot on a second, and a person on a new one.
-fn batch(number: u64, start: Time, scope: &Scope) -> ClickBatch {
+fn batch(number: u64, start: Time, group: &LinkGroup) -> ClickBatch {
     let click = |serial, kind, count| Click {
         serial,
         second: 0,
         kind,
-        scope: 0,
+        group: 0,
         agent: 0,
         referrer: 0,
         country: None,
         count,
     };
-    ClickBatch::new(Clicks {
+    let clicks = Clicks {
         start,
-        scopes: vec![scope.clone()],
+        groups: vec![group.clone()],
         agents: vec![Agent::default()],
         referrers: vec![format!("site-{number}.example").into()],
         entries: vec![
@@ -39,18 +41,13 @@ fn batch(number: u64, start: Time, scope: &Scope) -> ClickBatch {
             click(8, ClickKind::Bot, 1),
             click(100 + number, ClickKind::Person, 1),
         ],
-    })
+    };
+    ClickBatch::new(clicks, &Clock::system())
 }
 
 fn link(serial: u64) -> Link {
-    let draft = Draft::new(api::NewLink { long_url: url_of(1), ..Default::default() }, &Defaults::default());
-    Link::new(
-        draft.unwrap(),
-        WorkspaceName::DEFAULT,
-        Origin { job: job::JobId::bulk(), row: 1 },
-        serial,
-        Time::now(),
-    )
+    let origin = Origin { job: job::JobId::from_bytes([1; 16]), row: 1 };
+    Link::new(Draft::default(), WorkspaceName::DEFAULT, origin, serial, Time::default())
 }
 
 #[track_caller]
@@ -65,21 +62,25 @@ fn check(history: History, clicks: u64) {
 async fn counts_stay_exact_through_replays_merges_and_roll_ups(setup: Setup) {
     let dir = TempDir::new().unwrap();
     let db = Db::new(open_store(&setup.settings(&[]), dir.path()).await);
-    let campaign =
-        db.campaigns().create(&WorkspaceName::DEFAULT, CampaignName::parse("spring").unwrap()).await.unwrap();
-    let scope = Scope { workspace: WorkspaceName::DEFAULT, campaign: Some(campaign.name) };
+    let campaign = Campaign::new(CampaignName::parse("spring").unwrap(), Clock::system().now());
+    let group = LinkGroup::of_campaign(&WorkspaceName::DEFAULT, campaign.name.clone());
+    let created = db.transact(&Actor::System, async |tx| {
+        tx.put(&keys::campaign(&group), &campaign);
+        Ok(())
+    });
+    created.await.unwrap();
     for number in 0..BATCHES {
         // A busy week, and three months later a second one.
         let now = campaign.created_at + Duration::from_hours(number + if number < 150 { 0 } else { 90 * 24 });
-        let batch = batch(number, now, &scope);
-        db.clicks().add(&batch, now).await.unwrap();
+        let batch = batch(number, now, &group);
+        count_batch(&db, &batch, now).await.unwrap();
         if number % 10 == 0 {
-            db.clicks().add(&batch, now).await.unwrap();
+            count_batch(&db, &batch, now).await.unwrap();
         }
     }
 
-    let history = async |subject| db.clicks().history(&subject, Time::default()).await.unwrap();
-    let of_campaign = history(Subject::Scope(scope)).await;
+    let history = async |subject| history(&db, &subject, Time::default()).await.unwrap();
+    let of_campaign = history(Subject::Group(group)).await;
     assert_eq!((of_campaign.clicked_links, of_campaign.totals.bot_clicks), (1 + BATCHES as i64, BATCHES));
     check(of_campaign, 3 * BATCHES);
     check(history(Subject::Link { serial: HOT, imported_clicks: 0 }).await, 2 * BATCHES);

@@ -192,9 +192,8 @@ async fn real_collisions_give_distinct_and_right_links(setup: Setup) {
 /// The key that a row of [`campaign_file`] gets unless it collides.
 fn first_key(row: usize) -> linkmill_model::Key {
     use linkmill_model::*;
-    let fields =
-        api::NewLink { long_url: url_of(row), reference: Some(format!("c-{row}")), ..Default::default() };
-    let (draft, origin) =
-        (Draft::new(fields, &Defaults::default()).unwrap(), Origin { job: job::JobId::bulk(), row: 1 });
+    let (long_url, reference) = (LongUrl::parse(&url_of(row)).unwrap(), Some(format!("c-{row}")));
+    let draft = Draft { long_url, reference, ..Draft::default() };
+    let origin = Origin { job: job::JobId::from_bytes([1; 16]), row: 1 };
     KeyMaker::new(Secret::new(SECRET).unwrap(), 4).input(&WorkspaceName::DEFAULT, &draft, origin).key(0)
 }

@@ -1,40 +1,20 @@
 //! The roles inside the test's own process, on back ends whose calls the test can fail or hold up.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use clap::Parser;
 use futures_util::stream::BoxStream;
-use linkmill::server::{Backends, Config, Roles, ServeArgs};
 use linkmill_backend::{
     Change, Consistency, DeadLetter, Error, Item, ItemKey, Lane, Message, Queue, Range, Receipt, RecordKind,
     Result, Store,
 };
-use linkmill_gateway::Credentials;
-use linkmill_infra::{DynamoSettings, EmbeddedQueue, EmbeddedStore};
-use linkmill_model::Site;
+use linkmill_model::Clock;
 use tempfile::TempDir;
 use tokio::sync::{broadcast, watch};
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::AbortOnDropHandle;
 
-use crate::backends::open;
 use crate::support::*;
-
-/// The store that a process with these settings and this data folder uses.
-pub async fn open_store(settings: &Settings, dir: &Path) -> Arc<dyn Store> {
-    let Some(table) = settings.get("LINKMILL_DYNAMODB_TABLE").cloned() else {
-        return Arc::new(EmbeddedStore::open(&dir.join("store"), 8 << 20).unwrap());
-    };
-    Arc::new(
-        open::dynamodb_with(DynamoSettings { table, ..open::dynamo_settings(&open::url("DYNAMODB")) })
-            .await
-            .unwrap(),
-    )
-}
 
 #[derive(Default)]
 pub struct Plan {
@@ -152,43 +132,25 @@ impl Receipt for Planned<Box<dyn Receipt>> {
     }
 }
 
-#[derive(Parser)]
-struct Flags {
-    #[command(flatten)]
-    args: ServeArgs,
-}
-
 pub struct InProcess {
     pub api: Client,
     pub plan: Arc<Plan>,
     /// The back ends themselves, past the plan.
     pub store: Arc<dyn Store>,
     pub queue: Arc<dyn Queue>,
-    _roles: AbortOnDropHandle<()>,
+    _roles: RunningRoles,
     _dir: TempDir,
 }
 
 impl InProcess {
     pub async fn start(setup: Setup) -> Self {
         let (dir, plan) = (TempDir::new().unwrap(), Arc::<Plan>::default());
-        let store = open_store(&setup.settings(&[]), dir.path()).await;
-        let queue: Arc<dyn Queue> = match setup {
-            Setup::Embedded => Arc::new(EmbeddedQueue::open(Arc::clone(&store)).await.unwrap()),
-            Setup::Cluster => Arc::new(open::rabbitmq().await),
-        };
-        let backends = Backends {
-            store: Arc::new(Planned(Arc::clone(&store), Arc::clone(&plan))),
-            queue: Arc::new(Planned(Arc::clone(&queue), Arc::clone(&plan))),
-            cache: None,
-            registry: Default::default(),
-        };
-        let config = Config::new(&Flags::parse_from(["serve", "--webhook-allow", "127.0.0.1"]).args).unwrap();
-        let (site, credentials) =
-            (Site::parse(BASE_URL).unwrap(), Credentials::new(SECRET, ADMIN_KEY).unwrap());
-        let roles = Roles::new(config, site, credentials, backends, CancellationToken::new()).await.unwrap();
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let api = Client::new(&format!("http://{}", listener.local_addr().unwrap()));
-        let run = async { roles.run(listener, &tokio::runtime::Handle::current()).await };
-        Self { api, plan, store, queue, _roles: AbortOnDropHandle::new(tokio::spawn(run)), _dir: dir }
+        let settings = setup.settings(&[]);
+        let store = open_store(&settings, dir.path()).await;
+        let queue = open_queue(&settings, &store).await;
+        let planned_store = Arc::new(Planned(Arc::clone(&store), Arc::clone(&plan)));
+        let planned_queue = Arc::new(Planned(Arc::clone(&queue), Arc::clone(&plan)));
+        let roles = RunningRoles::start(config_of(&[]), planned_store, planned_queue, Clock::system()).await;
+        Self { api: roles.api.clone(), plan, store, queue, _roles: roles, _dir: dir }
     }
 }

@@ -8,4 +8,4 @@ mod planned_failures;
 mod single_links;
 mod start_up;
 
-pub use in_process::open_store;
+pub use in_process::InProcess;

@@ -3,7 +3,6 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::in_process::open_store;
 use crate::support::*;
 
 on_both!(a_process_that_disagrees_with_the_store_refuses_to_start);

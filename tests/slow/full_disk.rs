@@ -5,6 +5,7 @@ use std::process::Command;
 use serde_json::json;
 use tempfile::TempDir;
 
+use crate::fixtures::{Fixture, Kind};
 use crate::support::*;
 
 struct SmallDisk(TempDir);
@@ -57,4 +58,20 @@ async fn a_full_disk_refuses_new_work_and_loses_nothing() {
     until_counted(&api, key, 1).await;
     server.restart().await;
     assert_eq!(Client::new(&server.url).run("", campaign_file(200)).await.0["existing"], 200);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs root: run scripts/soak"]
+async fn an_upgrade_that_would_not_fit_is_refused_before_it_begins() {
+    let (disk, settings) = (SmallDisk::mount(500), Setup::Embedded.settings(&[]));
+    let dir = disk.0.path().join("data");
+    Fixture::of_format_1(Kind::Folder).load(&settings, &dir).await;
+    disk.fill(300).unwrap();
+    let (_, refusal) = Process::try_start(&dir, settings.clone()).await.err().unwrap();
+    assert!(refusal.contains("of free space, and the disk has"), "{refusal}");
+    assert!(!dir.join("store-upgrading").exists());
+
+    disk.fill(0).unwrap();
+    let server = Process::start(&dir, settings).await;
+    assert_eq!(Client::new(&server.url).location("crm").await, "https://example.com/");
 }

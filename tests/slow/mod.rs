@@ -3,4 +3,5 @@
 mod full_disk;
 mod lagging_replica;
 mod mid_job;
+mod released;
 mod seeds;

@@ -1,7 +1,5 @@
 //! An HTTP client that never follows a redirect.
 
-use std::sync::Once;
-
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use reqwest::header::HeaderMap;
@@ -79,9 +77,7 @@ impl Reply {
 impl Client {
     /// With the admin key.
     pub fn new(url: &str) -> Self {
-        static PROVIDER: Once = Once::new();
-        #[expect(deprecated, reason = "it is the provider that the executable uses")]
-        PROVIDER.call_once(|| drop(rustls::crypto::ring::default_provider().install_default()));
+        linkmill::install_tls_provider();
         let http =
             reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none());
         Self {

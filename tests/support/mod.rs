@@ -2,6 +2,7 @@
 
 mod client;
 mod daemons;
+mod in_process;
 mod process;
 mod receiver;
 mod service;
@@ -10,7 +11,8 @@ use std::time::{Duration, Instant};
 
 pub use client::{Client, PHONE, Reply};
 pub use daemons::{Broker, Daemon, free_port, words};
-pub use process::{Process, Settings, linkmill, signal};
+pub use in_process::{RunningRoles, all_items, config_of, open_queue, open_store};
+pub use process::{EXECUTABLE, Process, Settings, linkmill, signal};
 pub use receiver::{Hook, Receiver};
 pub use service::{ADMIN_KEY, BASE_URL, SECRET, Service, Setup};
 

@@ -10,9 +10,13 @@ use super::eventually;
 /// Environment variables.
 pub type Settings = BTreeMap<String, String>;
 
+/// The setting that names another executable than the one under test.
+pub const EXECUTABLE: &str = "EXECUTABLE";
+
 /// The executable, with none of the caller's environment and no way to find real AWS credentials.
 pub fn linkmill(settings: &Settings) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_linkmill"));
+    let mut command =
+        Command::new(settings.get(EXECUTABLE).map_or(env!("CARGO_BIN_EXE_linkmill"), String::as_str));
     command.env_clear().env("AWS_EC2_METADATA_DISABLED", "true").envs(settings).stdin(Stdio::null());
     command
 }

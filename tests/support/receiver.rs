@@ -41,6 +41,14 @@ impl Hook {
         let verifier = standardwebhooks::Webhook::new(secret.as_str().unwrap()).unwrap();
         verifier.verify(&self.body, &self.headers).is_ok()
     }
+
+    /// The same for a server whose clock is set, which a receiver would otherwise refuse as too old.
+    pub fn was_signed_with(&self, secret: &str) -> bool {
+        let header = |name: &str| self.headers[name].to_str().unwrap();
+        let (signer, time) = (standardwebhooks::Webhook::new(secret).unwrap(), header("webhook-timestamp"));
+        let expected = signer.sign(self.id(), time.parse().unwrap(), &self.body).unwrap();
+        header("webhook-signature").split(' ').any(|signature| signature == expected)
+    }
 }
 
 impl Receiver {

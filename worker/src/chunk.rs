@@ -2,144 +2,141 @@
 
 use std::time::{Duration, Instant};
 
+use linkmill_engine::Engine;
 use linkmill_model::job::{ChunkMessage, Job, Manifest, Mode, Outcome, Task};
-use linkmill_model::{Code, Directory, Order, Origin, Problem, Scope};
-use linkmill_store::{JobEnded, Made, Result, patiently};
+use linkmill_model::{Code, LinkGroup, RowAction};
+use linkmill_store::repo::jobs;
+use linkmill_store::repo::links::Serials;
+use linkmill_store::{Error, Result, with_retries};
 
-use crate::Worker;
-use crate::consume::Progress;
+use crate::create::create_links;
+use crate::metrics::WorkerMetrics;
+use crate::rows::{ChunkContext, ChunkResults, RowActions};
+use crate::update::update_links;
 
 /// A chunk that has been started this often kills its workers. Outages do not add to the count.
 const MAX_STARTS: u32 = 25;
-/// A deletion gives up its place after this long, well before a broker takes a message back.
-const DELETION_TURN: Duration = Duration::from_secs(30);
+/// A campaign's deletion goes back to the queue after this long, well before a broker would take
+/// its message back.
+const LONGEST_DELETION_STEP: Duration = Duration::from_secs(30);
 
-/// What the rows of a chunk have in common.
-pub struct Context<'a> {
-    pub job: &'a Job,
-    pub directory: &'a Directory,
-    pub first_row: u32,
-    /// Whether an earlier start may have made links already.
-    pub is_replay: bool,
+pub enum Progress {
+    Done,
+    /// The message goes back to the queue, and the work goes on when it comes again.
+    Unfinished,
 }
 
-pub struct Processed {
-    pub outcomes: Vec<Outcome>,
-    pub made: Vec<Made>,
+pub struct ChunkProcessor {
+    engine: Engine,
+    serials: Serials,
+    metrics: WorkerMetrics,
 }
 
-pub type Orders = Vec<std::result::Result<Order, Problem>>;
-
-impl Context<'_> {
-    pub fn origin(&self, index: usize) -> Origin {
-        Origin { job: self.job.id, row: self.first_row + index as u32 }
+impl ChunkProcessor {
+    pub fn new(engine: Engine, metrics: WorkerMetrics) -> Self {
+        Self { engine, serials: Serials::default(), metrics }
     }
-}
 
-impl Worker {
-    /// An error means that the chunk can never be processed. Its rows have failed by then.
-    pub(crate) async fn process(&self, chunk: &ChunkMessage) -> Result<Progress> {
-        let began = Instant::now();
-        let jobs = self.db.jobs();
-        let Some((job, starts)) = patiently(|| jobs.start(chunk)).await? else { return Ok(Progress::Done) };
-        let manifest = match &job.task {
-            Task::DeleteCampaign(name) => {
-                return self
-                    .delete_campaign(
-                        &job,
-                        Scope { workspace: job.workspace.clone(), campaign: Some(name.clone()) },
-                    )
-                    .await;
-            }
-            Task::Link { .. } => None,
-            Task::Rows { .. } => match patiently(|| jobs.manifest(job.id)).await {
-                Ok(manifest) => Some(manifest),
-                Err(error) => {
-                    self.announce(patiently(|| jobs.fail(&job.workspace, job.id)).await?);
-                    return Err(error);
-                }
-            },
+    /// After [`Error::Newer`] the chunk is as it was, for a newer worker. After any other error it can
+    /// never be processed, and its rows have been marked as failed.
+    pub async fn process(&self, chunk: &ChunkMessage) -> Result<Progress> {
+        let jobs = self.engine.jobs();
+        let Some((job, starts)) = with_retries(|| jobs.start_chunk(chunk)).await? else {
+            return Ok(Progress::Done);
         };
-        let (first_row, rows) =
-            manifest.as_ref().and_then(|manifest| manifest.rows_of(chunk.chunk)).unwrap_or((1, 1));
+        let progress = match &job.task {
+            Task::DeleteCampaign(name) => {
+                self.delete_campaign(&job, &LinkGroup::of_campaign(&job.workspace, name.clone())).await
+            }
+            Task::Link { .. } | Task::Rows { .. } => {
+                self.process_rows(chunk, &job, starts).await.map(|()| Progress::Done)
+            }
+        };
+        if let Err(Error::Newer(_)) = progress {
+            with_retries(|| jobs.release_chunk(chunk)).await?;
+        }
+        progress
+    }
+
+    async fn process_rows(&self, chunk: &ChunkMessage, job: &Job, starts: u32) -> Result<()> {
+        let began = Instant::now();
+        let manifest = self.manifest_of(job).await?;
+        let rows = manifest.as_ref().and_then(|manifest| manifest.rows_of(chunk.chunk));
+        let (first_row, row_count) = rows.unwrap_or((1, 1));
 
         let attempt = async {
             if starts > MAX_STARTS {
-                return Err(Code::ChunkFailed
-                    .because(format!("the chunk was started {MAX_STARTS} times and never finished"))
-                    .into());
+                let message = format!("the chunk was started {MAX_STARTS} times and never finished");
+                return Err(Code::ChunkFailed.because(message).into());
             }
-            let directory = patiently(|| self.directory.fresh()).await?;
-            let context = Context { job: &job, directory: &directory, first_row, is_replay: starts > 1 };
-            let processed = self.carry_out(&context, manifest.as_ref(), chunk.chunk).await?;
-            self.finish(chunk, &job, processed).await
+            let config = with_retries(|| self.engine.config().fresh()).await?;
+            let context =
+                ChunkContext { engine: &self.engine, job, config: &config, first_row, is_replay: starts > 1 };
+            let actions = self.actions_of(job, manifest.as_ref(), chunk.chunk).await?;
+            let results = match manifest.as_ref().map(|manifest| manifest.mode) {
+                Some(Mode::Update) => update_links(&context, actions).await?,
+                _ => create_links(&context, &self.serials, actions).await?,
+            };
+            self.finish(chunk, job, results).await
         };
-        if let Err(error) = attempt.await {
-            self.finish(
-                chunk,
-                &job,
-                Processed { outcomes: vec![Outcome::abandoned(); rows], made: Vec::new() },
-            )
-            .await?;
-            return Err(error);
+        let result = attempt.await;
+        match result {
+            Ok(()) => self.metrics.chunk_seconds.observe(began.elapsed().as_secs_f64()),
+            Err(Error::Newer(_)) => {}
+            Err(_) => {
+                let outcomes = vec![Outcome::abandoned(); row_count];
+                self.finish(chunk, job, ChunkResults { outcomes, created: Vec::new() }).await?;
+            }
         }
-        self.metrics.chunk_seconds.observe(began.elapsed().as_secs_f64());
-        Ok(Progress::Done)
+        result
     }
 
-    async fn carry_out(
-        &self,
-        context: &Context<'_>,
-        manifest: Option<&Manifest>,
-        chunk: u32,
-    ) -> Result<Processed> {
-        let orders = match (manifest, &context.job.task) {
+    /// A single link has none. If a file's is damaged, no chunk can be processed, so the job fails.
+    async fn manifest_of(&self, job: &Job) -> Result<Option<Manifest>> {
+        if !matches!(job.task, Task::Rows { .. }) {
+            return Ok(None);
+        }
+        let manifest = with_retries(|| jobs::manifest(self.engine.db(), job.id)).await;
+        if !matches!(manifest, Ok(_) | Err(Error::Newer(_))) {
+            with_retries(|| self.engine.jobs().fail(&job.workspace, job.id)).await?;
+        }
+        manifest.map(Some)
+    }
+
+    async fn actions_of(&self, job: &Job, manifest: Option<&Manifest>, chunk: u32) -> Result<RowActions> {
+        Ok(match (manifest, &job.task) {
             (Some(manifest), _) => {
-                let rows = patiently(|| self.db.jobs().input(context.job.id, chunk)).await?;
-                rows.iter().map(|row| linkmill_files::interpret(manifest, row)).collect()
+                let rows = with_retries(|| jobs::input(self.engine.db(), job.id, chunk)).await?;
+                rows.iter().map(|row| linkmill_files::interpret(manifest, row, job.created_at)).collect()
             }
             (None, Task::Link { draft, .. }) => {
-                vec![Ok(Order::Create { draft: (**draft).clone(), twin: None })]
+                vec![Ok(RowAction::Create { draft: (**draft).clone(), alias: None })]
             }
             (None, _) => Vec::new(),
-        };
-        match manifest.map(|manifest| manifest.mode) {
-            Some(Mode::Update) => self.update(context, orders).await,
-            _ => self.create(context, orders).await,
-        }
+        })
     }
 
-    async fn finish(
-        &self,
-        chunk: &ChunkMessage,
-        job: &Job,
-        Processed { outcomes, made }: Processed,
-    ) -> Result<()> {
-        // First, so that a job which has ended has its campaigns complete.
-        patiently(|| self.db.campaigns().add(chunk, &made, job.created_at)).await?;
-        let ended = patiently(|| self.db.jobs().finish(chunk, &outcomes, &made)).await?;
-        if ended.is_some() && job.total > 1 {
+    async fn finish(&self, chunk: &ChunkMessage, job: &Job, results: ChunkResults) -> Result<()> {
+        let ChunkResults { outcomes, created } = results;
+        // The campaigns come first, so that they are complete when the job has ended.
+        with_retries(|| self.engine.campaigns().add_links(chunk, &created, job.created_at)).await?;
+        let has_ended = with_retries(|| self.engine.jobs().finish_chunk(chunk, &outcomes, &created)).await?;
+        if has_ended && job.total > 1 {
             tracing::info!(rows = job.total, "the job has ended");
         }
-        self.announce(ended);
         self.metrics.count_rows(&outcomes);
         Ok(())
     }
 
-    async fn delete_campaign(&self, job: &Job, scope: Scope) -> Result<Progress> {
+    async fn delete_campaign(&self, job: &Job, campaign: &LinkGroup) -> Result<Progress> {
         let began = Instant::now();
-        while began.elapsed() < DELETION_TURN {
-            if let Some(ended) =
-                patiently(|| self.db.jobs().continue_campaign_deletion(job.id, &scope)).await?
-            {
-                self.bus.announce(&ended);
+        while began.elapsed() < LONGEST_DELETION_STEP {
+            let has_ended =
+                with_retries(|| self.engine.campaigns().continue_deletion(job.id, campaign)).await?;
+            if has_ended {
                 return Ok(Progress::Done);
             }
         }
         Ok(Progress::Unfinished)
-    }
-
-    fn announce(&self, ended: Option<JobEnded>) {
-        ended.iter().for_each(|ended| self.bus.announce(ended));
     }
 }

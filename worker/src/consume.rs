@@ -1,63 +1,84 @@
-//! Taking messages from the queue, and settling them.
+//! Taking messages from the queue, and acknowledging them.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use linkmill_backend::{Lane, Message};
-use linkmill_model::Time;
-use linkmill_store::{Bus, Result, patiently};
-use tokio::sync::Semaphore;
-use tokio::time::timeout;
+use linkmill_engine::Engine;
+use linkmill_store::{Bus, Error, Result, with_retries};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use crate::Worker;
+use crate::chunk::{ChunkProcessor, Progress};
+use crate::metrics::WorkerMetrics;
 
-pub enum Progress {
-    Done,
-    /// There is more to do, after the other messages have had their turn.
-    Unfinished,
+/// How long a message that needs a newer worker is held before it goes back. Without the pause it
+/// would spin between the queue and this worker.
+const NEWER_MESSAGE_PAUSE: Duration = Duration::from_secs(1);
+
+pub struct Consumer {
+    pub engine: Engine,
+    pub chunks: ChunkProcessor,
+    pub metrics: WorkerMetrics,
 }
 
-impl Worker {
+impl Consumer {
     /// While the store is down, the messages in hand wait for it and no more are taken.
-    pub(crate) async fn consume(self: &Arc<Self>, lane: Lane, stop: &CancellationToken) {
-        let slots = Arc::new(Semaphore::new(lane.concurrency().into()));
-        let take_next = async || {
-            Some((Arc::clone(&slots).acquire_owned().await.ok()?, self.bus.queue().receive(lane).await))
-        };
-        while let Some(Some((slot, delivery))) = stop.run_until_cancelled(take_next()).await {
-            let worker = Arc::clone(self);
-            // If it panics, the delivery is dropped and comes again, until its starts run out.
+    pub async fn consume(self: &Arc<Self>, lane: Lane, stop: &CancellationToken) {
+        let permits = Arc::new(Semaphore::new(lane.concurrency().into()));
+        loop {
+            let next = stop.run_until_cancelled(self.next_message(lane, &permits)).await;
+            let Some((permit, message)) = next.flatten() else { break };
+            let consumer = Arc::clone(self);
+            // If this panics, the message is dropped and comes again, until its starts run out.
             tokio::spawn(async move {
-                worker.handle(lane, delivery).await;
-                drop(slot);
+                consumer.handle(lane, message).await;
+                drop(permit);
             });
         }
-        let _all_idle = slots.acquire_many(lane.concurrency().into()).await;
+        let _all_idle = permits.acquire_many(lane.concurrency().into()).await;
         if lane == Lane::Clicks {
             self.count_last_clicks().await;
         }
     }
 
-    /// The gateway of this process has just published its last clicks. They would keep, but a
-    /// backup that is taken before the next start should have them.
+    async fn next_message(
+        &self,
+        lane: Lane,
+        permits: &Arc<Semaphore>,
+    ) -> Option<(OwnedSemaphorePermit, Message)> {
+        let permit = Arc::clone(permits).acquire_owned().await.ok()?;
+        Some((permit, self.engine.bus().queue().receive(lane).await))
+    }
+
+    /// The gateway of this process has just published its last clicks. They are safe in the queue,
+    /// but a backup that is taken before the next start should have them.
     async fn count_last_clicks(&self) {
         for _ in 0..20 {
-            match timeout(Duration::from_millis(20), self.bus.queue().receive(Lane::Clicks)).await {
-                Ok(delivery) => self.handle(Lane::Clicks, delivery).await,
+            match timeout(Duration::from_millis(20), self.engine.bus().queue().receive(Lane::Clicks)).await {
+                Ok(message) => self.handle(Lane::Clicks, message).await,
                 Err(_) => break,
             }
         }
     }
 
-    /// Acknowledges only after the work is committed.
+    /// Acknowledges only after the work is committed. Dropping a receipt returns its message to the queue.
     async fn handle(&self, lane: Lane, Message { body, receipt }: Message) {
-        let handled =
-            if lane == Lane::Clicks { self.count_clicks(&body).await } else { self.work_on(&body).await };
+        let handled = match lane {
+            Lane::Clicks => self.count_clicks(&body).await,
+            _ => self.process_chunk(&body).await,
+        };
         match handled {
             Ok(Progress::Done) => receipt.ack().await,
             Ok(Progress::Unfinished) => drop(receipt),
+            Err(error @ Error::Newer(_)) => {
+                tracing::warn!(%error, lane = lane.name(), "leaving a message to a newer worker");
+                self.metrics.newer_messages.inc();
+                self.engine.stopping().run_until_cancelled(sleep(NEWER_MESSAGE_PAUSE)).await;
+                drop(receipt);
+            }
             Err(error) => {
                 tracing::error!(%error, lane = lane.name(), "giving up on a message");
                 self.metrics.dead_lettered.inc();
@@ -66,18 +87,17 @@ impl Worker {
         }
     }
 
-    async fn work_on(&self, body: &[u8]) -> Result<Progress> {
+    async fn process_chunk(&self, body: &[u8]) -> Result<Progress> {
         let chunk = Bus::read_chunk(body)?;
         let span = tracing::info_span!("chunk", job = %chunk.job, chunk = chunk.chunk);
-        self.process(&chunk).instrument(span).await
+        self.chunks.process(&chunk).instrument(span).await
     }
 
     async fn count_clicks(&self, body: &[u8]) -> Result<Progress> {
         let batch = Bus::read_clicks(body)?;
-        patiently(|| self.db.clicks().add(&batch, Time::now())).await?;
-        self.metrics
-            .clicks_counted
-            .inc_by(batch.clicks.entries.iter().map(|click| u64::from(click.count)).sum());
+        let (db, clock) = (self.engine.db(), self.engine.clock());
+        with_retries(|| linkmill_clicks::count_batch(db, &batch, clock.now())).await?;
+        self.metrics.clicks_counted.inc_by(batch.clicks.count());
         Ok(Progress::Done)
     }
 }

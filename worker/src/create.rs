@@ -1,114 +1,115 @@
 //! Rows that make links.
 
+use linkmill_engine::CreatedLink;
 use linkmill_model::job::Outcome;
-use linkmill_model::{Code, Draft, Link, LinkId, Order, Problem, Serial, Standing};
-use linkmill_store::{Made, Result, patiently};
+use linkmill_model::{Code, Draft, Link, LinkId, LinkStatus, Problem, RowAction, Serial};
+use linkmill_store::repo::links::{self, Serials};
+use linkmill_store::{Result, with_retries};
 
-use crate::Worker;
-use crate::chunk::{Context, Orders, Processed};
-use crate::claim::{Claim, Settled};
+use crate::claim::{Claim, Verdict, claim_all};
+use crate::rows::{ChunkContext, ChunkResults, RowActions};
 
-/// A row's draft, with the row's index in its chunk.
-type Drafted = (usize, Draft);
+/// A value, with the index in its chunk of the row that it belongs to.
+type ForRow<T> = (usize, T);
 
-impl Worker {
-    pub(crate) async fn create(&self, context: &Context<'_>, orders: Orders) -> Result<Processed> {
-        let mut processed =
-            Processed { outcomes: Vec::with_capacity(orders.len()), made: Vec::with_capacity(orders.len()) };
-        let (mut drafts, mut twins) = (Vec::with_capacity(orders.len()), Vec::new());
-        for (index, order) in orders.into_iter().enumerate() {
-            processed.outcomes.push(match order {
-                Ok(Order::Create { draft, twin }) => {
-                    drafts.push((index, draft));
-                    twins.extend(twin.map(|twin| (index, *twin)));
-                    // Holds the place of the outcome that its claim will give it.
-                    Outcome::Canceled
-                }
-                Ok(Order::Update { .. }) => Outcome::abandoned(),
-                Err(problem) => Outcome::Failed(problem),
-            });
-        }
-        for (index, outcome) in self.make(context, drafts, &mut processed.made).await? {
-            processed.outcomes[index] = outcome;
-        }
-        twins.retain(|(index, _)| processed.outcomes[*index].link().is_some());
-        for (index, outcome) in self.make(context, twins, &mut processed.made).await? {
-            if outcome.problem().is_some() {
-                processed.outcomes[index] = outcome;
+pub async fn create_links(
+    context: &ChunkContext<'_>,
+    serials: &Serials,
+    actions: RowActions,
+) -> Result<ChunkResults> {
+    let rows = actions.len();
+    let (mut outcomes, mut created) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
+    let (mut drafts, mut aliases) = (Vec::with_capacity(rows), Vec::new());
+    for (index, action) in actions.into_iter().enumerate() {
+        match action {
+            Ok(RowAction::Create { draft, alias }) => {
+                drafts.push((index, draft));
+                aliases.extend(alias.map(|alias| (index, *alias)));
+                // A placeholder, until the row's claim gives it its outcome.
+                outcomes.push(Outcome::Canceled);
             }
+            Ok(RowAction::Update { .. }) => outcomes.push(Outcome::abandoned()),
+            Err(problem) => outcomes.push(Outcome::Failed(problem)),
         }
-        Ok(processed)
     }
-
-    /// Gives each draft its outcome, and adds the new links to `made`, in the order of their rows.
-    async fn make(
-        &self,
-        context: &Context<'_>,
-        drafts: Vec<Drafted>,
-        made: &mut Vec<Made>,
-    ) -> Result<Vec<(usize, Outcome)>> {
-        if drafts.is_empty() {
-            return Ok(Vec::new());
-        }
-        let serials = patiently(|| self.db.links().take_serials(drafts.len())).await?;
-        let (mut outcomes, mut claims) = (Vec::with_capacity(drafts.len()), Vec::with_capacity(drafts.len()));
-        for ((index, draft), serial) in drafts.into_iter().zip(serials) {
-            match self.prepare(context, index, draft, serial) {
-                Ok(claim) => claims.push(claim),
-                Err(problem) => outcomes.push((index, Outcome::Failed(problem))),
-            }
-        }
-
-        let mut existing = Vec::new();
-        for (index, settled) in self.settle(claims).await? {
-            match settled {
-                Settled::Created(link) => {
-                    outcomes.push((index, Outcome::Created(link.id.clone())));
-                    made.push(link);
-                }
-                Settled::Imported(id) => outcomes.push((index, Outcome::Existing(id))),
-                Settled::Existing(id, link) => existing.push((index, id, link)),
-                Settled::Failed(problem) => outcomes.push((index, Outcome::Failed(problem))),
-            }
-        }
-        let links: Vec<&Link> = existing.iter().map(|(_, _, link)| &**link).collect();
-        let spent = patiently(|| self.db.links().spent(&links)).await?;
-        outcomes.extend(
-            existing
-                .into_iter()
-                .zip(spent)
-                .map(|((index, id, link), spent)| (index, if_live(context, id, &link, spent))),
-        );
-        Ok(outcomes)
+    for (index, outcome) in create(context, serials, drafts, &mut created).await? {
+        outcomes[index] = outcome;
     }
-
-    fn prepare(
-        &self,
-        context: &Context<'_>,
-        index: usize,
-        mut draft: Draft,
-        serial: Serial,
-    ) -> std::result::Result<Claim, Problem> {
-        let Context { job, directory, .. } = context;
-        directory.place(&job.workspace, &mut draft)?;
-        // By the job's time, not the clock's, so that a replay decides as the first start did.
-        let refusal = match directory.admit(&job.workspace, &draft, job.created_at) {
-            Err(problem) if !context.is_replay => return Err(problem),
-            admitted => admitted.err(),
-        };
-        Ok(Claim::new(&self.keys, job, index, context.origin(index), draft, serial, refusal))
+    // A row gets its alias only if it got its link, and fails if the alias does.
+    aliases.retain(|(index, _)| outcomes[*index].link().is_some());
+    for (index, outcome) in create(context, serials, aliases, &mut created).await? {
+        if outcome.problem().is_some() {
+            outcomes[index] = outcome;
+        }
     }
+    Ok(ChunkResults { outcomes, created })
 }
 
-/// Nobody should be handed a link that is known to be dead.
-fn if_live(context: &Context<'_>, id: LinkId, link: &Link, spent: u64) -> Outcome {
-    let why = match link.standing(context.directory, spent, context.job.created_at) {
-        Standing::Paused => "is paused: resume it",
-        Standing::UsedUp => "has no clicks left: raise its maxClicks",
+/// Gives each draft its outcome, and adds the new links to `created` in the order of their rows.
+async fn create(
+    context: &ChunkContext<'_>,
+    serials: &Serials,
+    drafts: Vec<ForRow<Draft>>,
+    created: &mut Vec<CreatedLink>,
+) -> Result<Vec<ForRow<Outcome>>> {
+    if drafts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let db = context.engine.db();
+    let serials = with_retries(|| serials.take(db, drafts.len())).await?;
+    let (mut outcomes, mut claims) = (Vec::with_capacity(drafts.len()), Vec::with_capacity(drafts.len()));
+    for ((index, draft), serial) in drafts.into_iter().zip(serials) {
+        match prepare(context, index, draft, serial) {
+            Ok(claim) => claims.push(claim),
+            Err(problem) => outcomes.push((index, Outcome::Failed(problem))),
+        }
+    }
+
+    let mut existing = Vec::new();
+    for (row, verdict) in claim_all(db, claims).await? {
+        let index = (row - context.first_row) as usize;
+        match verdict {
+            Verdict::Created(link) => {
+                outcomes.push((index, Outcome::Created(link.id.clone())));
+                created.push(link);
+            }
+            Verdict::Imported(id) => outcomes.push((index, Outcome::Existing(id))),
+            Verdict::Existing(id, link) => existing.push((index, id, link)),
+            Verdict::Failed(problem) => outcomes.push((index, Outcome::Failed(problem))),
+        }
+    }
+    let existing_links: Vec<&Link> = existing.iter().map(|(_, _, link)| &**link).collect();
+    let spent = with_retries(|| links::spent_clicks(db, &existing_links)).await?;
+    for ((index, id, link), spent) in existing.into_iter().zip(spent) {
+        outcomes.push((index, outcome_of_existing(context, id, &link, spent)));
+    }
+    Ok(outcomes)
+}
+
+fn prepare(
+    context: &ChunkContext<'_>,
+    index: usize,
+    mut draft: Draft,
+    serial: Serial,
+) -> Result<Claim, Problem> {
+    let ChunkContext { job, config, .. } = context;
+    config.place(&job.workspace, &mut draft)?;
+    // The job's time is used and not the clock's, so that a replay decides as the first start did.
+    let refusal = match config.admit(&job.workspace, &draft, job.created_at) {
+        Err(problem) if !context.is_replay => return Err(problem),
+        admitted => admitted.err(),
+    };
+    Ok(Claim::new(context.engine.key_maker(), job, context.origin(index), draft, serial, refusal))
+}
+
+/// Nobody should be handed a link that is known not to redirect.
+fn outcome_of_existing(context: &ChunkContext<'_>, id: LinkId, link: &Link, spent: u64) -> Outcome {
+    let why = match link.status(context.config, spent, context.job.created_at) {
+        LinkStatus::Paused => "is paused: resume it",
+        LinkStatus::UsedUp => "has no clicks left: raise its maxClicks",
         _ => return Outcome::Existing(id),
     };
-    let url = context.directory.site.short_url(&id);
-    Outcome::Failed(
-        Code::LinkEnded.because(format!("this link exists as {url} and {why}, or ask for a unique one")),
-    )
+    let url = context.config.site.short_url(&id);
+    let message = format!("this link exists as {url} and {why}, or ask for a unique one");
+    Outcome::Failed(Code::LinkEnded.because(message))
 }

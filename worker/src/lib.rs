@@ -1,52 +1,46 @@
-//! Turns chunks into links and click batches into counts, and sweeps up.
+//! Turns chunks into links and click batches into counts, and drives the engine's background work.
 
 mod chunk;
 mod claim;
 mod consume;
 mod create;
 mod metrics;
+mod rows;
 mod sweep;
 mod update;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::future::join_all;
 use linkmill_backend::Lane;
-use linkmill_model::KeyMaker;
-use linkmill_store::{Bus, Db, DirectoryCache};
+use linkmill_engine::Engine;
 use prometheus_client::registry::Registry;
 use tokio_util::sync::CancellationToken;
 
-use crate::metrics::Metrics;
+use crate::chunk::ChunkProcessor;
+use crate::consume::Consumer;
+use crate::metrics::WorkerMetrics;
 
 pub struct Worker {
-    db: Db,
-    bus: Bus,
-    directory: Arc<DirectoryCache>,
-    keys: KeyMaker,
-    /// How long ended jobs and their deliveries are kept.
-    retention: Duration,
-    metrics: Metrics,
+    engine: Engine,
+    metrics: WorkerMetrics,
 }
 
 impl Worker {
-    pub fn new(
-        db: Db,
-        bus: Bus,
-        directory: Arc<DirectoryCache>,
-        keys: KeyMaker,
-        retention: Duration,
-        registry: &mut Registry,
-    ) -> Self {
-        Self { db, bus, directory, keys, retention, metrics: Metrics::register(registry) }
+    pub fn new(engine: Engine, registry: &mut Registry) -> Self {
+        Self { engine, metrics: WorkerMetrics::register(registry) }
     }
 
     /// Works until `stop`, and then finishes what it has begun. It computes for milliseconds at a
     /// time, so give it a multi-threaded runtime that answers no requests.
     pub async fn run(self, stop: CancellationToken) {
-        let worker = Arc::new(self);
-        let lanes = join_all(Lane::ALL.map(|lane| worker.consume(lane, &stop)));
-        tokio::join!(lanes, stop.run_until_cancelled(worker.sweep()));
+        let Self { engine, metrics } = self;
+        if stop.run_until_cancelled(engine.until_upgraded()).await.is_none() {
+            return;
+        }
+        let chunks = ChunkProcessor::new(engine.clone(), metrics.clone());
+        let consumer = Arc::new(Consumer { engine: engine.clone(), chunks, metrics: metrics.clone() });
+        let lanes = join_all(Lane::ALL.map(|lane| consumer.consume(lane, &stop)));
+        tokio::join!(lanes, stop.run_until_cancelled(sweep::run(&engine, &metrics)));
     }
 }

@@ -6,21 +6,24 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-pub struct Metrics {
+#[derive(Clone)]
+pub struct WorkerMetrics {
     rows: Family<[(&'static str, &'static str); 1], Counter>,
     pub chunk_seconds: Histogram,
     pub clicks_counted: Counter,
     pub dead_lettered: Counter,
+    pub newer_messages: Counter,
     pub oldest_job_seconds: Gauge,
 }
 
-impl Metrics {
+impl WorkerMetrics {
     pub fn register(registry: &mut Registry) -> Self {
         let metrics = Self {
             rows: Family::default(),
             chunk_seconds: Histogram::new(exponential_buckets(0.001, 4.0, 9)),
             clicks_counted: Counter::default(),
             dead_lettered: Counter::default(),
+            newer_messages: Counter::default(),
             oldest_job_seconds: Gauge::default(),
         };
         registry.register("rows", "Rows processed, by status", metrics.rows.clone());
@@ -36,6 +39,11 @@ impl Metrics {
             metrics.dead_lettered.clone(),
         );
         registry.register(
+            "newer_messages",
+            "Times that a message was left to a newer worker",
+            metrics.newer_messages.clone(),
+        );
+        registry.register(
             "oldest_job_seconds",
             "Age of the oldest job that has not ended",
             metrics.oldest_job_seconds.clone(),
@@ -46,7 +54,7 @@ impl Metrics {
     pub fn count_rows(&self, outcomes: &[Outcome]) {
         for alike in outcomes.chunk_by(|a, b| RowStatus::of(a) == RowStatus::of(b)) {
             self.rows
-                .get_or_create(&[("status", RowStatus::of(&alike[0]).name())])
+                .get_or_create(&[("status", RowStatus::of(&alike[0]).into())])
                 .inc_by(alike.len() as u64);
         }
     }

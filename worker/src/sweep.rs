@@ -2,27 +2,24 @@
 
 use std::time::Duration;
 
-use linkmill_backend::Lane;
-use linkmill_model::Time;
-use linkmill_model::job::Job;
+use linkmill_engine::{Engine, Jobs};
 use linkmill_store::Result;
 
-use crate::Worker;
+use crate::metrics::WorkerMetrics;
 
-const STALLED_AFTER: Duration = Duration::from_secs(4);
-const LOST_AFTER: Duration = Duration::from_mins(2);
-
-/// The chunks whose messages may be missing: the gateway died before it published, or the queue
-/// was emptied. A message too many costs a read.
-fn chunks_to_publish(job: &Job, lane_is_empty: bool, now: Time) -> Vec<u32> {
-    let idle = now.since(job.touched_at);
-    // The wait doubles each time, so a job that is merely slow is published only a few times more.
-    let is_lost = idle >= LOST_AFTER.max(job.touched_at.since(job.created_at));
-    let is_stalled = lane_is_empty && idle >= STALLED_AFTER;
-    if !is_lost && !is_stalled {
-        return Vec::new();
-    }
-    (0..job.chunks).filter(|&chunk| job.needs(chunk) && (is_lost || !job.is_running(chunk))).collect()
+/// It never returns.
+pub async fn run(engine: &Engine, metrics: &WorkerMetrics) {
+    let publish_stalled_jobs = async || {
+        let oldest = engine.jobs().publish_stalled().await?;
+        metrics.oldest_job_seconds.set(oldest.as_secs() as i64);
+        Ok(())
+    };
+    let erasure_pause =
+        (engine.settings().retention / 10).clamp(Duration::from_secs(1), Duration::from_mins(30));
+    tokio::join!(
+        every(Jobs::STALLED_AFTER, publish_stalled_jobs),
+        every(erasure_pause, || erase_old_records(engine))
+    );
 }
 
 async fn every<F: Future<Output = Result<()>>>(pause: Duration, step: impl Fn() -> F) {
@@ -34,62 +31,14 @@ async fn every<F: Future<Output = Result<()>>>(pause: Duration, step: impl Fn() 
     }
 }
 
-impl Worker {
-    pub(crate) async fn sweep(&self) {
-        let tidy_pause = (self.retention / 10).clamp(Duration::from_secs(1), Duration::from_mins(30));
-        tokio::join!(
-            every(STALLED_AFTER, || self.publish_stalled_jobs()),
-            every(tidy_pause, || self.erase_old_records())
-        );
+async fn erase_old_records(engine: &Engine) -> Result<()> {
+    let now = engine.clock().now();
+    engine.jobs().erase_orphans().await?;
+    linkmill_clicks::erase_old_marks(engine.db(), now).await?;
+    let cutoff = now - engine.settings().retention;
+    for workspace in engine.workspaces().all_names().await? {
+        engine.jobs().erase_old(&workspace, cutoff).await?;
+        engine.deliveries().erase_old(&workspace, cutoff).await?;
     }
-
-    async fn publish_stalled_jobs(&self) -> Result<()> {
-        let now = Time::now();
-        let open = self.db.jobs().open(now - STALLED_AFTER, 1000).await?;
-        let oldest = open.iter().map(|job| now.since(job.created_at)).max().unwrap_or_default();
-        self.metrics.oldest_job_seconds.set(oldest.as_secs() as i64);
-        for lane in Lane::ALL {
-            let jobs: Vec<_> = open.iter().filter(|job| Lane::for_rows(job.total) == lane).collect();
-            let lane_is_empty = !jobs.is_empty() && self.bus.queue().depth(lane).await? == 0;
-            for job in jobs {
-                let chunks = chunks_to_publish(job, lane_is_empty, now);
-                if !chunks.is_empty() && self.db.jobs().touch(job).await? {
-                    tracing::info!(job = %job.id, chunks = chunks.len(), "publishing a stalled job again");
-                    self.bus.publish_chunks(job, chunks.into_iter()).await?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    async fn erase_old_records(&self) -> Result<()> {
-        let now = Time::now();
-        self.db.jobs().sweep_scraps(now).await?;
-        self.db.clicks().sweep_marks(now).await?;
-        for workspace in self.db.workspaces().names().await? {
-            self.db.jobs().sweep_ended(&workspace, now - self.retention).await?;
-            self.db.deliveries().sweep(&workspace, now - self.retention).await?;
-        }
-        Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use linkmill_model::WorkspaceName;
-    use linkmill_model::job::{JobId, Mode, Task};
-
-    use super::*;
-
-    #[test]
-    fn a_running_chunk_is_published_again_only_after_ever_longer_waits() {
-        let at = Time::from_seconds;
-        let task = Task::Rows { mode: Mode::Create, columns: Vec::new() };
-        let mut job = Job::new(JobId::bulk(), WorkspaceName::DEFAULT, task, 2, 2, at(0));
-        job.start(0, at(600));
-        assert!(chunks_to_publish(&job, true, at(601)).is_empty());
-        assert_eq!(chunks_to_publish(&job, true, at(605)), [1]);
-        assert!(chunks_to_publish(&job, false, at(1199)).is_empty());
-        assert_eq!(chunks_to_publish(&job, false, at(1200)), [0, 1]);
-    }
+    Ok(())
 }

@@ -18,6 +18,7 @@ use crate::{Bench, inputs};
 const ENDPOINTS: usize = 10;
 
 /// Gives its URL, and for each webhook how long after its job's end it came.
+#[expect(clippy::disallowed_methods, reason = "it measures against the real time")]
 async fn receiver() -> Result<(String, mpsc::UnboundedReceiver<Option<Duration>>)> {
     let (sender, delays) = mpsc::unbounded_channel();
     let take = async move |Json(body): Json<Value>| {

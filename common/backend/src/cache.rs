@@ -7,7 +7,7 @@ use crate::Result;
 
 /// A cache and rate limits that gateways share.
 ///
-/// Beside its entries it holds one *stamp*: opaque bytes that say which edits it has seen. Each
+/// Beside its entries it holds one *stamp*: opaque bytes that say which edits it has applied. Each
 /// method is atomic, and fails within a fraction of a second while the cache is down.
 #[async_trait]
 pub trait SharedCache: Send + Sync {

@@ -1,5 +1,5 @@
 /// What sort of record an item holds. The numbers are stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
 #[repr(u8)]
 pub enum RecordKind {
     Meta = 1,
@@ -22,7 +22,7 @@ pub enum RecordKind {
     Endpoints = 18,
     Events = 19,
     Deliveries = 20,
-    Due = 21,
+    Schedule = 21,
     ClickMarks = 22,
     ClickBlocks = 23,
     ClickRuns = 24,
@@ -57,6 +57,11 @@ impl ItemKey {
 
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
+    }
+
+    /// `None` for a kind that a newer linkmill has added.
+    pub fn kind(&self) -> Option<RecordKind> {
+        RecordKind::from_repr(self.0[0])
     }
 
     pub fn is_in(&self, kind: RecordKind) -> bool {

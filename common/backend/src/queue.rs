@@ -71,13 +71,13 @@ impl Lane {
     }
 }
 
-/// A message that is being worked on. Dropping it has it delivered again.
+/// A message that is being worked on. If it is dropped, it is delivered again.
 pub struct Message {
     pub body: Bytes,
     pub receipt: Box<dyn Receipt>,
 }
 
-/// Settles a delivery. If that fails, the message comes again.
+/// Says what became of a message. If that fails, the message comes again.
 #[async_trait]
 pub trait Receipt: Send + Sync {
     async fn ack(self: Box<Self>);

@@ -17,8 +17,8 @@ pub trait Store: Send + Sync {
     async fn get(&self, keys: &[ItemKey], consistency: Consistency) -> Result<Vec<Option<Bytes>>>;
 
     /// Writes each item whose key is free. One answer for each, in order: `None` if it was written,
-    /// else the value in its way, which after a retry can be its own. Of two items with one key,
-    /// the first is in the way of the second.
+    /// else the value that the key holds. If the adapter had to send the write twice, that can be
+    /// the item's own value. Of two items with one key, the first is written.
     async fn insert(&self, items: Vec<Item>) -> Result<Vec<Option<Bytes>>>;
 
     /// Makes all the changes, or none. False if a condition did not hold, or another commit was

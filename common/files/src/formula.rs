@@ -1,6 +1,7 @@
 //! The leading `'` that keeps a spreadsheet from running a cell.
 
-/// Also true of a formula behind apostrophes, so that taking one off always undoes putting one on.
+/// Whether a spreadsheet could run the cell. Leading apostrophes are skipped, so `'=1` gets a guard too, and
+/// taking one guard off always gives the original text.
 pub fn needs_guard(cell: &str) -> bool {
     let cell = cell.trim_start_matches('\'');
     match cell.trim_start_matches([' ', '\n']).as_bytes() {

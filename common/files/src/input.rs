@@ -64,7 +64,7 @@ impl InputFormat {
 #[derive(Clone, Copy, Debug)]
 pub struct InputLimits {
     pub rows: u32,
-    /// Unpacked.
+    /// The file's size after unpacking.
     pub bytes: u64,
 }
 

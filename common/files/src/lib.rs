@@ -1,7 +1,7 @@
 //! Streaming row readers and writers, importers and the backup format. All of it is synchronous.
 //!
-//! The gateway turns an upload into stored cells with [`read_rows`], a worker turns each row into
-//! an order with [`interpret`], and [`ResultWriter`] puts the cells and the outcomes together again.
+//! An upload is turned into stored cells with [`read_rows`], a worker turns each row into an
+//! action with [`interpret`], and [`ResultWriter`] puts the cells and the outcomes together again.
 
 mod backup;
 mod formula;

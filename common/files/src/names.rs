@@ -1,43 +1,10 @@
-//! What fields are called in JSON, in a header, and in other shorteners' exports.
+//! What fields are called in a header, and in other shorteners' exports.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use linkmill_model::fields::{LINK_FIELDS, LinkField, separate_words};
 use linkmill_model::rows::Field;
-
-/// A link's fields, each with its name in JSON and in a header.
-pub const LINK_FIELDS: [(Field, &str, &str); 21] = [
-    (Field::LongUrl, "longUrl", "long_url"),
-    (Field::Ref, "ref", "ref"),
-    // A CRM's file has a `key` and a `domain` of its own.
-    (Field::Key, "key", "custom_key"),
-    (Field::Domain, "domain", "short_domain"),
-    (Field::Campaign, "campaign", "campaign"),
-    (Field::Unique, "unique", "unique"),
-    (Field::Title, "title", "title"),
-    (Field::Tags, "tags", "tags"),
-    (Field::ExpiresAt, "expiresAt", "expires_at"),
-    (Field::NotBefore, "notBefore", "not_before"),
-    (Field::MaxClicks, "maxClicks", "max_clicks"),
-    (Field::ForwardQuery, "forwardQuery", "forward_query"),
-    (Field::RedirectStatus, "redirectStatus", "redirect_status"),
-    (Field::CacheSeconds, "cacheSeconds", "cache_seconds"),
-    (Field::FallbackUrl, "fallbackUrl", "fallback_url"),
-    (Field::Rules, "rules", "rules"),
-    (Field::UtmSource, "utmSource", "utm_source"),
-    (Field::UtmMedium, "utmMedium", "utm_medium"),
-    (Field::UtmCampaign, "utmCampaign", "utm_campaign"),
-    (Field::UtmTerm, "utmTerm", "utm_term"),
-    (Field::UtmContent, "utmContent", "utm_content"),
-];
-
-/// What an export says about a link beside its fields.
-pub const EXPORT_FIELDS: [(Field, &str, &str); 7] = [
-    (Field::ShortUrl, "shortUrl", "short_url"),
-    (Field::Status, "status", "status"),
-    (Field::CreatedAt, "createdAt", "created_at"),
-    (Field::Paused, "paused", "paused"),
-    (Field::Restriction, "protected", "protected"),
-    (Field::ClicksLeft, "clicksLeft", "clicks_left"),
-    (Field::Clicks, "clicks", "clicks"),
-];
 
 /// In [`normal`] form, as are the names below.
 pub const URL_COLUMNS: [&str; 5] = ["longurl", "url", "destination", "target", "link"];
@@ -93,23 +60,31 @@ pub fn normal(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-fn names_of(field: Field) -> (&'static str, &'static str) {
-    let found = LINK_FIELDS.iter().chain(&EXPORT_FIELDS).find(|(known, ..)| *known == field);
-    found.map_or(("a column", ""), |&(_, json, column)| (json, column))
-}
-
 pub fn json_name(field: Field) -> &'static str {
-    names_of(field).0
+    match LinkField::of(field) {
+        Some(field) => field.name,
+        None if field == Field::Clicks => "clicks",
+        None => "a column",
+    }
 }
 
-pub fn column_name(field: Field) -> &'static str {
-    names_of(field).1
+/// The header that gives a column this meaning.
+pub fn column_name(field: Field) -> String {
+    match field {
+        // A CRM's file has a `key` and a `domain` of its own.
+        Field::Key => "custom_key".to_owned(),
+        Field::Domain => "short_domain".to_owned(),
+        _ => separate_words(json_name(field), '_'),
+    }
 }
 
 /// The link's field that a [`normal`] name stands for.
 pub fn link_field(name: &str) -> Option<Field> {
-    let matches = |column: &str| column.bytes().filter(|&byte| byte != b'_').eq(name.bytes());
-    LINK_FIELDS.iter().find(|(.., column)| matches(column)).map(|&(field, ..)| field)
+    static BY_NAME: LazyLock<HashMap<String, Field>> = LazyLock::new(|| {
+        let settable = LINK_FIELDS.iter().filter(|field| field.is_settable());
+        settable.map(|field| (normal(&column_name(field.id)), field.id)).collect()
+    });
+    BY_NAME.get(name).copied()
 }
 
 /// The option that picks a field's column.

@@ -46,5 +46,5 @@ pub fn error_cell(problem: &Problem) -> String {
 
 pub fn read_error_cell(cell: &str) -> Option<Problem> {
     let (name, message) = cell.split_once(": ")?;
-    Code::ALL.iter().find(|code| code.name() == name).map(|code| code.because(message))
+    Some(Code::named(name)?.because(message))
 }

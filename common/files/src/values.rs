@@ -1,14 +1,25 @@
 //! Lists, numbers and truth values as the text of a cell.
 
-use linkmill_model::api::RuleFields;
+use std::borrow::Cow;
+
+use linkmill_model::fields::FieldValue;
 
 /// Empty if there is no value.
 pub fn text(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-pub fn join_rules(rules: &[RuleFields]) -> String {
-    text((!rules.is_empty()).then(|| serde_json::json!(rules)))
+pub fn cell_text(value: FieldValue<'_>) -> Cow<'_, str> {
+    match value {
+        FieldValue::Null => "".into(),
+        FieldValue::Text(text) => text,
+        FieldValue::Time(time) => time.to_string().into(),
+        FieldValue::Number(number) => number.to_string().into(),
+        FieldValue::Flag(is_set) => if is_set { "true" } else { "false" }.into(),
+        FieldValue::Tags(tags) => join_tags(&tags).into(),
+        FieldValue::Rules(rules) if rules.is_empty() => "".into(),
+        FieldValue::Rules(rules) => serde_json::json!(rules).to_string().into(),
+    }
 }
 
 /// Commas, unless a tag would then be misread: then a JSON array.
@@ -52,7 +63,7 @@ pub fn count(cell: &str) -> Option<u64> {
     let groups: Vec<_> = whole.split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
     let is_grouped = match groups.as_slice() {
         [_] => true,
-        // One with three decimals, or a thousand.
+        // `1.000` could be one, or a thousand.
         [_, "000"] if whole.contains('.') => false,
         [first, rest @ ..] => {
             (1..=3).contains(&first.len())

@@ -6,28 +6,29 @@ use crate::{CampaignName, Time};
 pub struct Campaign {
     pub name: CampaignName,
     pub created_at: Time,
-    /// Signed, because a link can be deleted before its chunk has counted it.
+    /// It can be below zero for a moment, when a link is deleted before its chunk has counted it.
     pub links: i64,
-    pub hold: Hold,
+    pub state: CampaignState,
 }
 
 /// What a campaign imposes on all its links.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Hold {
+pub struct CampaignState {
     pub paused: bool,
     pub deleting: bool,
     pub expires_at: Option<Time>,
 }
 
-impl Hold {
-    pub fn allows(&self, now: Time) -> bool {
-        !self.paused && !self.deleting && self.expires_at.is_none_or(|end| now < end)
+impl CampaignState {
+    /// A link's own expiry or the campaign's, whichever comes first.
+    pub fn earlier_expiry(&self, of_link: Option<Time>) -> Option<Time> {
+        of_link.into_iter().chain(self.expires_at).min()
     }
 }
 
 impl Campaign {
     pub fn new(name: CampaignName, created_at: Time) -> Self {
-        Self { name, created_at, links: 0, hold: Hold::default() }
+        Self { name, created_at, links: 0, state: CampaignState::default() }
     }
 
     pub fn link_count(&self) -> u64 {

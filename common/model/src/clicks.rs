@@ -4,15 +4,17 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Scope, Serial, Time};
+use crate::{Clock, LinkGroup, Serial, Time};
 
 /// An ISO 3166 code in upper case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Country([u8; 2]);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Device {
     #[default]
+    #[strum(serialize = "")]
     Unknown,
     Mobile,
     Tablet,
@@ -32,7 +34,7 @@ pub enum ClickKind {
     Bot,
     Person,
     /// A person, on a link that was imported with clicks and so counts as clicked already.
-    PersonAgain,
+    PersonOnImportedLink,
 }
 
 /// Clicks that are alike in every way. The indexes point into their [`Clicks`].
@@ -42,7 +44,7 @@ pub struct Click {
     /// Seconds after [`Clicks::start`].
     pub second: u32,
     pub kind: ClickKind,
-    pub scope: u32,
+    pub group: u32,
     pub agent: u16,
     pub referrer: u16,
     pub country: Option<Country>,
@@ -53,14 +55,14 @@ pub struct Click {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Clicks {
     pub start: Time,
-    pub scopes: Vec<Scope>,
+    pub groups: Vec<LinkGroup>,
     pub agents: Vec<Agent>,
     /// Hosts; empty for a visit without a referrer.
     pub referrers: Vec<CompactString>,
     pub entries: Vec<Click>,
 }
 
-/// The queue's message. It never changes, so its id tells a replay from new clicks.
+/// The queue's message. A batch that is delivered twice is recognised by its id.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClickBatch {
     pub id: Uuid,
@@ -82,31 +84,32 @@ impl Country {
 }
 
 impl Device {
+    /// Empty if it is not known.
     pub fn name(self) -> &'static str {
-        ["", "mobile", "tablet", "desktop"][self as usize]
+        self.into()
     }
 }
 
 impl ClickBatch {
-    pub fn new(clicks: Clicks) -> Self {
-        Self { id: Uuid::now_v7(), clicks }
+    pub fn new(clicks: Clicks, clock: &Clock) -> Self {
+        Self { id: clock.new_id(), clicks }
     }
 }
 
-/// Copies the entries of a table that are asked for, and gives their new indexes.
+/// Copies the names that a subset uses, and gives each its index in the copy.
 struct Picker<'a, T> {
     from: &'a [T],
-    places: foldhash::HashMap<usize, usize>,
+    new_indexes: foldhash::HashMap<usize, usize>,
     picked: Vec<T>,
 }
 
 impl<'a, T: Clone> Picker<'a, T> {
     fn new(from: &'a [T]) -> Self {
-        Self { from, places: Default::default(), picked: Vec::new() }
+        Self { from, new_indexes: Default::default(), picked: Vec::new() }
     }
 
     fn pick(&mut self, index: usize) -> usize {
-        *self.places.entry(index).or_insert_with(|| {
+        *self.new_indexes.entry(index).or_insert_with(|| {
             self.picked.push(self.from[index].clone());
             self.picked.len() - 1
         })
@@ -114,15 +117,20 @@ impl<'a, T: Clone> Picker<'a, T> {
 }
 
 impl Clicks {
+    /// People's and bots' together.
+    pub fn count(&self) -> u64 {
+        self.entries.iter().map(|click| u64::from(click.count)).sum()
+    }
+
     pub fn time_of(&self, click: &Click) -> Time {
         Time::from_seconds(self.start.seconds() + i64::from(click.second))
     }
 
     /// Whether the entries are in order and every index is in range, as the other methods assume.
-    pub fn is_sound(&self) -> bool {
+    pub fn is_well_formed(&self) -> bool {
         self.entries.is_sorted_by_key(|click| click.serial)
             && self.entries.iter().all(|click| {
-                (click.scope as usize) < self.scopes.len()
+                (click.group as usize) < self.groups.len()
                     && usize::from(click.agent) < self.agents.len()
                     && usize::from(click.referrer) < self.referrers.len()
             })
@@ -130,11 +138,11 @@ impl Clicks {
 
     /// Some of the entries, with only the names that those use.
     pub fn subset(&self, entries: &[Click]) -> Self {
-        let mut scopes = Picker::new(&self.scopes);
+        let mut groups = Picker::new(&self.groups);
         let mut agents = Picker::new(&self.agents);
         let mut referrers = Picker::new(&self.referrers);
         let renumber = |click: &Click| Click {
-            scope: scopes.pick(click.scope as usize) as u32,
+            group: groups.pick(click.group as usize) as u32,
             agent: agents.pick(click.agent.into()) as u16,
             referrer: referrers.pick(click.referrer.into()) as u16,
             ..*click
@@ -142,7 +150,7 @@ impl Clicks {
         let entries = entries.iter().map(renumber).collect();
         Self {
             start: self.start,
-            scopes: scopes.picked,
+            groups: groups.picked,
             agents: agents.picked,
             referrers: referrers.picked,
             entries,

@@ -6,18 +6,10 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
+pub use self::written::DateOrder;
 use self::written::{Doubt, Written};
 use crate::{Code, Problem, Time, quote};
-
-/// How to read `03/04/2031`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum DateOrder {
-    Dmy,
-    Mdy,
-}
 
 /// Which end of its day a date without a time means.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +29,9 @@ pub struct DateStyle {
 pub fn time_zone(name: Option<&str>) -> Result<TimeZone, Problem> {
     let Some(name) = name else { return Ok(TimeZone::UTC) };
     TimeZone::get(name).map_err(|_| {
-        Code::InvalidField.because(format!("timeZone {} is not a name such as Europe/Berlin", quote(name)))
+        Code::InvalidField
+            .because(format!("timeZone {} is not a name such as Europe/Berlin", quote(name)))
+            .with_field("timeZone")
     })
 }
 
@@ -45,7 +39,7 @@ impl DateStyle {
     /// Reads a moment, to the second.
     pub fn parse(&self, field: &str, text: &str, edge: DayEdge) -> Result<Time, Problem> {
         let text = text.trim();
-        let refuse = |doubt| match doubt {
+        let explain = |doubt| match doubt {
             Doubt::Order => Code::DateAmbiguous.because(format!(
                 "{field} {}: day and month cannot be told apart; give dateOrder=dmy or dateOrder=mdy, \
                  or write the year first, as in 2031-04-03",
@@ -56,6 +50,7 @@ impl DateStyle {
                 quote(text)
             )),
         };
+        let refuse = |doubt| explain(doubt).with_field(field);
         let written =
             Written::iso(text).map_or_else(|| Written::read(text, self.order), Ok).map_err(refuse)?;
         let local = |moment: DateTime| {

@@ -1,179 +1,176 @@
-//! Changing a link, and the checks of the fields that can be changed.
+//! Changing a link.
 
-use crate::api::LinkPatch;
-use crate::dates::{DateStyle, DayEdge};
-use crate::draft::reference;
-use crate::names::label;
-use crate::rules::Rule;
-use crate::{
-    Code, LastUpdate, Link, LinkState, LongUrl, Origin, Problem, Settings, Time, Utm, UtmField, limits,
-};
+use crate::dates::DateStyle;
+use crate::fields::{FieldValue, FieldValues};
+use crate::rows::Field;
+use crate::{Draft, LastUpdate, Link, LinkId, LinkState, LongUrl, Origin, Problem};
 
-/// A checked change. `None` leaves a field as it is.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Edit {
-    pub long_url: Option<LongUrl>,
-    pub expires_at: Option<Option<Time>>,
-    pub password_hash: Option<Option<String>>,
-    paused: Option<bool>,
-    reference: Option<Option<String>>,
-    title: Option<Option<String>>,
-    tags: Option<Vec<String>>,
-    not_before: Option<Option<Time>>,
-    max_clicks: Option<Option<u64>>,
-    forward_query: Option<bool>,
-    redirect_status: Option<Option<u16>>,
-    cache_seconds: Option<u32>,
-    fallback_url: Option<Option<LongUrl>>,
-    rules: Option<Vec<Rule>>,
-    utm: [Option<String>; 5],
+/// What one row of a job asks for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every row is a creation, and a box would cost each one"
+)]
+pub enum RowAction {
+    /// `alias` is a second key of an imported link. The row's result names `draft`.
+    Create { draft: Draft, alias: Option<Box<Draft>> },
+    /// The link's domain is as the row named it.
+    Update { link: LinkId, edit: Box<Edit> },
 }
 
-/// Checks a field that a patch may leave out, clear or set.
-fn clearable<T, U>(
-    field: Option<Option<T>>,
-    check: impl FnOnce(T) -> Result<U, Problem>,
-) -> Result<Option<Option<U>>, Problem> {
-    field.map(|value| value.map(check).transpose()).transpose()
+/// A change whose values have been checked. Fields that it does not name stay as they are.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Edit {
+    values: FieldValues<'static>,
+    /// The same values on an otherwise empty link.
+    parsed: Draft,
+    pub paused: Option<bool>,
+    /// `Some(None)` removes the password.
+    pub password_hash: Option<Option<String>>,
 }
 
 impl Edit {
-    /// Checks every field but `password`, which the caller hashes.
-    pub fn new(patch: LinkPatch) -> Result<Self, Problem> {
-        let date = |name, field, edge| {
-            clearable(field, |text: String| DateStyle::default().parse(name, &text, edge))
-        };
-        let utm = [patch.utm_source, patch.utm_medium, patch.utm_campaign, patch.utm_term, patch.utm_content];
-        Ok(Self {
-            long_url: patch.long_url.as_deref().map(LongUrl::parse).transpose()?,
-            expires_at: date("expiresAt", patch.expires_at, DayEdge::End)?,
-            password_hash: None,
-            paused: patch.paused,
-            reference: clearable(patch.reference, |text| reference(&text))?.map(Option::flatten),
-            title: clearable(patch.title, |text| title(&text))?.map(Option::flatten),
-            tags: clearable(patch.tags, tags)?.map(Option::unwrap_or_default),
-            not_before: date("notBefore", patch.not_before, DayEdge::Start)?,
-            max_clicks: clearable(patch.max_clicks, max_clicks)?,
-            forward_query: patch.forward_query,
-            redirect_status: clearable(patch.redirect_status, redirect_status)?.map(Option::flatten),
-            cache_seconds: clearable(patch.cache_seconds, cache_seconds)?.map(Option::unwrap_or_default),
-            fallback_url: clearable(patch.fallback_url, |text| fallback_url(&text))?,
-            rules: clearable(patch.rules, Rule::parse_all)?.map(Option::unwrap_or_default),
-            utm: utm.map(|field| field.map(Option::unwrap_or_default)),
-        })
+    pub fn new(mut given: FieldValues, dates: &DateStyle) -> Result<Self, Problem> {
+        given.sort_by_key(|(field, _)| field.id);
+        let mut edit = Self::default();
+        for (field, value) in given {
+            field.set(&mut edit.parsed, value, dates)?;
+            // Reading it back turns a date into a time, which no longer depends on `dates`.
+            edit.values.push((field, field.in_draft(&edit.parsed).into_owned()));
+        }
+        Ok(edit)
     }
 
-    /// The change that a row of an update job makes.
-    pub fn of_row(long_url: Option<LongUrl>, expires_at: Option<Option<Time>>) -> Self {
-        Self { long_url, expires_at, ..Self::default() }
+    pub fn value_of(&self, wanted: Field) -> Option<&FieldValue<'static>> {
+        self.values.iter().find(|(field, _)| field.id == wanted).map(|(_, value)| value)
     }
 
     /// The URLs that this change brings in.
     pub fn destinations(&self) -> impl Iterator<Item = &LongUrl> {
-        let of_rules = self.rules.iter().flatten().flat_map(Rule::destinations);
-        self.long_url.iter().chain(self.fallback_url.iter().flatten()).chain(of_rules)
-    }
-
-    /// The link after the change of a row. Chunks run in any order, and a file's last row must win.
-    pub fn apply_row(&self, old: &Link, Origin { job, row }: Origin) -> Result<Link, Problem> {
-        let last = old.last_update.filter(|last| last.job == job);
-        let mut last = last.unwrap_or(LastUpdate { job, url_row: 0, expiry_row: 0 });
-        let wins = |last_row: &mut u32| {
-            *last_row = row.max(*last_row);
-            *last_row == row
-        };
-        let long_url = self.long_url.clone().filter(|_| wins(&mut last.url_row));
-        let expires_at = self.expires_at.filter(|_| wins(&mut last.expiry_row));
-        Ok(Link { last_update: Some(last), ..Self::of_row(long_url, expires_at).apply(old)? })
+        let long_url = self.value_of(Field::LongUrl).map(|_| &self.parsed.long_url);
+        long_url.into_iter().chain(self.parsed.settings.destinations())
     }
 
     /// The link after the change.
     pub fn apply(&self, old: &Link) -> Result<Link, Problem> {
-        fn set<T: Clone>(field: &mut T, value: &Option<T>) {
-            if let Some(value) = value {
-                field.clone_from(value);
-            }
+        self.apply_only(old, |_| true)
+    }
+
+    /// The link after a row of an update job. Chunks run in any order, but the file's last row must
+    /// win. So a link remembers which row set each field, and an earlier row leaves that field alone.
+    pub fn apply_row(&self, old: &Link, Origin { job, row }: Origin) -> Result<Link, Problem> {
+        let same_job = old.last_update.filter(|last| last.job == job);
+        let mut last = same_job.unwrap_or(LastUpdate { job, url_row: 0, expiry_row: 0 });
+        let link = self.apply_only(old, |field| {
+            let last_row = match field {
+                Field::LongUrl => &mut last.url_row,
+                Field::ExpiresAt => &mut last.expiry_row,
+                _ => return false,
+            };
+            *last_row = row.max(*last_row);
+            *last_row == row
+        })?;
+        Ok(Link { last_update: Some(last), ..link })
+    }
+
+    fn apply_only(&self, old: &Link, mut applies: impl FnMut(Field) -> bool) -> Result<Link, Problem> {
+        let mut fields = old.clone().into_fields();
+        for (field, value) in self.values.iter().filter(|(field, _)| applies(field.id)) {
+            field.set(&mut fields, value.clone(), &DateStyle::default())?;
         }
-        let mut link = old.clone();
-        let state = self.paused.map(|paused| if paused { LinkState::Paused } else { LinkState::Active });
-        set(&mut link.state, &state);
-        set(&mut link.long_url, &self.long_url);
-        set(&mut link.password_hash, &self.password_hash);
-        set(&mut link.reference, &self.reference);
-        set(&mut link.title, &self.title);
-        set(&mut link.tags, &self.tags);
-        let settings = &mut link.settings;
-        set(&mut settings.expires_at, &self.expires_at);
-        set(&mut settings.not_before, &self.not_before);
-        set(&mut settings.max_clicks, &self.max_clicks);
-        set(&mut settings.forward_query, &self.forward_query);
-        set(&mut settings.redirect_status, &self.redirect_status);
-        set(&mut settings.cache_seconds, &self.cache_seconds);
-        set(&mut settings.fallback_url, &self.fallback_url);
-        set(&mut settings.rules, &self.rules);
-        set_utm(&mut settings.utm, self.utm.each_ref().map(Option::as_deref))?;
-        settings.check()?;
-        link.shareable &= link.long_url == old.long_url
-            && link.reference == old.reference
-            && link.settings == old.settings
-            && link.password_hash.is_none();
+        fields.settings.check()?;
+        if let Some(hash) = &self.password_hash {
+            fields.password_hash.clone_from(hash);
+        }
+
+        let mut link = old.with_fields(fields);
+        if let Some(paused) = self.paused {
+            link.state = if paused { LinkState::Paused } else { LinkState::Active };
+        }
+        // Its key was computed from the old input, so it can no longer stand for either input.
+        link.shareable &= link.has_same_input_as(old) && link.password_hash.is_none();
         Ok(link)
     }
 }
 
-/// Sets the values that are given, in the order of [`UtmField::ALL`]. A blank one clears its field.
-pub(crate) fn set_utm(utm: &mut Utm, values: [Option<&str>; 5]) -> Result<(), Problem> {
-    for (field, value) in UtmField::ALL.into_iter().zip(values) {
-        let Some(value) = value else { continue };
-        match label(field.field(), value, limits::LABEL_BYTES)? {
-            Some(value) => utm.insert(field, value.to_owned()),
-            None => utm.remove(&field),
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::Code;
+    use crate::api::LinkPatch;
+    use crate::job::JobId;
+    use crate::samples::{JOB, link};
+
+    fn edit(patch: Value) -> Edit {
+        let patch: LinkPatch = serde_json::from_value(patch).unwrap();
+        Edit { paused: patch.paused, ..Edit::new(patch.values, &DateStyle::default()).unwrap() }
+    }
+
+    #[test]
+    fn an_edit_sets_what_it_names_clears_what_is_null_and_leaves_the_rest() {
+        let old = link(
+            json!({"campaign": "spring", "title": "Old", "tags": ["a"], "maxClicks": 3, "utmTerm": "t"}),
+        );
+        let patch =
+            json!({"title": "New", "tags": null, "expiresAt": "2040-01-01", "utmTerm": "", "utmSource": "s"});
+        let expected = link(json!({
+            "campaign": "spring", "title": "New", "maxClicks": 3, "expiresAt": "2040-01-02T00:00:00Z", "utmSource": "s",
+        }));
+        assert_eq!(edit(patch).apply(&old).unwrap(), expected);
+    }
+
+    #[test]
+    fn only_a_change_to_the_input_stops_a_link_from_being_shared() {
+        let old = link(json!({"ref": "a"}));
+        let stays_shareable = |patch| edit(patch).apply(&old).unwrap().shareable;
+        assert!(stays_shareable(json!({"title": "T", "tags": ["a"], "paused": true, "ref": "a"})));
+        assert!(!stays_shareable(json!({"ref": "b"})));
+        assert!(!stays_shareable(json!({"longUrl": "https://example.com/new"})));
+        assert!(!stays_shareable(json!({"forwardQuery": true})));
+        let with_password = Edit { password_hash: Some(Some("hash".into())), ..Edit::default() };
+        assert!(!with_password.apply(&old).unwrap().shareable);
+
+        let changed = edit(json!({"ref": "b"})).apply(&old).unwrap();
+        assert!(!edit(json!({"ref": "a"})).apply(&changed).unwrap().shareable);
+    }
+
+    #[test]
+    fn an_edit_is_checked_against_the_fields_that_it_leaves() {
+        let old = link(json!({"notBefore": "2040-01-01"}));
+        let refusal = edit(json!({"expiresAt": "2039-01-01"})).apply(&old).unwrap_err();
+        assert_eq!(refusal.code, Code::InvalidField);
+    }
+
+    #[test]
+    fn the_last_row_of_an_update_wins_each_field_in_whatever_order_rows_come() {
+        let rows = [
+            (1, edit(json!({"longUrl": "https://example.com/1", "expiresAt": "2040-01-01T00:00:00Z"}))),
+            (2, edit(json!({"longUrl": "https://example.com/2"}))),
+        ];
+        let apply = |link: Link, (row, edit): &(u32, Edit)| {
+            edit.apply_row(&link, Origin { job: JOB, row: *row }).unwrap()
         };
-    }
-    Ok(())
-}
+        let (forwards, backwards) =
+            (rows.iter().fold(link(json!({})), apply), rows.iter().rev().fold(link(json!({})), apply));
+        assert_eq!(forwards, backwards);
+        assert_eq!(forwards.long_url.as_str(), "https://example.com/2");
+        assert_eq!(forwards.settings.expires_at.unwrap().to_string(), "2040-01-01T00:00:00Z");
 
-pub(crate) fn title(text: &str) -> Result<Option<String>, Problem> {
-    // Page titles and spreadsheet cells often have line breaks, which should cost nobody a link.
-    let line = text.replace(['\r', '\n', '\t'], " ");
-    Ok(label("title", &line, limits::TITLE_BYTES)?.map(str::to_owned))
-}
-
-pub(crate) fn tags(given: Vec<String>) -> Result<Vec<String>, Problem> {
-    if given.len() > limits::TAGS {
-        return Err(Code::InvalidField.because(format!("a link has {} tags at most", limits::TAGS)));
+        let next_job = Origin { job: JobId::from_bytes([8; 16]), row: 1 };
+        assert_eq!(
+            rows[0].1.apply_row(&forwards, next_job).unwrap().long_url.as_str(),
+            "https://example.com/1"
+        );
     }
-    let mut tags = Vec::new();
-    for text in &given {
-        let tag = label("a tag", text, limits::LABEL_BYTES)?.map(str::to_owned);
-        tags.extend(tag.filter(|tag| !tags.contains(tag)));
-    }
-    Ok(tags)
-}
 
-pub(crate) fn max_clicks(max: u64) -> Result<u64, Problem> {
-    if max == 0 {
-        return Err(Code::InvalidField.because("maxClicks must be 1 or more"));
+    #[test]
+    fn an_edit_lists_only_the_destinations_that_it_brings() {
+        let patch = json!({"title": "T", "fallbackUrl": "https://example.com/f"});
+        assert_eq!(
+            Vec::from_iter(edit(patch).destinations().map(LongUrl::as_str)),
+            ["https://example.com/f"]
+        );
     }
-    Ok(max)
-}
-
-pub(crate) fn redirect_status(status: u16) -> Result<Option<u16>, Problem> {
-    match status {
-        Settings::DEFAULT_STATUS => Ok(None),
-        301 | 307 | 308 => Ok(Some(status)),
-        _ => Err(Code::InvalidField.because("redirectStatus must be 301, 302, 307 or 308")),
-    }
-}
-
-pub(crate) fn cache_seconds(seconds: u32) -> Result<u32, Problem> {
-    if seconds > limits::CACHE_SECONDS {
-        let message = format!("cacheSeconds must be {} (a year) or less", limits::CACHE_SECONDS);
-        return Err(Code::InvalidField.because(message));
-    }
-    Ok(seconds)
-}
-
-pub(crate) fn fallback_url(text: &str) -> Result<LongUrl, Problem> {
-    LongUrl::parse(text).map_err(|problem| problem.code.because(format!("fallbackUrl: {problem}")))
 }

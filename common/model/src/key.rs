@@ -64,13 +64,14 @@ impl Key {
         RESERVED.contains(&path.split_once('/').map_or(path, |(first, _)| first))
     }
 
-    /// What this may have been before a sentence or a paste added to its end, longest first.
+    /// This key with one punctuation mark after another taken off its end, longest first. A sentence
+    /// or a paste may have added them.
     pub fn without_trailing_punctuation(&self) -> Vec<Self> {
         let is_noise = |c: char| c.is_whitespace() || "/.,;:!?)]}>\"'*’”»…。、，！？）」".contains(c);
         let mut shorter = Vec::new();
         let mut text = self.as_str();
         while let Some(rest) = text.strip_suffix(is_noise).filter(|rest| !rest.is_empty()) {
-            // Each costs a read, so a long tail is tried at its first steps and at its last.
+            // Each candidate costs a read, so only the first four and the shortest are kept.
             shorter.truncate(4);
             shorter.push(Self(rest.into()));
             text = rest;

@@ -57,7 +57,7 @@ impl KeyInput {
         Key::generated(CompactString::new(padding) + &digits)
     }
 
-    /// Names the chain of this input's attempts.
+    /// A name for the sequence of keys that this input tries.
     pub fn chain(&self) -> [u8; 32] {
         self.digest(0)
     }
@@ -72,15 +72,11 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::Defaults;
-    use crate::job::JobId;
+    use crate::samples::{JOB, draft};
 
-    fn input(mut fields: Value, length: u8, row: u32) -> KeyInput {
-        fields["longUrl"] = json!("https://example.com/");
-        let draft = Draft::new(serde_json::from_value(fields).unwrap(), &Defaults::default());
+    fn input(fields: Value, length: u8, row: u32) -> KeyInput {
         let secret = Secret::new("0123456789abcdef0123456789abcdef").unwrap();
-        let origin = Origin { job: JobId::from_bytes([7; 16]), row };
-        KeyMaker::new(secret, length).input(&WorkspaceName::DEFAULT, &draft.unwrap(), origin)
+        KeyMaker::new(secret, length).input(&WorkspaceName::DEFAULT, &draft(fields), Origin { job: JOB, row })
     }
 
     fn key(fields: Value, attempt: u32) -> String {

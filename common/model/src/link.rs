@@ -1,26 +1,10 @@
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::job::JobId;
-use crate::{Directory, Draft, LongUrl, Scope, Settings, Time, WorkspaceName};
-
-/// A link's number. Links that were made together have neighbouring numbers, and their clicks are
-/// stored together.
-pub type Serial = u64;
-
-/// A row of a job, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Origin {
-    pub job: JobId,
-    pub row: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum LinkState {
-    Active,
-    Paused,
-    Deleted,
-}
+use crate::{
+    Availability, Draft, LinkGroup, LinkState, LinkStatus, LongUrl, Origin, Serial, Settings, SiteConfig,
+    Time, WorkspaceName,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link {
@@ -29,7 +13,7 @@ pub struct Link {
     pub serial: Serial,
     pub origin: Origin,
     pub created_at: Time,
-    pub scope: Scope,
+    pub group: LinkGroup,
     pub state: LinkState,
     /// Whether the same input again may be answered with this link.
     pub shareable: bool,
@@ -51,80 +35,68 @@ pub struct LastUpdate {
     pub expiry_row: u32,
 }
 
-/// Whether a link redirects now, and if not, why.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Standing {
-    Active,
-    Scheduled,
-    Paused,
-    Expired,
-    UsedUp,
-    Blocked,
-    Deleted,
-}
-
 impl Link {
     pub fn new(draft: Draft, workspace: WorkspaceName, origin: Origin, serial: Serial, now: Time) -> Self {
         let shareable = !draft.must_be_new();
-        let past = draft.imported.map(|imported| *imported).unwrap_or_default();
+        let imported = draft.imported.map(|imported| *imported).unwrap_or_default();
         Self {
             long_url: draft.long_url,
             reference: draft.reference,
             serial,
             origin,
-            created_at: past.created_at.unwrap_or(now),
-            scope: Scope { workspace, campaign: draft.campaign },
-            state: if past.paused { LinkState::Paused } else { LinkState::Active },
+            created_at: imported.created_at.unwrap_or(now),
+            group: LinkGroup { workspace, campaign: draft.campaign },
+            state: if imported.paused { LinkState::Paused } else { LinkState::Active },
             shareable,
             settings: draft.settings,
             title: draft.title,
             tags: draft.tags,
             password_hash: draft.password_hash,
-            imported_clicks: past.clicks,
-            imported_spent: past.spent,
+            imported_clicks: imported.clicks,
+            imported_spent: imported.spent,
             last_update: None,
         }
     }
 
+    /// What users have said about it. Its key and its domain are not in the record, and stay empty.
+    pub(crate) fn into_fields(self) -> Draft {
+        let Self { long_url, reference, group, settings, title, tags, password_hash, .. } = self;
+        let campaign = group.campaign;
+        Draft { long_url, campaign, reference, title, tags, settings, password_hash, ..Draft::default() }
+    }
+
+    /// The same link with other editable fields.
+    pub(crate) fn with_fields(&self, fields: Draft) -> Self {
+        let Draft { long_url, reference, title, tags, settings, password_hash, .. } = fields;
+        Self { long_url, reference, title, tags, settings, password_hash, group: self.group.clone(), ..*self }
+    }
+
+    /// What stays of a deleted link: enough to keep its key taken, and to answer a replay of its row.
+    pub fn deleted(&self) -> Self {
+        Self { state: LinkState::Deleted, shareable: false, ..self.with_fields(Draft::default()) }
+    }
+
+    /// Whether all that a generated key is computed from is equal, but for the domain.
+    pub(crate) fn has_same_input_as(&self, other: &Self) -> bool {
+        self.long_url == other.long_url
+            && self.group == other.group
+            && self.reference == other.reference
+            && self.settings == other.settings
+    }
+
     /// Whether a row that wants `wanted` may be given this link instead.
-    pub fn is_same_as(&self, wanted: &Self) -> bool {
-        self.shareable
-            && wanted.shareable
-            && self.long_url == wanted.long_url
-            && self.scope == wanted.scope
-            && self.reference == wanted.reference
-            && self.settings == wanted.settings
+    pub fn can_stand_for(&self, wanted: &Self) -> bool {
+        self.shareable && wanted.shareable && self.has_same_input_as(wanted)
     }
 
     /// Whether the workspace can see this link.
     pub fn belongs_to(&self, workspace: &WorkspaceName) -> bool {
-        self.state != LinkState::Deleted && self.scope.workspace == *workspace
-    }
-
-    /// What stays of a deleted link: enough to hold its key and to answer a replay of its row.
-    pub fn deleted(&self) -> Self {
-        Self {
-            long_url: LongUrl::default(),
-            reference: None,
-            state: LinkState::Deleted,
-            shareable: false,
-            settings: Settings::default(),
-            title: None,
-            tags: Vec::new(),
-            password_hash: None,
-            scope: self.scope.clone(),
-            ..*self
-        }
+        self.state != LinkState::Deleted && self.group.workspace == *workspace
     }
 
     /// Its own expiry or its campaign's, whichever comes first.
-    pub fn ends_at(&self, directory: &Directory) -> Option<Time> {
-        self.settings.expires_at.into_iter().chain(directory.hold(&self.scope).expires_at).min()
-    }
-
-    pub fn is_paused(&self, directory: &Directory) -> bool {
-        self.state == LinkState::Paused || directory.hold(&self.scope).paused
+    pub fn ends_at(&self, config: &SiteConfig) -> Option<Time> {
+        config.campaign_state(&self.group).earlier_expiry(self.settings.expires_at)
     }
 
     /// `spent` is what the store has counted against `maxClicks`.
@@ -132,21 +104,53 @@ impl Link {
         Some(self.settings.max_clicks?.saturating_sub(spent).saturating_sub(self.imported_spent))
     }
 
-    pub fn standing(&self, directory: &Directory, spent: u64, now: Time) -> Standing {
-        if self.state == LinkState::Deleted || directory.hold(&self.scope).deleting {
-            Standing::Deleted
-        } else if directory.is_blocked(self.long_url.as_str()) {
-            Standing::Blocked
-        } else if self.is_paused(directory) {
-            Standing::Paused
-        } else if self.ends_at(directory).is_some_and(|end| end <= now) {
-            Standing::Expired
-        } else if self.settings.not_before.is_some_and(|start| now < start) {
-            Standing::Scheduled
-        } else if self.clicks_left(spent) == Some(0) {
-            Standing::UsedUp
-        } else {
-            Standing::Active
+    pub fn status(&self, config: &SiteConfig, spent: u64, now: Time) -> LinkStatus {
+        let availability = Availability {
+            state: self.state,
+            destination: self.long_url.as_str(),
+            group: &self.group,
+            expires_at: self.settings.expires_at,
+            not_before: self.settings.not_before,
+            clicks_left: self.clicks_left(spent),
+        };
+        availability.status(config, now)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::samples::link;
+
+    #[test]
+    fn a_link_stands_for_another_only_with_the_same_input() {
+        let stored = link(json!({"ref": "a", "title": "First"}));
+        assert!(stored.can_stand_for(&link(json!({"ref": "a", "title": "Second"}))));
+        for other in [
+            json!({"ref": "b"}),
+            json!({"ref": "a", "campaign": "spring"}),
+            json!({"ref": "a", "utmSource": "sms"}),
+            json!({"ref": "a", "unique": true}),
+        ] {
+            assert!(!stored.can_stand_for(&link(other.clone())), "{other}");
         }
+    }
+
+    #[test]
+    fn a_deleted_link_keeps_its_origin_and_nothing_that_its_owner_wrote() {
+        let old = link(json!({"ref": "ann", "title": "Ann's", "tags": ["vip"], "utmTerm": "ann"}));
+        let deleted = old.deleted();
+        assert_eq!((deleted.origin, deleted.serial), (old.origin, old.serial));
+        assert!(!deleted.belongs_to(&WorkspaceName::DEFAULT));
+        assert_eq!(deleted.into_fields(), Draft::default());
+    }
+
+    #[test]
+    fn clicks_from_before_an_import_count_against_the_limit() {
+        let limited = Link { imported_spent: 2, ..link(json!({"maxClicks": 5})) };
+        assert_eq!([0, 3, 9].map(|spent| limited.clicks_left(spent)), [Some(3), Some(0), Some(0)]);
+        assert_eq!(link(json!({})).clicks_left(9), None);
     }
 }

@@ -13,10 +13,11 @@ impl LongUrl {
     pub fn parse(text: &str) -> Result<Self, Problem> {
         let text = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
         if text.is_empty() {
-            return Err(Code::UrlMissing.because("the URL is empty"));
+            return Err(Self::missing());
         }
         check_length(text)?;
         // The standard drops these silently, which would join two URLs into one.
+        // `fold` does not stop early as `any` would, which lets the compiler vectorise it.
         if text.bytes().fold(false, |found, byte| found | matches!(byte, b'\t' | b'\n' | b'\r')) {
             let message = format!("{} has a tab or a line break inside", quote(text));
             return Err(Code::UrlControlCharacter.because(message));
@@ -29,12 +30,16 @@ impl LongUrl {
         Ok(Self(url.into()))
     }
 
+    pub(crate) fn missing() -> Problem {
+        Code::UrlMissing.because("the URL is empty")
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
 }
 
-/// The host, without a final dot, and the port of a URL that a [`LongUrl`] once held.
+/// The host, without a final dot, and the port of a URL in the form that [`LongUrl`] gives it.
 pub fn host_of(url: &str) -> (&str, Option<&str>) {
     let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://")).unwrap_or(url);
     let authority = rest.split('/').next().unwrap_or(rest);

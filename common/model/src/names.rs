@@ -54,7 +54,7 @@ impl WorkspaceName {
 impl CampaignName {
     pub fn parse(text: &str) -> Result<Self, Problem> {
         match label("campaign", text, limits::LABEL_BYTES)? {
-            // Clients resolve these in a URL's path, so the campaign could never be addressed.
+            // HTTP clients remove `.` and `..` from a URL's path, so no request could name such a campaign.
             Some("." | "..") | None => {
                 Err(Code::InvalidField.because(format!("{} cannot name a campaign", quote(text))))
             }
@@ -91,27 +91,44 @@ impl Domain {
     }
 }
 
+impl Default for Domain {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
 impl std::borrow::Borrow<str> for Domain {
     fn borrow(&self) -> &str {
         &self.0
     }
 }
 
-/// Whose a link is: what its clicks are added to, and what can put it on hold.
+/// The links of one campaign, or without a campaign those of a whole workspace.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Scope {
+pub struct LinkGroup {
     pub workspace: WorkspaceName,
     pub campaign: Option<CampaignName>,
+}
+
+impl LinkGroup {
+    pub fn of_workspace(workspace: &WorkspaceName) -> Self {
+        Self { workspace: workspace.clone(), campaign: None }
+    }
+
+    pub fn of_campaign(workspace: &WorkspaceName, campaign: CampaignName) -> Self {
+        Self { workspace: workspace.clone(), campaign: Some(campaign) }
+    }
 }
 
 /// One trimmed line of text, or `None` if it is blank.
 pub fn label<'a>(field: &str, text: &'a str, max: usize) -> Result<Option<&'a str>, Problem> {
     let text = text.trim();
+    let refuse = |why: &str| Err(Code::InvalidField.because(format!("{field} {why}")).with_field(field));
     if text.len() > max {
-        return Err(Code::InvalidField.because(format!("{field} is longer than {max} bytes")));
+        return refuse(&format!("is longer than {max} bytes"));
     }
     if text.chars().any(char::is_control) {
-        return Err(Code::InvalidField.because(format!("{field} holds a control character")));
+        return refuse("holds a control character");
     }
     Ok(Some(text).filter(|text| !text.is_empty()))
 }

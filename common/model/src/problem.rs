@@ -84,12 +84,17 @@ codes! {
     ChunkFailed "chunk_failed" 500 "The row's part of the job could not be processed",
     Internal "internal" 500 "The server failed",
     Unavailable "unavailable" 503 "The store or the queue cannot be reached",
+    Upgrading "upgrading" 503 "The installation is being upgraded",
     Overloaded "overloaded" 503 "The server has too much to do",
 }
 
 impl Code {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|code| code.name() == name)
+    }
+
     pub fn because(self, message: impl Into<String>) -> Problem {
-        Problem { code: self, message: message.into() }
+        Problem { code: self, message: message.into(), field: None }
     }
 }
 
@@ -102,8 +107,7 @@ impl Serialize for Code {
 impl<'de> Deserialize<'de> for Code {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let name = compact_str::CompactString::deserialize(deserializer)?;
-        let known = Self::ALL.iter().find(|code| code.name() == name);
-        known.copied().ok_or_else(|| de::Error::custom(format!("unknown error code {name}")))
+        Self::named(&name).ok_or_else(|| de::Error::custom(format!("unknown error code {name}")))
     }
 }
 
@@ -114,6 +118,18 @@ pub struct Problem {
     #[schema(value_type = String, example = "url_invalid")]
     pub code: Code,
     pub message: String,
+    /// The field or option at fault, by its name in the API, if it is one.
+    pub field: Option<String>,
+}
+
+impl Problem {
+    pub fn with_field(self, name: &str) -> Self {
+        Self { field: Some(name.to_owned()), ..self }
+    }
+
+    pub fn not_found(what: &str) -> Self {
+        Code::NotFound.because(format!("there is no such {what}"))
+    }
 }
 
 /// A user's text for use in a message: quoted, escaped and short.

@@ -1,14 +1,13 @@
-//! Sending visitors to different destinations by who they are, or by lot.
+//! Sending visitors to different destinations by who they are, or at random for an A/B test.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::api::{RuleFields, VariantFields};
 use crate::clicks::{Agent, Country, Device};
 use crate::{Code, LongUrl, Problem, limits, quote};
 
-/// A visitor's place in a split is a number below this.
-pub const LOTS: u32 = 1_000_000;
+/// Each visitor to a split is put in one of this many buckets, which the sides share by weight.
+pub const SPLIT_BUCKETS: u32 = 1_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rule {
@@ -20,14 +19,42 @@ pub struct Rule {
     pub variants: Vec<(LongUrl, u16)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum DeviceRule {
     Mobile,
     Tablet,
     Desktop,
     Ios,
     Android,
+}
+
+/// Conditions, which must all hold, and either `longUrl` or `split`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct RuleFields {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<DeviceRule>,
+    /// A two-letter code, such as `DE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub country: Option<String>,
+    /// The visitor's first language. `pt` also matches `pt-BR`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub long_url: Option<String>,
+    /// An A/B test. A visitor stays on one side.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split: Option<Vec<VariantFields>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct VariantFields {
+    pub long_url: String,
+    #[schema(minimum = 1, maximum = 65535)]
+    pub weight: u16,
 }
 
 /// What rules can ask about a visitor.
@@ -40,7 +67,7 @@ pub struct Visitor<'a> {
 
 impl DeviceRule {
     fn name(self) -> &'static str {
-        ["mobile", "tablet", "desktop", "ios", "android"][self as usize]
+        self.into()
     }
 
     fn matches(self, agent: &Agent) -> bool {
@@ -127,9 +154,9 @@ impl Rule {
             && self.language.as_deref().is_none_or(speaks)
     }
 
-    pub fn destination(&self, lot: u32) -> Option<&LongUrl> {
+    pub fn destination(&self, bucket: u32) -> Option<&LongUrl> {
         let total: u64 = self.variants.iter().map(|(_, weight)| u64::from(*weight)).sum();
-        let point = u64::from(lot) * total / u64::from(LOTS);
+        let point = u64::from(bucket) * total / u64::from(SPLIT_BUCKETS);
         let mut reached = 0;
         self.variants.iter().find_map(|(url, weight)| {
             reached += u64::from(*weight);
@@ -155,14 +182,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_split_shares_the_lots_by_weight() {
+    fn a_split_shares_the_buckets_by_weight() {
         let fields = json!({"split": [
             {"longUrl": "https://example.com/a", "weight": 1},
             {"longUrl": "https://example.com/b", "weight": 3},
         ]});
         let rule = Rule::parse(serde_json::from_value(fields).unwrap()).unwrap();
-        let side = |lot| rule.destination(lot).unwrap().as_str().chars().last().unwrap();
-        assert_eq!([side(0), side(249_999), side(250_000), side(LOTS - 1)], ['a', 'a', 'b', 'b']);
+        let side = |bucket| rule.destination(bucket).unwrap().as_str().chars().last().unwrap();
+        assert_eq!([side(0), side(249_999), side(250_000), side(SPLIT_BUCKETS - 1)], ['a', 'a', 'b', 'b']);
     }
 
     #[test]

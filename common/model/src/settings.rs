@@ -1,13 +1,11 @@
 //! The fields that change how a link behaves. All of them are part of its key.
 
-use std::collections::BTreeMap;
-
 use percent_encoding::utf8_percent_encode;
 use serde::{Deserialize, Serialize};
 
 use crate::query::COMPONENT;
 use crate::rules::Rule;
-use crate::{Code, LongUrl, Origin, Problem, Time, limits};
+use crate::{Code, LongUrl, Origin, Problem, Time, Utm, limits};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Settings {
@@ -21,31 +19,6 @@ pub struct Settings {
     pub fallback_url: Option<LongUrl>,
     pub utm: Utm,
     pub rules: Vec<Rule>,
-}
-
-pub type Utm = BTreeMap<UtmField, String>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum UtmField {
-    Source,
-    Medium,
-    Campaign,
-    Term,
-    Content,
-}
-
-impl UtmField {
-    pub const ALL: [Self; 5] = [Self::Source, Self::Medium, Self::Campaign, Self::Term, Self::Content];
-
-    /// Its name in the API.
-    pub fn field(self) -> &'static str {
-        ["utmSource", "utmMedium", "utmCampaign", "utmTerm", "utmContent"][self as usize]
-    }
-
-    /// Its name in a URL.
-    pub fn parameter(self) -> &'static str {
-        ["utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content"][self as usize]
-    }
 }
 
 impl Settings {
@@ -63,11 +36,13 @@ impl Settings {
     /// Checks what no single field can show.
     pub(crate) fn check(&self) -> Result<(), Problem> {
         if self.not_before.zip(self.expires_at).is_some_and(|(start, end)| start >= end) {
-            return Err(Code::InvalidField.because("notBefore must be earlier than expiresAt"));
+            return Err(Code::InvalidField
+                .because("notBefore must be earlier than expiresAt")
+                .with_field("notBefore"));
         }
         if self.destinations().map(|url| url.as_str().len()).sum::<usize>() > limits::DESTINATIONS_BYTES {
             let message = format!("the URLs of rules hold more than {} bytes", limits::DESTINATIONS_BYTES);
-            return Err(Code::InvalidField.because(message));
+            return Err(Code::InvalidField.because(message).with_field("rules"));
         }
         Ok(())
     }
@@ -77,20 +52,32 @@ impl Settings {
         if unique.is_none() && *self == Self::default() {
             return String::new();
         }
+        // Taken apart in full, so that the compiler asks how each new field enters the key.
+        let Self {
+            expires_at,
+            not_before,
+            max_clicks,
+            forward_query,
+            redirect_status,
+            cache_seconds,
+            fallback_url,
+            utm,
+            rules,
+        } = self;
         let seconds = |time: Time| time.seconds().to_string();
-        let rules: Vec<_> = self.rules.iter().map(Rule::canonical).collect();
+        let rules: Vec<_> = rules.iter().map(Rule::canonical).collect();
         let mut pairs = vec![
-            ("cacheSeconds", (self.cache_seconds > 0).then(|| self.cache_seconds.to_string())),
-            ("expiresAt", self.expires_at.map(seconds)),
-            ("fallbackUrl", self.fallback_url.as_ref().map(LongUrl::to_string)),
-            ("forwardQuery", self.forward_query.then(|| "true".to_owned())),
-            ("maxClicks", self.max_clicks.map(|max| max.to_string())),
-            ("notBefore", self.not_before.map(seconds)),
-            ("redirectStatus", self.redirect_status.map(|status| status.to_string())),
+            ("cacheSeconds", (*cache_seconds > 0).then(|| cache_seconds.to_string())),
+            ("expiresAt", expires_at.map(seconds)),
+            ("fallbackUrl", fallback_url.as_ref().map(LongUrl::to_string)),
+            ("forwardQuery", forward_query.then(|| "true".to_owned())),
+            ("maxClicks", max_clicks.map(|max| max.to_string())),
+            ("notBefore", not_before.map(seconds)),
+            ("redirectStatus", redirect_status.map(|status| status.to_string())),
             ("rules", (!rules.is_empty()).then(|| rules.join("\n"))),
             ("unique", unique.map(|origin| format!("{}:{}", origin.job, origin.row))),
         ];
-        pairs.extend(self.utm.iter().map(|(name, value)| (name.field(), Some(value.clone()))));
+        pairs.extend(utm.iter().map(|(field, value)| (field.name(), Some(value.clone()))));
         pairs.retain(|(_, value)| value.is_some());
         pairs.sort_unstable();
         let encode = |(name, value): (&str, Option<String>)| {
@@ -104,8 +91,9 @@ impl Settings {
 mod tests {
     use serde_json::json;
 
+    use crate::Origin;
     use crate::job::JobId;
-    use crate::{Defaults, Draft, Origin};
+    use crate::samples::draft;
 
     #[test]
     fn the_canonical_form_is_sorted_and_escaped() {
@@ -115,9 +103,8 @@ mod tests {
             "forwardQuery": true, "fallbackUrl": "https://example.com/f", "cacheSeconds": 60,
             "rules": [{"country": "de", "longUrl": "https://example.de/"}],
         });
-        let draft = Draft::new(serde_json::from_value(fields).unwrap(), &Defaults::default()).unwrap();
         assert_eq!(
-            draft.settings.canonical(Some(Origin { job: JobId::from_bytes([0; 16]), row: 4 })),
+            draft(fields).settings.canonical(Some(Origin { job: JobId::from_bytes([0; 16]), row: 4 })),
             "cacheSeconds=60&fallbackUrl=https%3A%2F%2Fexample.com%2Ff&forwardQuery=true&maxClicks=3\
              &notBefore=2177452800&redirectStatus=301&rules=%2CDE%2C%201%20https%3A%2F%2Fexample.de%2F\
              &unique=00000000-0000-0000-0000-000000000000%3A4&utmCampaign=c&utmSource=a%26b"

@@ -38,13 +38,18 @@ impl Site {
         format!("{}{}", self.scheme, self.host)
     }
 
-    pub fn name_of<'a>(&'a self, domain: &'a Domain) -> &'a str {
-        if domain.is_default() { self.host.as_str() } else { domain.as_str() }
+    pub fn name_of<'a>(&'a self, domain: &'a Domain) -> &'a Domain {
+        if domain.is_default() { &self.host } else { domain }
+    }
+
+    /// Links store the default domain without its name, so that the base URL can change.
+    pub fn stored_form(&self, domain: Domain) -> Domain {
+        if domain == self.host { Domain::DEFAULT } else { domain }
     }
 
     pub fn short_url(&self, link: &LinkId) -> String {
         let mut url = String::with_capacity(48);
-        url.extend([self.scheme, self.name_of(&link.domain), "/"]);
+        url.extend([self.scheme, self.name_of(&link.domain).as_str(), "/"]);
         let _ = write!(url, "{}", link.key.in_path());
         url
     }

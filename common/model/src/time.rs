@@ -1,6 +1,6 @@
 use std::fmt;
 use std::ops::{Add, Sub};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -12,10 +12,6 @@ use utoipa::ToSchema;
 pub struct Time(i64);
 
 impl Time {
-    pub fn now() -> Self {
-        Self::default() + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
-    }
-
     pub const fn from_millis(millis: i64) -> Self {
         Self(millis)
     }

@@ -1,30 +1,21 @@
-//! The queue, in the product's own terms.
+//! The queue, with typed messages.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
-use linkmill_model::WorkspaceName;
+use linkmill_backend::{Lane, Queue};
 use linkmill_model::clicks::ClickBatch;
-use linkmill_model::job::{ChunkMessage, Job, JobId};
-use serde::{Deserialize, Serialize};
+use linkmill_model::job::{ChunkMessage, Job};
 use tokio::sync::broadcast::{self, error::RecvError};
 
-use crate::codec::{Record, records};
+use crate::codec::Record;
+use crate::records::JobEnded;
 use crate::{Error, Result};
-use linkmill_backend::{DeadLetter, Lane, Queue};
 
 #[derive(Clone)]
 pub struct Bus(Arc<dyn Queue>);
 
-/// A hint that saves those who wait for a job from polling.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct JobEnded {
-    pub workspace: WorkspaceName,
-    pub job: JobId,
-    /// Whether the end left an event for the notifier.
-    pub has_event: bool,
-}
-
+/// The announcements of jobs that have ended.
 pub struct Endings(broadcast::Receiver<Bytes>);
 
 /// A click batch, ready to be published.
@@ -32,12 +23,6 @@ pub struct Endings(broadcast::Receiver<Bytes>);
 pub struct PackedClicks {
     bytes: Bytes,
     pub clicks: u64,
-}
-
-records! {
-    ChunkMessage: "chunk message",
-    ClickBatch: "click batch" compressed,
-    JobEnded: "announcement",
 }
 
 impl Bus {
@@ -71,24 +56,13 @@ impl Bus {
     }
 
     pub fn read_clicks(body: &[u8]) -> Result<ClickBatch> {
-        Some(ClickBatch::decode(body)?)
-            .filter(|batch| batch.clicks.is_sound())
-            .ok_or(Error::Corrupt(ClickBatch::NAME))
-    }
-
-    /// What a dead letter holds, for an operator.
-    pub fn describe(letter: &DeadLetter) -> String {
-        let described = match letter.lane {
-            Lane::Clicks => Self::read_clicks(&letter.body)
-                .map(|batch| format!("{} clicks from {}", PackedClicks::count(&batch), batch.clicks.start)),
-            _ => Self::read_chunk(&letter.body)
-                .map(|message| format!("chunk {} of job {}", message.chunk, message.job)),
-        };
-        described.unwrap_or_else(|_| format!("{} bytes that cannot be read", letter.body.len()))
+        let batch = ClickBatch::decode(body)?;
+        if batch.clicks.is_well_formed() { Ok(batch) } else { Err(Error::Corrupt(ClickBatch::NAME)) }
     }
 }
 
 impl Endings {
+    /// Announcements are only hints, so those that were missed or cannot be read are passed over.
     pub async fn next(&mut self) -> JobEnded {
         loop {
             match self.0.recv().await.map(|bytes| JobEnded::decode(&bytes)) {
@@ -102,14 +76,10 @@ impl Endings {
 
 impl PackedClicks {
     pub fn new(batch: &ClickBatch) -> Self {
-        Self { bytes: batch.encode(), clicks: Self::count(batch) }
+        Self { bytes: batch.encode(), clicks: batch.clicks.count() }
     }
 
     pub fn size(&self) -> usize {
         self.bytes.len()
-    }
-
-    fn count(batch: &ClickBatch) -> u64 {
-        batch.clicks.entries.iter().map(|click| u64::from(click.count)).sum()
     }
 }

@@ -1,80 +1,39 @@
 use std::hash::BuildHasher;
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::fast::FixedState;
-use tokio::sync::{Mutex, MutexGuard};
+use linkmill_backend::{Consistency, ItemKey, Store};
+use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use crate::Result;
 use crate::codec::Record;
-use crate::repo::{PendingPages, SerialLease};
-use crate::transaction::Transaction;
-use linkmill_backend::{Consistency, ItemKey, RecordKind, Store, limits};
+use crate::keys::RecordKey;
+use crate::{Result, compute};
 
-/// The way to every repository. Clones share one store.
+/// A store of typed records. Reading is here, and writing in [`Db::transact`]. Clones share one store.
 #[derive(Clone)]
 pub struct Db(Arc<Shared>);
 
 struct Shared {
     store: Arc<dyn Store>,
-    turns: [Mutex<()>; 256],
-    serials: Mutex<SerialLease>,
-    pending_pages: PendingPages,
-}
-
-/// Where a record of type `T` is kept.
-pub(crate) struct Slot<T> {
-    pub key: ItemKey,
-    record: PhantomData<fn() -> T>,
-}
-
-impl<T> Slot<T> {
-    pub fn new(table: RecordKind, partition: &[&[u8]], sort: &[&[u8]]) -> Self {
-        Self { key: ItemKey::new(table, partition, sort), record: PhantomData }
-    }
-
-    pub fn with_sort(&self, sort: &[u8]) -> Self {
-        Self { key: self.key.with_sort(sort), record: PhantomData }
-    }
+    locks: [Arc<Mutex<()>>; 256],
 }
 
 impl Db {
     pub fn new(store: Arc<dyn Store>) -> Self {
-        let turns = std::array::from_fn(|_| Mutex::default());
-        Self(Arc::new(Shared {
-            store,
-            turns,
-            serials: Mutex::default(),
-            pending_pages: PendingPages::default(),
-        }))
+        Self(Arc::new(Shared { store, locks: std::array::from_fn(|_| Arc::default()) }))
     }
 
-    /// Fails while the store can take no new work.
-    pub fn check_room(&self) -> Result<()> {
-        Ok(self.store().check_room()?)
-    }
-
-    pub(crate) fn store(&self) -> &dyn Store {
+    /// The store itself, for work on items whose types do not matter, such as a backup.
+    pub fn store(&self) -> &dyn Store {
         &*self.0.store
     }
 
-    pub(crate) fn serial_lease(&self) -> &Mutex<SerialLease> {
-        &self.0.serials
-    }
-
-    pub(crate) fn pending_pages(&self) -> &PendingPages {
-        &self.0.pending_pages
-    }
-
     /// Queues this process's writers of a busy record, who would otherwise spoil each other's
-    /// commits. Nothing relies on it for correctness. Records share locks, so never hold two.
-    pub(crate) async fn turn<T>(&self, slot: &Slot<T>) -> MutexGuard<'_, ()> {
-        self.0.turns[FixedState::default().hash_one(&slot.key) as usize % self.0.turns.len()].lock().await
-    }
-
-    pub(crate) fn transaction(&self) -> Transaction<'_> {
-        Transaction::new(self)
+    /// commits. Nothing relies on it for correctness. Records share locks, so never take two at once.
+    pub async fn lock<T>(&self, key: &RecordKey<T>) -> OwnedMutexGuard<()> {
+        let index = FixedState::default().hash_one(&key.item) as usize % self.0.locks.len();
+        Arc::clone(&self.0.locks[index]).lock_owned().await
     }
 
     pub(crate) async fn get_bytes(&self, keys: &[ItemKey]) -> Result<Vec<Option<Bytes>>> {
@@ -84,34 +43,32 @@ impl Db {
         Ok(self.store().get(keys, Consistency::Strong).await?)
     }
 
-    pub(crate) async fn get<T: Record>(&self, slot: &Slot<T>) -> Result<Option<T>> {
-        let found = self.get_bytes(std::slice::from_ref(&slot.key)).await?;
+    pub async fn get<T: Record>(&self, key: &RecordKey<T>) -> Result<Option<T>> {
+        let found = self.get_bytes(std::slice::from_ref(&key.item)).await?;
         decode(found.first().and_then(Option::as_ref))
     }
 
-    pub(crate) async fn get_many<T: Record>(&self, slots: Vec<Slot<T>>) -> Result<Vec<Option<T>>> {
-        let keys: Vec<_> = slots.into_iter().map(|slot| slot.key).collect();
-        self.get_bytes(&keys).await?.iter().map(|found| decode(found.as_ref())).collect()
+    /// From a replica, if the store has one. The answer may be old, and `None` proves nothing.
+    pub async fn get_nearby<T: Record>(&self, key: &RecordKey<T>) -> Result<Option<T>> {
+        let found = self.store().get(std::slice::from_ref(&key.item), Consistency::Eventual).await?;
+        decode(found.first().and_then(Option::as_ref))
     }
 
-    /// Writes the record, unless there is one. Returns the one that is there afterwards.
-    pub(crate) async fn get_or_insert<T: Record>(&self, slot: &Slot<T>, record: T) -> Result<T> {
-        let in_the_way = self.store().insert(vec![(slot.key.clone(), record.encode())]).await?;
-        Ok(decode(in_the_way.first().and_then(Option::as_ref))?.unwrap_or(record))
+    /// Two records of different types, in one call to the store.
+    pub async fn get_both<A: Record, B: Record>(
+        &self,
+        first: RecordKey<A>,
+        second: RecordKey<B>,
+    ) -> Result<(Option<A>, Option<B>)> {
+        let mut found = self.get_bytes(&[first.item, second.item]).await?.into_iter();
+        Ok((decode(found.next().flatten().as_ref())?, decode(found.next().flatten().as_ref())?))
     }
 
-    /// Deletes whatever is there, in as many commits as it takes.
-    pub(crate) async fn delete_all(&self, keys: Vec<ItemKey>) -> Result<()> {
-        for keys in keys.chunks(limits::CHANGES) {
-            let mut tx = self.transaction();
-            loop {
-                keys.iter().cloned().for_each(|key| tx.delete_key(key));
-                if tx.commit().await? {
-                    break;
-                }
-            }
-        }
-        Ok(())
+    /// One answer for each key, in order.
+    pub async fn get_many<T: Record>(&self, keys: Vec<RecordKey<T>>) -> Result<Vec<Option<T>>> {
+        let keys: Vec<_> = keys.into_iter().map(|key| key.item).collect();
+        let found = self.get_bytes(&keys).await?;
+        compute(found.len(), || found.iter().map(|bytes| decode(bytes.as_ref())).collect())
     }
 }
 

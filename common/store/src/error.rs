@@ -9,6 +9,9 @@ pub enum Error {
     Unavailable(Box<dyn std::error::Error + Send + Sync>),
     #[error("a stored {0} cannot be read")]
     Corrupt(&'static str),
+    /// It is not damaged, and must be left as it is for a process that understands it.
+    #[error("a stored {0} was written by a newer linkmill")]
+    Newer(&'static str),
     #[error("the store's limits were exceeded: {0}")]
     OverLimit(&'static str),
     /// The request was wrong, not the store.
@@ -46,6 +49,10 @@ impl From<Error> for Problem {
             Error::Unavailable(cause) => {
                 tracing::warn!(%cause, "the store or the queue is unavailable");
                 Code::Unavailable.because("the store or the queue cannot be reached: try again shortly")
+            }
+            Error::Newer(_) => {
+                tracing::warn!(%error, "this process needs an upgrade");
+                Code::Upgrading.because(format!("{error}: try again shortly"))
             }
             Error::Corrupt(_) | Error::OverLimit(_) => {
                 tracing::error!(%error, "a request failed");

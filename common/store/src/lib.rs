@@ -1,21 +1,30 @@
-//! The store, queue and cache traits, and a repository for each record.
+//! How the product's records are kept: their keys, their bytes, transactions, and upgrades.
 //!
-//! Only this crate knows stored keys and encodings.
+//! Nothing here decides what may be stored. That is the engine's job.
 
+mod actor;
+mod background;
 mod bus;
 mod codec;
 mod db;
 mod error;
+pub mod format;
 #[cfg(test)]
 mod golden;
-mod patience;
-mod repo;
+pub mod keys;
+pub mod records;
+pub mod repo;
 mod scan;
 mod transaction;
+pub mod upgrade;
+mod versions;
 
-pub use bus::{Bus, Endings, JobEnded, PackedClicks};
+pub use actor::Actor;
+pub use background::{compute, with_retries};
+pub use bus::{Bus, Endings, PackedClicks};
+pub use codec::Record;
 pub use db::Db;
 pub use error::{Error, Result};
-pub use patience::{compute, patiently};
-pub use repo::*;
-pub use scan::{Cursor, Page};
+pub use keys::RecordKey;
+pub use scan::{Cursor, Page, PageRequest, Scan};
+pub use transaction::Transaction;

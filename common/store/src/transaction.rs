@@ -1,107 +1,169 @@
-//! Optimistic transactions: read, decide, write, and start over if anything written has changed.
+//! Optimistic transactions: read, decide, write, and start over if a record has changed meanwhile.
 //!
 //! ```text
-//! let mut tx = db.transaction();
-//! loop {
-//!     let count = tx.get(&slot).await?.unwrap_or(0);
-//!     tx.put(&slot, &(count + 1));
-//!     if tx.commit().await? { break; }
-//! }
+//! db.transact(&actor, async |tx| {
+//!     let count = tx.get(&key).await?.unwrap_or(0) + 1;
+//!     tx.put(&key, &count);
+//!     Ok(count)
+//! }).await
 //! ```
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashMap;
+use linkmill_backend::{Action, Change, Condition, ItemKey, limits};
+use parking_lot::Mutex;
+use tokio::sync::OwnedMutexGuard;
 
 use crate::codec::Record;
-use crate::db::{Db, Slot, decode};
-use crate::{Error, Result};
-use linkmill_backend::{Action, Change, Condition, ItemKey};
+use crate::db::{Db, decode};
+use crate::keys::RecordKey;
+use crate::{Actor, Error, Result};
 
 const MAX_CONFLICTS: u32 = 100;
+const CONFLICTS_WITHOUT_A_PAUSE: u32 = 2;
+const LONGEST_PAUSE_MS: u32 = 200;
 
-pub(crate) struct Transaction<'a> {
-    pub db: &'a Db,
-    read: HashMap<ItemKey, Option<Bytes>>,
-    writes: HashMap<ItemKey, Action>,
-    conflicts: u32,
+/// One attempt at a transaction. Its writes are held back until the attempt has returned.
+pub struct Transaction(Arc<Attempt>);
+
+struct Attempt {
+    db: Db,
+    actor: Actor,
+    is_retry: bool,
+    state: Mutex<State>,
 }
 
-impl<'a> Transaction<'a> {
-    pub fn new(db: &'a Db) -> Self {
-        Self { db, read: HashMap::default(), writes: HashMap::default(), conflicts: 0 }
+#[derive(Default)]
+struct State {
+    read: HashMap<ItemKey, Option<Bytes>>,
+    writes: HashMap<ItemKey, Action>,
+    lock: Option<OwnedMutexGuard<()>>,
+}
+
+impl Db {
+    /// Runs `step`, and commits what it wrote, all or nothing. If one of those records has changed
+    /// since `step` read it, `step` runs again. If `step` fails, nothing is written.
+    ///
+    /// A record that is only read is not checked, unless `step` calls [`Transaction::check`].
+    pub async fn transact<T, F>(&self, actor: &Actor, step: impl Fn(Transaction) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        for conflicts in 0..=MAX_CONFLICTS {
+            if conflicts > CONFLICTS_WITHOUT_A_PAUSE {
+                let longest = conflicts.pow(2).min(LONGEST_PAUSE_MS);
+                tokio::time::sleep(Duration::from_millis(fastrand::u32(..longest).into())).await;
+            }
+            let attempt = Arc::new(Attempt {
+                db: self.clone(),
+                actor: actor.clone(),
+                is_retry: conflicts > 0,
+                state: Mutex::default(),
+            });
+            let answer = step(Transaction(Arc::clone(&attempt))).await?;
+            if attempt.commit().await? {
+                return Ok(answer);
+            }
+        }
+        Err(Error::unavailable("too many writers want the same record"))
     }
 
-    /// Reads in one call what later `get`s will ask for.
-    pub async fn prefetch(&mut self, mut keys: Vec<ItemKey>) -> Result<()> {
-        keys.retain(|key| !self.read.contains_key(key));
-        let values = self.db.get_bytes(&keys).await?;
-        self.read.extend(keys.into_iter().zip(values));
+    /// Deletes whatever is there, in as many commits as it takes.
+    pub async fn delete_all(&self, actor: &Actor, keys: &[ItemKey]) -> Result<()> {
+        for keys in keys.chunks(limits::CHANGES) {
+            self.transact(actor, async |tx| {
+                tx.0.state.lock().writes.extend(keys.iter().map(|key| (key.clone(), Action::Delete)));
+                Ok(())
+            })
+            .await?;
+        }
         Ok(())
     }
+}
 
-    /// Reads the record as it was before this transaction. Writing it then requires that it still is.
-    pub async fn get<T: Record>(&mut self, slot: &Slot<T>) -> Result<Option<T>> {
-        if !self.read.contains_key(&slot.key) {
-            self.prefetch(vec![slot.key.clone()]).await?;
-        }
-        decode(self.read.get(&slot.key).and_then(Option::as_ref))
-    }
-
-    pub fn put<T: Record>(&mut self, slot: &Slot<T>, record: &T) {
-        self.put_encoded(slot, record.encode());
-    }
-
-    pub fn put_encoded<T>(&mut self, slot: &Slot<T>, record: Bytes) {
-        self.change(slot, Action::Put(record));
-    }
-
-    /// Goes on as if the record had been read and found missing.
-    pub fn expect_absent<T>(&mut self, slot: &Slot<T>) {
-        self.read.insert(slot.key.clone(), None);
-    }
-
-    pub fn delete<T>(&mut self, slot: &Slot<T>) {
-        self.change(slot, Action::Delete);
-    }
-
-    pub fn delete_key(&mut self, key: ItemKey) {
-        self.writes.insert(key, Action::Delete);
-    }
-
-    /// Requires that a record that was read has not changed, without writing it.
-    pub fn check<T>(&mut self, slot: &Slot<T>) {
-        self.change(slot, Action::Check);
-    }
-
-    fn change<T>(&mut self, slot: &Slot<T>, action: Action) {
-        self.writes.insert(slot.key.clone(), action);
-    }
-
-    /// False if it has to start over. Either way, it forgets all that was read and written.
-    pub async fn commit(&mut self) -> Result<bool> {
+impl Attempt {
+    async fn commit(&self) -> Result<bool> {
+        let State { mut read, writes, lock: _lock } = std::mem::take(&mut *self.state.lock());
         let change = |(key, action)| {
-            let condition = match self.read.remove(&key) {
+            let condition = match read.remove(&key) {
                 None => Condition::Any,
                 Some(None) => Condition::Absent,
                 Some(Some(bytes)) => Condition::Equals(bytes),
             };
             Change { key, condition, action }
         };
-        let changes: Vec<_> = self.writes.drain().map(change).collect();
-        self.read.clear();
-        if changes.is_empty() || self.db.store().commit(changes).await? {
+        let changes: Vec<_> = writes.into_iter().map(change).collect();
+        if changes.is_empty() {
             return Ok(true);
         }
-        self.conflicts += 1;
-        if self.conflicts > MAX_CONFLICTS {
-            return Err(Error::unavailable("too many writers want the same record"));
+        tracing::trace!(actor = %self.actor, changes = changes.len(), "committing");
+        Ok(self.db.store().commit(changes).await?)
+    }
+}
+
+impl Transaction {
+    pub fn actor(&self) -> &Actor {
+        &self.0.actor
+    }
+
+    /// Whether an earlier attempt's commit was refused. It may still have been applied: when an
+    /// adapter sends a commit twice, the second finds the first in its way.
+    pub fn is_retry(&self) -> bool {
+        self.0.is_retry
+    }
+
+    /// Takes [`Db::lock`] for a busy record, and keeps it until this attempt's commit is answered.
+    pub async fn lock<T>(&self, key: &RecordKey<T>) {
+        let lock = self.0.db.lock(key).await;
+        self.0.state.lock().lock = Some(lock);
+    }
+
+    /// Reads in one call what later `get`s will ask for.
+    pub async fn prefetch(&self, mut keys: Vec<ItemKey>) -> Result<()> {
+        {
+            let state = self.0.state.lock();
+            keys.retain(|key| !state.read.contains_key(key));
         }
-        if self.conflicts > 2 {
-            let longest = u64::from(self.conflicts.pow(2)).min(200);
-            tokio::time::sleep(Duration::from_millis(fastrand::u64(..longest))).await;
+        let values = self.0.db.get_bytes(&keys).await?;
+        self.0.state.lock().read.extend(keys.into_iter().zip(values));
+        Ok(())
+    }
+
+    /// Reads the record as it was before this transaction, even after a `put` of it.
+    pub async fn get<T: Record>(&self, key: &RecordKey<T>) -> Result<Option<T>> {
+        if !self.0.state.lock().read.contains_key(&key.item) {
+            self.prefetch(vec![key.item.clone()]).await?;
         }
-        Ok(false)
+        decode(self.0.state.lock().read.get(&key.item).and_then(Option::as_ref))
+    }
+
+    /// Saves a read where the record cannot exist yet. Writing it then requires that it does not.
+    pub fn expect_absent<T>(&self, key: &RecordKey<T>) {
+        self.0.state.lock().read.insert(key.item.clone(), None);
+    }
+
+    pub fn put<T: Record>(&self, key: &RecordKey<T>, record: &T) {
+        self.put_encoded(key, record.encode());
+    }
+
+    /// For a large record, so that it is encoded once and not for each attempt.
+    pub fn put_encoded<T>(&self, key: &RecordKey<T>, record: Bytes) {
+        self.change(key, Action::Put(record));
+    }
+
+    pub fn delete<T>(&self, key: &RecordKey<T>) {
+        self.change(key, Action::Delete);
+    }
+
+    /// Requires that a record that was read has not changed, without writing it.
+    pub fn check<T>(&self, key: &RecordKey<T>) {
+        self.change(key, Action::Check);
+    }
+
+    fn change<T>(&self, key: &RecordKey<T>, action: Action) {
+        self.0.state.lock().writes.insert(key.item.clone(), action);
     }
 }

@@ -1,28 +1,22 @@
 use axum::Json;
 use axum::extract::State;
 use http::StatusCode;
-use linkmill_model::Time;
 use linkmill_model::api::{ApiKeyView, List, Me, NewApiKey, PageQuery, WorkspaceQuery};
-use linkmill_model::team::ApiKey;
 
-use super::caller::Caller;
-use super::extract::{Body, Paging, Query, Segment, list};
-use super::{Answer, AppState};
-use crate::app::Service;
+use super::auth::Auth;
+use super::extract::{Paging, Segment, list};
+use super::json_body::JsonBody;
+use super::state::ApiState;
+use crate::problem::Answer;
+use crate::query::Query;
 
 /// Who the key is
 #[utoipa::path(
     get, path = "/api/v1/me", tag = "Teams", security(("key" = ["read"])),
     responses((status = 200, description = "Its workspace and its rights.", body = Me))
 )]
-pub async fn me(State(app): AppState, caller: Caller) -> Json<Me> {
-    Json(Me {
-        workspace: caller.workspace.to_string(),
-        scopes: caller.access().scopes(),
-        operator: caller.is_operator(),
-        base_url: app.directory.peek().site.base_url(),
-        read_only: app.settings.service != Service::Everything,
-    })
+pub async fn me(State(api): ApiState, Auth(caller): Auth) -> Json<Me> {
+    Json(api.engine.api_keys().describe(&caller))
 }
 
 /// List API keys
@@ -31,13 +25,12 @@ pub async fn me(State(app): AppState, caller: Caller) -> Json<Me> {
     responses((status = 200, description = "The workspace's keys, without their secret part.", body = List<ApiKeyView>))
 )]
 pub async fn list_keys(
-    State(app): AppState,
-    caller: Caller,
+    State(api): ApiState,
+    Auth(caller): Auth,
     Query(query): Query<WorkspaceQuery>,
-    paging: Paging,
+    Paging(page): Paging,
 ) -> Answer<Json<List<ApiKeyView>>> {
-    let workspace = caller.acting_in(query.workspace.as_deref())?;
-    Ok(list(app.db.api_keys().list(&workspace, paging.after, paging.limit).await?, Into::into))
+    Ok(list(api.engine.api_keys().list(&caller, query.workspace.as_deref(), page).await?))
 }
 
 /// Make an API key
@@ -48,16 +41,11 @@ pub async fn list_keys(
     responses((status = 201, description = "The key, which is never shown again.", body = ApiKeyView))
 )]
 pub async fn create_key(
-    State(app): AppState,
-    caller: Caller,
-    Body(new, _): Body<NewApiKey>,
+    State(api): ApiState,
+    Auth(caller): Auth,
+    JsonBody(new, _): JsonBody<NewApiKey>,
 ) -> Answer<(StatusCode, Json<ApiKeyView>)> {
-    let workspace = caller.acting_in(new.workspace.as_deref())?;
-    let (key, token) = ApiKey::generate(workspace, &new, caller.key(), Time::now())?;
-    Ok((
-        StatusCode::CREATED,
-        Json(ApiKeyView { key: Some(token), ..app.db.api_keys().add(key).await?.into() }),
-    ))
+    Ok((StatusCode::CREATED, Json(api.engine.api_keys().create(&caller, new).await?)))
 }
 
 /// Get an API key
@@ -66,12 +54,12 @@ pub async fn create_key(
     responses((status = 200, description = "The key, without its secret part.", body = ApiKeyView))
 )]
 pub async fn get_key(
-    State(app): AppState,
-    caller: Caller,
+    State(api): ApiState,
+    Auth(caller): Auth,
     Segment(id): Segment,
     Query(query): Query<WorkspaceQuery>,
 ) -> Answer<Json<ApiKeyView>> {
-    Ok(Json(app.db.api_keys().get(&caller.acting_in(query.workspace.as_deref())?, &id).await?.into()))
+    Ok(Json(api.engine.api_keys().get(&caller, query.workspace.as_deref(), &id).await?))
 }
 
 /// Revoke an API key
@@ -82,12 +70,11 @@ pub async fn get_key(
     responses((status = 204, description = "Revoked."))
 )]
 pub async fn revoke_key(
-    State(app): AppState,
-    caller: Caller,
+    State(api): ApiState,
+    Auth(caller): Auth,
     Segment(id): Segment,
     Query(query): Query<WorkspaceQuery>,
 ) -> Answer<StatusCode> {
-    app.db.api_keys().revoke(&caller.acting_in(query.workspace.as_deref())?, &id).await?;
-    app.api_keys.clear();
+    api.engine.api_keys().revoke(&caller, query.workspace.as_deref(), &id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,13 +1,10 @@
 use axum::extract::State;
 use axum::response::Response;
-use linkmill_files::BackupWriter;
-use linkmill_store::Error;
-use secrecy::ExposeSecret;
 
-use super::caller::Caller;
+use super::auth::Auth;
 use super::download::download;
-use super::{Answer, AppState};
-use crate::app::Service;
+use super::state::ApiState;
+use crate::problem::Answer;
 
 /// Download a backup
 ///
@@ -16,16 +13,8 @@ use crate::app::Service;
     get, path = "/api/v1/backup", tag = "Operations", security(("key" = ["operator"])),
     responses((status = 200, description = "It ends with a checksum.", content(("application/octet-stream"))))
 )]
-pub async fn backup(State(app): AppState, _: Caller) -> Answer<Response> {
-    download(app, "application/octet-stream", "linkmill.backup", async |app, pipe| {
-        let mut file = BackupWriter::new(pipe, app.credentials.secret_text.expose_secret())
-            .map_err(Error::unavailable)?;
-        let may_write = app.settings.service != Service::ReadOnly;
-        app.db
-            .backups()
-            .dump(may_write, |key, value| file.item(key, value).map_err(Error::unavailable))
-            .await?;
-        Ok(file.finish().map_err(Error::unavailable)?)
-    })
-    .await
+pub async fn backup(State(api): ApiState, _: Auth) -> Answer<Response> {
+    let backup = api.engine.backups().prepare()?;
+    download(&api, "application/octet-stream", "linkmill.backup", async |pipe| backup.write_to(pipe).await)
+        .await
 }

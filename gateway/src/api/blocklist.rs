@@ -2,17 +2,12 @@ use axum::Json;
 use axum::extract::State;
 use http::StatusCode;
 use linkmill_model::api::{BlockedHost, List, PageQuery};
-use linkmill_model::{Code, Domain, Problem, host_of, limits};
 
-use super::caller::Caller;
-use super::error::not_found;
-use super::extract::{Body, Paging, Segment, list};
-use super::{Answer, AppState};
-
-/// A host is blocked on every port.
-fn host(text: &str) -> Result<Domain, Problem> {
-    Domain::parse(host_of(Domain::parse(text.trim().trim_start_matches("*."))?.as_str()).0)
-}
+use super::auth::Auth;
+use super::extract::{Paging, Segment, list};
+use super::json_body::JsonBody;
+use super::state::ApiState;
+use crate::problem::Answer;
 
 /// List blocked hosts
 #[utoipa::path(
@@ -20,14 +15,11 @@ fn host(text: &str) -> Result<Domain, Problem> {
     responses((status = 200, description = "By name.", body = List<BlockedHost>))
 )]
 pub async fn list_blocked_hosts(
-    State(app): AppState,
-    _: Caller,
-    paging: Paging,
+    State(api): ApiState,
+    _: Auth,
+    Paging(page): Paging,
 ) -> Answer<Json<List<BlockedHost>>> {
-    let directory = app.directory.fresh().await?;
-    Ok(list(paging.cut(directory.blocked_hosts().collect(), |host| host.as_str()), |host| BlockedHost {
-        host: host.to_string(),
-    }))
+    Ok(list(api.engine.blocklist().list(page).await?))
 }
 
 /// Block a host
@@ -38,19 +30,11 @@ pub async fn list_blocked_hosts(
     responses((status = 201, description = "The host, as it is matched.", body = BlockedHost))
 )]
 pub async fn block_host(
-    State(app): AppState,
-    _: Caller,
-    Body(new, _): Body<BlockedHost>,
+    State(api): ApiState,
+    Auth(caller): Auth,
+    JsonBody(new, _): JsonBody<BlockedHost>,
 ) -> Answer<(StatusCode, Json<BlockedHost>)> {
-    let host = host(&new.host)?;
-    if app.directory.peek().blocked_hosts().len() >= limits::BLOCKED_HOSTS {
-        return Err(Code::LimitReached
-            .because(format!("the blocklist has {} hosts at most", limits::BLOCKED_HOSTS))
-            .into());
-    }
-    app.db.directory().set_blocked(&host, true).await?;
-    app.see_changes().await;
-    Ok((StatusCode::CREATED, Json(BlockedHost { host: host.to_string() })))
+    Ok((StatusCode::CREATED, Json(api.engine.blocklist().add(&caller, &new.host).await?)))
 }
 
 /// Unblock a host
@@ -58,8 +42,11 @@ pub async fn block_host(
     delete, path = "/api/v1/blocklist/{host}", tag = "Operations", security(("key" = ["operator"])), params(("host" = String, Path)),
     responses((status = 204, description = "Its links work again."))
 )]
-pub async fn unblock_host(State(app): AppState, _: Caller, Segment(name): Segment) -> Answer<StatusCode> {
-    app.db.directory().set_blocked(&host(&name).map_err(|_| not_found("host"))?, false).await?;
-    app.see_changes().await;
+pub async fn unblock_host(
+    State(api): ApiState,
+    Auth(caller): Auth,
+    Segment(name): Segment,
+) -> Answer<StatusCode> {
+    api.engine.blocklist().remove(&caller, &name).await?;
     Ok(StatusCode::NO_CONTENT)
 }

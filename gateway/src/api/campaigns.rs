@@ -3,32 +3,13 @@ use axum::extract::State;
 use axum::response::Response;
 use http::StatusCode;
 use linkmill_model::api::{CampaignPatch, CampaignView, JobView, List, NewCampaign, PageQuery};
-use linkmill_model::dates::{DateStyle, DayEdge};
-use linkmill_model::{Campaign, CampaignName, Hold, Scope};
-use linkmill_store::Page;
 
-use super::caller::Caller;
-use super::error::not_found;
-use super::extract::{Body, Paging, Segment, list};
-use super::{Answer, AppState, jobs, submit};
-use crate::app::App;
-
-async fn views(app: &App, caller: &Caller, campaigns: Vec<Campaign>) -> Answer<Vec<CampaignView>> {
-    let scope = |campaign: &Campaign| Scope {
-        workspace: caller.workspace.clone(),
-        campaign: Some(campaign.name.clone()),
-    };
-    let totals = app.db.clicks().campaign_totals(&campaigns.iter().map(scope).collect::<Vec<_>>()).await?;
-    Ok(campaigns
-        .into_iter()
-        .zip(totals)
-        .map(|(campaign, (links, clicks))| CampaignView::new(campaign, links, clicks))
-        .collect())
-}
-
-async fn view(app: &App, caller: &Caller, campaign: Campaign) -> Answer<Json<CampaignView>> {
-    Ok(Json(views(app, caller, vec![campaign]).await?.swap_remove(0)))
-}
+use super::auth::Auth;
+use super::extract::{Paging, Segment, list};
+use super::jobs::accepted;
+use super::json_body::JsonBody;
+use super::state::ApiState;
+use crate::problem::Answer;
 
 /// List campaigns
 #[utoipa::path(
@@ -36,12 +17,11 @@ async fn view(app: &App, caller: &Caller, campaign: Campaign) -> Answer<Json<Cam
     responses((status = 200, description = "By name.", body = List<CampaignView>))
 )]
 pub async fn list_campaigns(
-    State(app): AppState,
-    caller: Caller,
-    paging: Paging,
+    State(api): ApiState,
+    Auth(caller): Auth,
+    Paging(page): Paging,
 ) -> Answer<Json<List<CampaignView>>> {
-    let page = app.db.campaigns().list(&caller.workspace, paging.after, paging.limit).await?;
-    Ok(list(Page { items: views(&app, &caller, page.items).await?, next: page.next }, |view| view))
+    Ok(list(api.engine.campaigns().list(&caller, page).await?))
 }
 
 /// Make a campaign
@@ -52,12 +32,11 @@ pub async fn list_campaigns(
     responses((status = 201, description = "The campaign, which may have existed.", body = CampaignView))
 )]
 pub async fn create_campaign(
-    State(app): AppState,
-    caller: Caller,
-    Body(new, _): Body<NewCampaign>,
+    State(api): ApiState,
+    Auth(caller): Auth,
+    JsonBody(new, _): JsonBody<NewCampaign>,
 ) -> Answer<(StatusCode, Json<CampaignView>)> {
-    let campaign = app.db.campaigns().create(&caller.workspace, CampaignName::parse(&new.name)?).await?;
-    Ok((StatusCode::CREATED, view(&app, &caller, campaign).await?))
+    Ok((StatusCode::CREATED, Json(api.engine.campaigns().create(&caller, &new.name).await?)))
 }
 
 /// Get a campaign
@@ -66,11 +45,11 @@ pub async fn create_campaign(
     responses((status = 200, description = "The campaign.", body = CampaignView))
 )]
 pub async fn get_campaign(
-    State(app): AppState,
-    caller: Caller,
+    State(api): ApiState,
+    Auth(caller): Auth,
     Segment(name): Segment,
 ) -> Answer<Json<CampaignView>> {
-    view(&app, &caller, app.db.campaigns().get(&caller.scope(Some(&name))?).await?).await
+    Ok(Json(api.engine.campaigns().get(&caller, &name).await?))
 }
 
 /// Pause, resume or expire a campaign
@@ -81,20 +60,12 @@ pub async fn get_campaign(
     request_body = CampaignPatch, responses((status = 200, description = "The campaign after the change.", body = CampaignView))
 )]
 pub async fn edit_campaign(
-    State(app): AppState,
-    caller: Caller,
+    State(api): ApiState,
+    Auth(caller): Auth,
     Segment(name): Segment,
-    Body(patch, _): Body<CampaignPatch>,
+    JsonBody(patch, _): JsonBody<CampaignPatch>,
 ) -> Answer<Json<CampaignView>> {
-    let parse = |text: String| DateStyle::default().parse("expiresAt", &text, DayEdge::End);
-    let expires_at = patch.expires_at.map(|text| text.map(parse).transpose()).transpose()?;
-    let change = |hold: &mut Hold| {
-        hold.paused = patch.paused.unwrap_or(hold.paused);
-        hold.expires_at = expires_at.unwrap_or(hold.expires_at);
-    };
-    let campaign = app.db.campaigns().change_hold(&caller.scope(Some(&name))?, change).await?;
-    app.see_changes().await;
-    view(&app, &caller, campaign).await
+    Ok(Json(api.engine.campaigns().edit(&caller, &name, patch).await?))
 }
 
 /// Delete a campaign, with its links
@@ -105,13 +76,9 @@ pub async fn edit_campaign(
     responses((status = 202, description = "The job.", body = JobView))
 )]
 pub async fn delete_campaign(
-    State(app): AppState,
-    caller: Caller,
+    State(api): ApiState,
+    Auth(caller): Auth,
     Segment(name): Segment,
 ) -> Answer<Response> {
-    let name = CampaignName::parse(&name).map_err(|_| not_found("campaign"))?;
-    let job = app.db.jobs().begin_campaign_deletion(&caller.workspace, name).await?;
-    submit::publish(&app, &job).await;
-    app.see_changes().await;
-    Ok(jobs::accepted(&app, &job))
+    Ok(accepted(api.engine.campaigns().begin_deletion(&caller, &name).await?))
 }

@@ -1,7 +1,6 @@
 //! Streaming a file that is written on a thread of its own.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
@@ -13,13 +12,13 @@ use linkmill_model::{Code, Problem};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
-use super::Answer;
-use crate::app::App;
+use super::state::Api;
+use crate::problem::Answer;
 
 /// Hands pieces to the response, and waits while the client is slower than the writer.
 pub struct Pipe {
     pieces: mpsc::Sender<Piece>,
-    patience: Duration,
+    idle_timeout: Duration,
 }
 
 enum Piece {
@@ -36,7 +35,7 @@ impl Pipe {
 
 impl Write for Pipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let send = self.pieces.send_timeout(Piece::Bytes(Bytes::copy_from_slice(bytes)), self.patience);
+        let send = self.pieces.send_timeout(Piece::Bytes(Bytes::copy_from_slice(bytes)), self.idle_timeout);
         let sent = tokio::task::block_in_place(|| Handle::current().block_on(send));
         sent.map(|()| bytes.len()).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
@@ -49,17 +48,17 @@ impl Write for Pipe {
 /// An error before the first byte becomes a problem. A later one cuts the connection, so that half a
 /// file is never taken for a whole one.
 pub async fn download(
-    app: Arc<App>,
+    api: &Api,
     media_type: &'static str,
     file_name: &str,
-    write: impl AsyncFnOnce(&App, Pipe) -> Result<(), Problem> + Send + 'static,
+    write: impl AsyncFnOnce(Pipe) -> linkmill_store::Result<()> + Send + 'static,
 ) -> Answer<Response> {
-    let slot = app.slots.download().await?;
+    let permit = api.engine.download_permit().await?;
     let (sender, mut pieces) = mpsc::channel(8);
-    let pipe = Pipe { pieces: sender.clone(), patience: app.settings.idle_timeout };
+    let pipe = Pipe { pieces: sender.clone(), idle_timeout: api.settings.idle_timeout };
     tokio::task::spawn_blocking(move || {
-        let written = Handle::current().block_on(write(&app, pipe));
-        drop(slot);
+        let written = Handle::current().block_on(write(pipe)).map_err(Problem::from);
+        drop(permit);
         let _ = sender.blocking_send(Piece::End(written));
     });
 

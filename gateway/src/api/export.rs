@@ -1,18 +1,13 @@
 use axum::extract::State;
 use axum::response::Response;
-use linkmill_files::{ExportWriter, output_extension, output_media_type};
+use linkmill_files::{output_extension, output_media_type};
 use linkmill_model::api::ExportQuery;
-use linkmill_model::{Problem, Scope};
-use linkmill_store::{ListReader, TotalsReader};
 
-use super::caller::Caller;
-use super::download::{Pipe, download};
-use super::extract::Query;
-use super::links::views;
-use super::{Answer, AppState};
-use crate::app::App;
-
-const LINKS_IN_A_READ: usize = 1000;
+use super::auth::Auth;
+use super::download::download;
+use super::state::ApiState;
+use crate::problem::Answer;
+use crate::query::Query;
 
 /// Export links with their clicks
 ///
@@ -25,40 +20,15 @@ const LINKS_IN_A_READ: usize = 1000;
     ))
 )]
 pub async fn export(
-    State(app): AppState,
-    caller: Caller,
+    State(api): ApiState,
+    Auth(caller): Auth,
     Query(query): Query<ExportQuery>,
 ) -> Answer<Response> {
-    let scope = caller.scope(query.campaign.as_deref())?;
-    if scope.campaign.is_some() {
-        app.db.campaigns().get(&scope).await?;
-    }
-    let format = query.format.unwrap_or_default();
-    let name = format!("links.{}", output_extension(format));
-    download(app, output_media_type(format), &name, async move |app, pipe| {
-        write_links(app, scope, &query, pipe).await
+    let export = api.engine.links().export(&caller, query).await?;
+    let name = format!("links.{}", output_extension(export.format));
+    download(&api, output_media_type(export.format), &name, async |pipe| {
+        let is_abandoned = pipe.is_closed();
+        export.write_to(pipe, is_abandoned).await
     })
     .await
-}
-
-async fn write_links(app: &App, scope: Scope, query: &ExportQuery, pipe: Pipe) -> Result<(), Problem> {
-    let (directory, is_abandoned) = (app.directory.fresh().await?, pipe.is_closed());
-    let mut writer = ExportWriter::new(pipe, query.format.unwrap_or_default())?;
-    let (mut reader, mut counts) = (ListReader::oldest_first(&app.db, scope), TotalsReader::new(&app.db));
-    let mut batch = reader.next(LINKS_IN_A_READ).await?;
-    while !batch.is_empty() && !is_abandoned() {
-        let mut links: Vec<_> = batch.into_iter().filter_map(|(_, link)| link).collect();
-        // A campaign's expiry has to travel with each link, or an import would bring it back open.
-        links.iter_mut().for_each(|(_, link)| link.settings.expires_at = link.ends_at(&directory));
-        let write = async {
-            let views = views(app, links, Some(&mut counts)).await?;
-            let mut wanted =
-                views.iter().filter(|view| query.clicked != Some(true) || view.clicks.clicks > Some(0));
-            wanted.try_for_each(|view| writer.write(view))
-        };
-        let (next, written) = tokio::join!(biased; reader.next(LINKS_IN_A_READ), write);
-        written?;
-        batch = next?;
-    }
-    writer.finish()
 }

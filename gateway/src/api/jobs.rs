@@ -5,47 +5,19 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use http::header::LOCATION;
-use linkmill_model::api::{CallbackView, JobSize, JobView, JobsQuery, List, PageQuery, WaitQuery};
-use linkmill_model::job::{Job, JobId, JobKind};
-use linkmill_model::webhook::{Delivery, DeliveryId, EndpointId};
-use linkmill_store::Page;
+use linkmill_files::{output_extension, output_media_type};
+use linkmill_model::api::{JobView, JobsQuery, List, PageQuery, ResultsQuery, WaitQuery};
+use linkmill_model::job::JobId;
 
-use super::caller::Caller;
-use super::extract::{Paging, Query, Segment, list};
-use super::{Answer, AppState};
-use crate::app::App;
+use super::auth::Auth;
+use super::download::download;
+use super::extract::{Paging, Segment, list};
+use super::state::ApiState;
+use crate::problem::Answer;
+use crate::query::Query;
 
-const LONGEST_WAIT: u32 = 300;
-
-fn view(app: &App, job: &Job, delivery: Option<&Delivery>) -> JobView {
-    let callback = job.callback_url.clone().map(|url| CallbackView::new(url, delivery));
-    JobView { callback, ..JobView::new(job.summary(), &app.directory.peek().site) }
-}
-
-/// With the state of their callbacks.
-async fn views(app: &App, caller: &Caller, jobs: &[Job]) -> Answer<Vec<JobView>> {
-    let called_back = jobs.iter().filter(|job| job.callback_url.is_some() && job.status.has_ended());
-    let ids: Vec<_> =
-        called_back.map(|job| DeliveryId { job: job.id, endpoint: EndpointId::CALLBACK }).collect();
-    let deliveries = app.db.deliveries().get_many(&caller.workspace, &ids).await?;
-    Ok(jobs
-        .iter()
-        .map(|job| view(app, job, deliveries.iter().flatten().find(|found| found.id.job == job.id)))
-        .collect())
-}
-
-async fn answer_with(app: &App, caller: &Caller, job: Job) -> Answer<Json<JobView>> {
-    let view = views(app, caller, &[job]).await?.swap_remove(0);
-    // Whoever learns here that links have changed must find them changed on this gateway.
-    if view.status.has_ended() && matches!(view.kind, JobKind::Update | JobKind::DeleteCampaign) {
-        app.see_changes().await;
-    }
-    Ok(Json(view))
-}
-
-pub fn accepted(app: &App, job: &Job) -> Response {
-    (StatusCode::ACCEPTED, [(LOCATION, format!("/api/v1/jobs/{}", job.id))], Json(view(app, job, None)))
-        .into_response()
+pub fn accepted(job: JobView) -> Response {
+    (StatusCode::ACCEPTED, [(LOCATION, format!("/api/v1/jobs/{}", job.id))], Json(job)).into_response()
 }
 
 /// List jobs
@@ -54,14 +26,12 @@ pub fn accepted(app: &App, job: &Job) -> Response {
     responses((status = 200, description = "Newest first.", body = List<JobView>))
 )]
 pub async fn list_jobs(
-    State(app): AppState,
-    caller: Caller,
+    State(api): ApiState,
+    Auth(caller): Auth,
     Query(query): Query<JobsQuery>,
-    paging: Paging,
+    Paging(page): Paging,
 ) -> Answer<Json<List<JobView>>> {
-    let single = query.only.map(|size| matches!(size, JobSize::Single));
-    let page = app.db.jobs().list(&caller.workspace, single, paging.after, paging.limit).await?;
-    Ok(list(Page { items: views(&app, &caller, &page.items).await?, next: page.next }, |view| view))
+    Ok(list(api.engine.jobs().list(&caller, query.only, page).await?))
 }
 
 /// Get a job, or wait for its end
@@ -70,16 +40,13 @@ pub async fn list_jobs(
     responses((status = 200, description = "The job.", body = JobView))
 )]
 pub async fn get_job(
-    State(app): AppState,
-    caller: Caller,
+    State(api): ApiState,
+    Auth(caller): Auth,
     id: Segment,
     Query(query): Query<WaitQuery>,
 ) -> Answer<Json<JobView>> {
-    let id = id.id("job")?;
-    let waiter = app.waiter(id);
-    let job = app.db.jobs().get(&caller.workspace, id).await?;
-    let wait = Duration::from_secs(query.wait.unwrap_or(0).min(LONGEST_WAIT).into());
-    answer_with(&app, &caller, waiter.until_ended(job, wait).await?).await
+    let wait = Duration::from_secs(query.wait.unwrap_or(0).into());
+    Ok(Json(api.engine.jobs().get(&caller, id.id("job")?, wait).await?))
 }
 
 /// Cancel a job
@@ -89,10 +56,8 @@ pub async fn get_job(
     post, path = "/api/v1/jobs/{id}/cancel", tag = "Jobs", security(("key" = ["write"])), params(("id" = JobId, Path)),
     responses((status = 200, description = "The job, which runs on until its started rows are done.", body = JobView))
 )]
-pub async fn cancel_job(State(app): AppState, caller: Caller, id: Segment) -> Answer<Json<JobView>> {
-    let (job, ended) = app.db.jobs().cancel(&caller.workspace, id.id("job")?).await?;
-    ended.iter().for_each(|ended| app.bus.announce(ended));
-    answer_with(&app, &caller, job).await
+pub async fn cancel_job(State(api): ApiState, Auth(caller): Auth, id: Segment) -> Answer<Json<JobView>> {
+    Ok(Json(api.engine.jobs().cancel(&caller, id.id("job")?).await?))
 }
 
 /// Erase an ended job
@@ -102,7 +67,29 @@ pub async fn cancel_job(State(app): AppState, caller: Caller, id: Segment) -> An
     delete, path = "/api/v1/jobs/{id}", tag = "Jobs", security(("key" = ["write"])), params(("id" = JobId, Path)),
     responses((status = 204, description = "Erased."))
 )]
-pub async fn delete_job(State(app): AppState, caller: Caller, id: Segment) -> Answer<StatusCode> {
-    app.db.jobs().erase(&caller.workspace, id.id("job")?).await?;
+pub async fn delete_job(State(api): ApiState, Auth(caller): Auth, id: Segment) -> Answer<StatusCode> {
+    api.engine.jobs().erase(&caller, id.id("job")?).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Get a job's results
+///
+/// Streamed in the order of the input. 409 until the job has ended.
+#[utoipa::path(
+    get, path = "/api/v1/jobs/{id}/results", tag = "Jobs", security(("key" = ["read"])), params(("id" = JobId, Path), ResultsQuery),
+    responses((
+        status = 200, description = "JSON Lines of `RowResult`, or your own columns and then `short_url`, `status` and `error`.",
+        content(("application/x-ndjson"), ("text/csv"), ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"))
+    ))
+)]
+pub async fn job_results(
+    State(api): ApiState,
+    Auth(caller): Auth,
+    id: Segment,
+    Query(query): Query<ResultsQuery>,
+) -> Answer<Response> {
+    let id = id.id("job")?;
+    let results = api.engine.jobs().results(&caller, id, query).await?;
+    let name = format!("results-{id}.{}", output_extension(results.format));
+    download(&api, output_media_type(results.format), &name, async |pipe| results.write_to(pipe).await).await
 }

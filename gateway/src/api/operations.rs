@@ -1,4 +1,4 @@
-//! Health, metrics and dead letters.
+//! Health, metrics, dead letters and the OpenAPI file.
 
 use std::time::Duration;
 
@@ -7,19 +7,19 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use http::StatusCode;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
-use linkmill_backend::DeadLetter;
+use linkmill_backend::Lane;
 use linkmill_model::api::{DeadLetterView, List, Replayed};
 use linkmill_model::{Code, WorkspaceName};
-use linkmill_store::{Bus, Page};
 use tokio::time::timeout;
 
-use super::caller::Caller;
+use super::auth::Auth;
 use super::extract::list;
-use super::{Answer, AppState};
-use crate::app::Service;
+use super::state::ApiState;
+use crate::problem::Answer;
+use crate::settings::Serves;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
-const DEAD_LETTERS_SHOWN: usize = 1000;
+const METRICS_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// Whether the process is alive
 #[utoipa::path(get, path = "/healthz", tag = "Operations", responses((status = 200, description = "It is.", body = String)))]
@@ -34,14 +34,13 @@ pub async fn health() -> &'static str {
     get, path = "/readyz", tag = "Operations",
     responses((status = 200, description = "It can.", body = String), (status = 503, description = "Why not.", body = String))
 )]
-pub async fn readiness(State(app): AppState) -> (StatusCode, &'static str) {
-    let needs_back_ends = app.settings.service == Service::Operations;
-    let obstacle = if app.stopping.is_cancelled() {
+pub async fn readiness(State(api): ApiState) -> (StatusCode, &'static str) {
+    let needs_back_ends = api.settings.serves == Serves::Operations;
+    let obstacle = if api.engine.stopping().is_cancelled() {
         "stopping\n"
-    } else if needs_back_ends && !app.queue_is_up() {
+    } else if needs_back_ends && !api.engine.queue_is_up() {
         "the queue cannot be reached\n"
-    } else if needs_back_ends && !matches!(timeout(PROBE_TIMEOUT, app.db.meta().is_set_up()).await, Ok(Ok(_)))
-    {
+    } else if needs_back_ends && timeout(PROBE_TIMEOUT, api.engine.store_is_up()).await != Ok(true) {
         "the store cannot be reached\n"
     } else {
         return (StatusCode::OK, "ready\n");
@@ -56,24 +55,22 @@ pub async fn readiness(State(app): AppState) -> (StatusCode, &'static str) {
     get, path = "/metrics", tag = "Operations", security(("key" = ["read"])),
     responses((status = 200, description = "This process's metrics.", content(("application/openmetrics-text"))))
 )]
-pub async fn metrics(State(app): AppState, caller: Caller) -> Answer<impl IntoResponse> {
+pub async fn metrics(State(api): ApiState, Auth(caller): Auth) -> Answer<impl IntoResponse> {
     if caller.workspace != WorkspaceName::DEFAULT {
         return Err(Code::Forbidden.because("metrics need a key of the workspace default").into());
     }
-    app.metrics.cache_bytes.set(app.links.bytes() as i64);
-    if let Ok(Ok((count, _))) = timeout(PROBE_TIMEOUT, app.bus.queue().dead_letters(0)).await {
-        app.metrics.dead_letters.set(count as i64);
+    for lane in Lane::ALL {
+        api.queue_depth
+            .get_or_create(&[("lane", lane.name().into())])
+            .set(api.engine.queue_depth(lane) as i64);
+    }
+    if let Ok(Ok(count)) = timeout(PROBE_TIMEOUT, api.engine.dead_letters().count()).await {
+        api.dead_letters.set(count as i64);
     }
     let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &app.registry)
+    prometheus_client::encoding::text::encode(&mut text, &api.registry)
         .map_err(|error| Code::Internal.because(error.to_string()))?;
-    Ok((
-        [
-            (CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8"),
-            (CACHE_CONTROL, "no-store"),
-        ],
-        text,
-    ))
+    Ok(([(CONTENT_TYPE, METRICS_TYPE), (CACHE_CONTROL, "no-store")], text))
 }
 
 /// List dead letters
@@ -81,15 +78,8 @@ pub async fn metrics(State(app): AppState, caller: Caller) -> Answer<impl IntoRe
     get, path = "/api/v1/dead-letters", tag = "Operations", security(("key" = ["operator"])),
     responses((status = 200, description = "Up to 1,000 messages that workers gave up on.", body = List<DeadLetterView>))
 )]
-pub async fn list_dead_letters(State(app): AppState, _: Caller) -> Answer<Json<List<DeadLetterView>>> {
-    let (_, items) =
-        app.bus.queue().dead_letters(DEAD_LETTERS_SHOWN).await.map_err(linkmill_store::Error::from)?;
-    let view = |letter: DeadLetter| DeadLetterView {
-        lane: letter.lane.name().into(),
-        content: Bus::describe(&letter),
-        reason: letter.reason,
-    };
-    Ok(list(Page { items, next: None }, view))
+pub async fn list_dead_letters(State(api): ApiState, _: Auth) -> Answer<Json<List<DeadLetterView>>> {
+    Ok(list(api.engine.dead_letters().list().await?))
 }
 
 /// Replay dead letters
@@ -99,8 +89,14 @@ pub async fn list_dead_letters(State(app): AppState, _: Caller) -> Answer<Json<L
     post, path = "/api/v1/dead-letters/replay", tag = "Operations", security(("key" = ["operator"])),
     responses((status = 200, description = "They are back in their queues.", body = Replayed))
 )]
-pub async fn replay_dead_letters(State(app): AppState, _: Caller) -> Answer<Json<Replayed>> {
-    Ok(Json(Replayed {
-        replayed: app.bus.queue().replay_dead_letters().await.map_err(linkmill_store::Error::from)?,
-    }))
+pub async fn replay_dead_letters(State(api): ApiState, _: Auth) -> Answer<Json<Replayed>> {
+    Ok(Json(Replayed { replayed: api.engine.dead_letters().replay().await? }))
+}
+
+/// This description of the API
+///
+/// `/api/docs` shows it as a page.
+#[utoipa::path(get, path = "/api/openapi.json", tag = "Operations", responses((status = 200, description = "OpenAPI 3.1.", body = Object)))]
+pub async fn openapi_file(State(api): ApiState) -> impl IntoResponse {
+    ([(CONTENT_TYPE, "application/json")], api.openapi_file.clone())
 }

@@ -4,13 +4,15 @@ use http::header::CONTENT_TYPE;
 use linkmill_model::Code;
 use linkmill_model::api::{DomainQuery, QrFormat, QrQuery};
 use linkmill_store::compute;
+use qrcode::Color;
+use qrcode::QrCode;
 use qrcode::render::svg;
-use qrcode::{Color, QrCode};
 
-use super::caller::Caller;
-use super::extract::Query;
-use super::links::{Named, find};
-use super::{Answer, AppState};
+use super::auth::Auth;
+use super::extract::NamedLink;
+use super::state::ApiState;
+use crate::problem::Answer;
+use crate::query::Query;
 
 /// The blank margin that scanners need, in modules.
 const QUIET_ZONE: usize = 4;
@@ -22,26 +24,29 @@ const QUIET_ZONE: usize = 4;
     responses((status = 200, description = "The code of its short URL.", content(("image/svg+xml"), ("image/png"))))
 )]
 pub async fn qr_code(
-    State(app): AppState,
-    caller: Caller,
-    Named(id): Named,
+    State(api): ApiState,
+    Auth(caller): Auth,
+    NamedLink(link): NamedLink,
     Query(query): Query<QrQuery>,
 ) -> Answer<Response> {
-    let size = Some(query.size.unwrap_or(512)).filter(|size| (32..=4096).contains(size));
-    let size = size.ok_or_else(|| Code::InvalidField.because("size must be from 32 to 4096"))?;
-    find(&app, &caller, &id).await?;
-    let failed =
-        |error: &dyn std::error::Error| Code::Internal.because(format!("no QR code could be made: {error}"));
-    let code = QrCode::new(app.directory.peek().site.short_url(&id)).map_err(|error| failed(&error))?;
-    Ok(match query.format.unwrap_or_default() {
-        QrFormat::Svg => (
-            [(CONTENT_TYPE, "image/svg+xml")],
-            code.render::<svg::Color>().min_dimensions(size, size).build(),
-        )
-            .into_response(),
+    let size = query.size.unwrap_or(512);
+    if !(32..=4096).contains(&size) {
+        return Err(Code::InvalidField.because("size must be from 32 to 4096").with_field("size").into());
+    }
+    let short_url = api.engine.links().short_url(&caller, &link).await?;
+    let image = render(&short_url, query.format.unwrap_or_default(), size);
+    Ok(image.map_err(|error| Code::Internal.because(format!("no QR code could be made: {error}")))?)
+}
+
+fn render(short_url: &str, format: QrFormat, size: u32) -> Result<Response, Box<dyn std::error::Error>> {
+    let code = QrCode::new(short_url)?;
+    Ok(match format {
+        QrFormat::Svg => {
+            let image = code.render::<svg::Color>().min_dimensions(size, size).build();
+            ([(CONTENT_TYPE, "image/svg+xml")], image).into_response()
+        }
         QrFormat::Png => {
-            let image = compute(size as usize / 32, || png_of(&code, size as usize))
-                .map_err(|error| failed(&error))?;
+            let image = compute(size as usize / 32, || png_of(&code, size as usize))?;
             ([(CONTENT_TYPE, "image/png")], image).into_response()
         }
     })

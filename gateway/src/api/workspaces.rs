@@ -2,17 +2,12 @@ use axum::Json;
 use axum::extract::State;
 use http::StatusCode;
 use linkmill_model::api::{List, NewWorkspace, PageQuery, WorkspaceView};
-use linkmill_model::team::Workspace;
-use linkmill_model::{Code, Scope, WorkspaceName};
-use linkmill_store::{ListReader, Page};
 
-use super::caller::Caller;
-use super::extract::{Body, Paging, Segment, list};
-use super::{Answer, AppState};
-
-fn view(workspace: Workspace) -> WorkspaceView {
-    WorkspaceView { name: workspace.name.to_string(), created_at: workspace.created_at }
-}
+use super::auth::Auth;
+use super::extract::{Paging, Segment, list};
+use super::json_body::JsonBody;
+use super::state::ApiState;
+use crate::problem::Answer;
 
 /// List workspaces
 #[utoipa::path(
@@ -20,14 +15,11 @@ fn view(workspace: Workspace) -> WorkspaceView {
     responses((status = 200, description = "The key's own; for the admin key, all.", body = List<WorkspaceView>))
 )]
 pub async fn list_workspaces(
-    State(app): AppState,
-    caller: Caller,
-    paging: Paging,
+    State(api): ApiState,
+    Auth(caller): Auth,
+    Paging(page): Paging,
 ) -> Answer<Json<List<WorkspaceView>>> {
-    if caller.is_operator() {
-        return Ok(list(app.db.workspaces().list(paging.after, paging.limit).await?, view));
-    }
-    Ok(list(Page { items: vec![app.db.workspaces().get(&caller.workspace).await?], next: None }, view))
+    Ok(list(api.engine.workspaces().list(&caller, page).await?))
 }
 
 /// Make a workspace
@@ -38,11 +30,11 @@ pub async fn list_workspaces(
     responses((status = 201, description = "The workspace.", body = WorkspaceView))
 )]
 pub async fn create_workspace(
-    State(app): AppState,
-    _: Caller,
-    Body(new, _): Body<NewWorkspace>,
+    State(api): ApiState,
+    Auth(caller): Auth,
+    JsonBody(new, _): JsonBody<NewWorkspace>,
 ) -> Answer<(StatusCode, Json<WorkspaceView>)> {
-    Ok((StatusCode::CREATED, Json(view(app.db.workspaces().create(WorkspaceName::parse(&new.name)?).await?))))
+    Ok((StatusCode::CREATED, Json(api.engine.workspaces().create(&caller, &new.name).await?)))
 }
 
 /// Get a workspace
@@ -51,11 +43,11 @@ pub async fn create_workspace(
     responses((status = 200, description = "The workspace.", body = WorkspaceView))
 )]
 pub async fn get_workspace(
-    State(app): AppState,
-    caller: Caller,
+    State(api): ApiState,
+    Auth(caller): Auth,
     Segment(name): Segment,
 ) -> Answer<Json<WorkspaceView>> {
-    Ok(Json(view(app.db.workspaces().get(&caller.acting_in(Some(&name))?).await?)))
+    Ok(Json(api.engine.workspaces().get(&caller, &name).await?))
 }
 
 /// Delete a workspace that has no links
@@ -66,23 +58,10 @@ pub async fn get_workspace(
     responses((status = 204, description = "Deleted."))
 )]
 pub async fn delete_workspace(
-    State(app): AppState,
-    caller: Caller,
+    State(api): ApiState,
+    Auth(caller): Auth,
     Segment(name): Segment,
 ) -> Answer<StatusCode> {
-    let workspace = caller.acting_in(Some(&name))?;
-    if workspace == WorkspaceName::DEFAULT {
-        return Err(Code::Conflict.because("the workspace default cannot be deleted").into());
-    }
-    let mut links = ListReader::oldest_first(&app.db, Scope { workspace: workspace.clone(), campaign: None });
-    while let batch @ [_, ..] = links.next(1000).await?.as_slice() {
-        if batch.iter().any(|(_, link)| link.is_some()) {
-            return Err(Code::Conflict
-                .because("the workspace has links, which nobody could change afterwards: delete them first")
-                .into());
-        }
-    }
-    app.db.workspaces().change(&workspace, |workspace| workspace.deleted = true).await?;
-    app.api_keys.clear();
+    api.engine.workspaces().delete(&caller, &name).await?;
     Ok(StatusCode::NO_CONTENT)
 }

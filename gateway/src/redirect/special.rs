@@ -2,164 +2,90 @@
 
 use axum::body::Body;
 use axum::response::Response;
-use http::header::{ACCEPT_LANGUAGE, COOKIE, SET_COOKIE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
-use linkmill_model::rules::{LOTS, Rule, Visitor};
-use linkmill_model::{Directory, Link, LinkId, Standing, Time, query};
+use linkmill_model::{Link, LinkId, LinkStatus, SiteConfig, Time, query};
 
-use super::pages::Page;
+use super::clicks::{is_prefetch, user_agent};
+use super::notice::Notice;
+use super::password::require_password;
+use super::responses::{NO_STORE, found, redirect};
+use super::routing_rules::destination_by_rules;
 use super::target::Target;
-use super::visit::{Visit, found};
-use super::{NO_STORE, redirect};
-use crate::app::Service;
-use crate::clicks::{is_prefetch, user_agent};
-use crate::visitor::network_of;
+use super::visit::Visit;
 
-const LOT_COOKIE: &str = "lm_side";
-
-impl Visit<'_> {
-    pub(super) async fn follow_settings(
-        &self,
-        id: &LinkId,
-        link: &Link,
-        target: Target,
-        body: Body,
-    ) -> Result<Response, Page> {
-        let directory = self.app.directory.peek().clone();
-        let is_limited = link.settings.max_clicks.is_some();
-        let mut standing = link.standing(&directory, 0, self.now);
-        if is_limited && standing == Standing::Active {
-            standing = link.standing(
-                &directory,
-                self.app.db.links().spent(&[link]).await?.into_iter().sum(),
-                self.now,
-            );
-        }
-        if standing != Standing::Active {
-            return self.ended(&directory, link, standing);
-        }
-
-        if let Some(hash) = &link.password_hash {
-            self.require_password(id, link.serial, hash, body).await?;
-        } else if is_limited && !self.is_person() {
-            self.count(target);
-            return Err(Page::Withheld);
-        }
-        let mut headers = HeaderMap::new();
-        let mut location = self.choose(id, link, &mut headers).unwrap_or_else(|| target.location.to_string());
-        if link.settings.forward_query {
-            location = query::forward(&location, &self.address.query);
-        }
-        if directory.is_blocked(&location) {
-            return Err(Page::Gone);
-        }
-        if is_limited && !self.spend(link).await? {
-            return self.ended(&directory, link, Standing::UsedUp);
-        }
-        self.count(target);
-        // After the form, any other status would have the browser send the password on.
-        let status = if self.method == Method::POST { 303 } else { link.settings.status() };
-        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::FOUND);
-        Ok(redirect(
-            headers,
-            status,
-            HeaderValue::try_from(location).ok(),
-            cache_control(&directory, link, self.now),
-        ))
+pub async fn follow_settings(
+    visit: &Visit<'_>,
+    id: &LinkId,
+    link: &Link,
+    target: Target,
+    body: Body,
+) -> Result<Response, Notice> {
+    let (visits, config) = (visit.state.engine.visits(), visit.state.engine.config().peek().clone());
+    let is_limited = link.settings.max_clicks.is_some();
+    let mut status = link.status(&config, 0, visit.now);
+    // The store is asked for the spent clicks only if nothing else has ended the link.
+    if is_limited && status == LinkStatus::Active {
+        status = link.status(&config, visits.spent_clicks(link).await?, visit.now);
+    }
+    if status != LinkStatus::Active {
+        return ended(&config, link, status);
     }
 
-    fn ended(&self, directory: &Directory, link: &Link, standing: Standing) -> Result<Response, Page> {
-        let fallback = link.settings.fallback_url.as_ref().filter(|url| !directory.is_blocked(url.as_str()));
-        match (standing, fallback) {
-            (Standing::Scheduled, _) => Err(Page::NotFound),
-            (Standing::Paused | Standing::Expired | Standing::UsedUp, Some(url)) => Ok(found(url.as_str())),
-            _ => Err(Page::Gone),
-        }
+    if let Some(hash) = &link.password_hash {
+        require_password(visit, id, link.serial, hash, body).await?;
+    } else if is_limited && !is_person(visit) {
+        visit.count(target);
+        return Err(Notice::Withheld);
     }
-
-    fn is_person(&self) -> bool {
-        self.method != Method::HEAD
-            && !is_prefetch(&self.headers)
-            && self.app.agents.person(user_agent(&self.headers)).is_some()
+    let mut headers = HeaderMap::new();
+    let mut location =
+        destination_by_rules(visit, id, link, &mut headers).unwrap_or_else(|| target.location.to_string());
+    if link.settings.forward_query {
+        location = query::forward(&location, &visit.address.query);
     }
-
-    async fn spend(&self, link: &Link) -> Result<bool, Page> {
-        if self.app.settings.service == Service::ReadOnly {
-            return Err(Page::Unavailable);
-        }
-        Ok(self.app.db.links().spend(link).await?)
+    if config.is_blocked(&location) {
+        return Err(Notice::Gone);
     }
-
-    /// The destination of the first rule that matches.
-    fn choose(&self, id: &LinkId, link: &Link, response_headers: &mut HeaderMap) -> Option<String> {
-        let rules = Some(&link.settings.rules).filter(|rules| !rules.is_empty())?;
-        let settings = &self.app.settings;
-        let agent = self.app.agents.person(user_agent(&self.headers)).unwrap_or_default();
-        let language =
-            self.headers.get(ACCEPT_LANGUAGE).and_then(|value| first_language(value.to_str().ok()?));
-        let country = settings.country(settings.whence(self.peer, &self.headers));
-        let visitor = Visitor { agent: &agent, country, language: language.as_deref() };
-        let rule: &Rule = rules.iter().find(|rule| rule.matches(&visitor))?;
-        let lot = if rule.is_split() { self.lot(id, link, response_headers) } else { 0 };
-        Some(query::with_utm(rule.destination(lot)?.as_str(), &link.settings.utm))
+    if is_limited && !visits.spend_click(link).await? {
+        return ended(&config, link, LinkStatus::UsedUp);
     }
+    visit.count(target);
+    // After the form, any other status would have the browser send the password on.
+    let status = if visit.method == Method::POST { 303 } else { link.settings.status() };
+    let status = StatusCode::from_u16(status).unwrap_or(StatusCode::FOUND);
+    Ok(redirect(
+        headers,
+        status,
+        HeaderValue::try_from(location).ok(),
+        cache_control(&config, link, visit.now),
+    ))
+}
 
-    /// From the visitor's network and browser, and then kept in a cookie, since phones change networks.
-    fn lot(&self, id: &LinkId, link: &Link, response_headers: &mut HeaderMap) -> u32 {
-        let cookies =
-            self.headers.get_all(COOKIE).iter().flat_map(|line| line.to_str().unwrap_or("").split(';'));
-        let mut kept = cookies
-            .filter_map(|cookie| cookie.trim().strip_prefix(LOT_COOKIE)?.strip_prefix('=')?.parse().ok());
-        if let Some(lot) = kept.find(|lot| *lot < LOTS) {
-            return lot;
-        }
-        let visitor =
-            [&link.serial.to_be_bytes()[..], &network_of(self.client), user_agent(&self.headers)].concat();
-        let [a, b, c, d, ..] = self.app.credentials.secret.digest("split", &visitor);
-        let lot = u32::from_be_bytes([a, b, c, d]) % LOTS;
-        let path = id.key.in_path().to_string().replace(';', "%3B");
-        let cookie = format!("{LOT_COOKIE}={lot}; Path=/{path}; Max-Age=7776000; HttpOnly; SameSite=Lax");
-        response_headers.extend(HeaderValue::try_from(cookie).ok().map(|cookie| (SET_COOKIE, cookie)));
-        lot
+fn ended(config: &SiteConfig, link: &Link, status: LinkStatus) -> Result<Response, Notice> {
+    let fallback = link.settings.fallback_url.as_ref().filter(|url| !config.is_blocked(url.as_str()));
+    match (status, fallback) {
+        (LinkStatus::Scheduled, _) => Err(Notice::NotFound),
+        (LinkStatus::Paused | LinkStatus::Expired | LinkStatus::UsedUp, Some(url)) => Ok(found(url.as_str())),
+        _ => Err(Notice::Gone),
     }
 }
 
+fn is_person(visit: &Visit<'_>) -> bool {
+    visit.method != Method::HEAD
+        && !is_prefetch(&visit.headers)
+        && visit.state.clicks.agents.person(user_agent(&visit.headers)).is_some()
+}
+
 /// A kept redirect would skip the password, the limit and the rules, and must not outlive the link.
-fn cache_control(directory: &Directory, link: &Link, now: Time) -> HeaderValue {
+fn cache_control(config: &SiteConfig, link: &Link, now: Time) -> HeaderValue {
     let settings = &link.settings;
     let is_same_for_all =
         link.password_hash.is_none() && settings.max_clicks.is_none() && settings.rules.is_empty();
-    let left = link.ends_at(directory).map_or(u64::MAX, |end| end.since(now).as_secs());
+    let left = link.ends_at(config).map_or(u64::MAX, |end| end.since(now).as_secs());
     match left.min(settings.cache_seconds.into()) {
         seconds if seconds > 0 && is_same_for_all => {
             HeaderValue::try_from(format!("public, max-age={seconds}")).unwrap_or(NO_STORE)
         }
         _ => NO_STORE,
-    }
-}
-
-/// The language of `Accept-Language` with the highest weight, in lower case.
-fn first_language(header: &str) -> Option<String> {
-    let weighted = header.split(',').filter_map(|choice| {
-        let (tag, weight) = choice.split_once(';').unwrap_or((choice, "q=1"));
-        Some((
-            tag.trim(),
-            weight.trim().strip_prefix("q=")?.parse::<f32>().ok().filter(|weight| *weight > 0.0)?,
-        ))
-    });
-    weighted
-        .reduce(|best, next| if next.1 > best.1 { next } else { best })
-        .map(|(tag, _)| tag.to_ascii_lowercase())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::first_language;
-
-    #[test]
-    fn the_language_with_the_highest_weight_is_first() {
-        assert_eq!(first_language("pt-BR,pt;q=0.9,en").as_deref(), Some("pt-br"));
-        assert_eq!(first_language("en;q=0.5, de ; q=0.8").as_deref(), Some("de"));
-        assert_eq!(first_language("fr;q=0"), None);
     }
 }

@@ -1,24 +1,30 @@
 use std::sync::Arc;
 
-use linkmill_model::{Directory, Link, LinkState, Scope, Serial, Settings, Time, query};
+use linkmill_model::{
+    Availability, Link, LinkGroup, LinkState, LinkStatus, Serial, Settings, SiteConfig, Time, query,
+};
 
 /// A link as the cache holds it: as little as a redirect needs.
 #[derive(Clone)]
 pub struct Target {
     /// With its UTM parameters.
     pub location: Arc<str>,
-    pub scope: Arc<Scope>,
+    pub group: Arc<LinkGroup>,
     pub serial: Serial,
     pub has_imported_clicks: bool,
+    /// [`NEVER`] takes the place of `None`, which would cost eight bytes more for each cached link.
     expires_at: Time,
     /// The whole link, if it is paused or deleted, or has any setting but an expiry and UTM fields.
     pub special: Option<Arc<Link>>,
 }
 
 const NEVER: Time = Time::from_millis(i64::MAX);
+/// The cache's own bookkeeping for one link, and the allocator's for one URL.
+const ENTRY_BYTES: usize = 200;
+const URL_BYTES: usize = 80;
 
 impl Target {
-    pub fn new(mut link: Link, scope: Arc<Scope>) -> Self {
+    pub fn new(mut link: Link, group: Arc<LinkGroup>) -> Self {
         let Settings { expires_at, utm, .. } = &link.settings;
         let plain = Settings { expires_at: *expires_at, utm: utm.clone(), ..Settings::default() };
         let is_plain =
@@ -26,7 +32,7 @@ impl Target {
         (link.title, link.tags, link.reference) = (None, Vec::new(), None);
         Self {
             location: query::with_utm(link.long_url.as_str(), &plain.utm).into(),
-            scope,
+            group,
             serial: link.serial,
             has_imported_clicks: link.imported_clicks > 0,
             expires_at: plain.expires_at.unwrap_or(NEVER),
@@ -35,23 +41,18 @@ impl Target {
     }
 
     /// Whether every visitor gets a 302 to `location` now.
-    pub fn redirects_plainly(&self, directory: &Directory, now: Time) -> bool {
-        self.special.is_none()
-            && now < self.expires_at
-            && directory.hold(&self.scope).allows(now)
-            && !directory.is_blocked(&self.location)
+    pub fn redirects_plainly(&self, config: &SiteConfig, now: Time) -> bool {
+        let availability = Availability::until(Some(self.expires_at), &self.location, &self.group);
+        self.special.is_none() && availability.status(config, now) == LinkStatus::Active
     }
 
-    /// Its share of the cache's memory, the cache's own bookkeeping included.
+    /// An estimate of its bytes in the cache.
     pub fn weight(&self) -> u64 {
-        let urls = |link: &Link| {
-            link.settings
-                .destinations()
-                .chain([&link.long_url])
-                .map(|url| url.as_str().len() + 80)
-                .sum::<usize>()
-        };
-        (200 + self.location.len() + self.special.as_deref().map_or(0, |link| size_of::<Link>() + urls(link)))
-            as u64
+        let mut bytes = ENTRY_BYTES + self.location.len();
+        if let Some(link) = &self.special {
+            let urls = link.settings.destinations().chain([&link.long_url]);
+            bytes += size_of::<Link>() + urls.map(|url| URL_BYTES + url.as_str().len()).sum::<usize>();
+        }
+        bytes as u64
     }
 }

@@ -12,7 +12,7 @@ use hyper::body::{Body, Frame, Incoming, SizeHint};
 use linkmill_model::Code;
 use tokio::time::{Sleep, sleep, timeout};
 
-use super::connection::Liveness;
+use super::liveness::Liveness;
 
 /// How long the rest of a refused request is read for.
 const LINGER: Duration = Duration::from_secs(10);
@@ -20,13 +20,13 @@ const LINGER: Duration = Duration::from_secs(10);
 /// Fails with a [`linkmill_model::Problem`] when the client stops sending.
 pub struct RequestBody {
     body: Option<Incoming>,
-    patience: Duration,
+    idle_timeout: Duration,
     waiting: Option<Pin<Box<Sleep>>>,
 }
 
 impl RequestBody {
-    pub fn new(body: Incoming, patience: Duration) -> Self {
-        Self { body: Some(body).filter(|body| !body.is_end_stream()), patience, waiting: None }
+    pub fn new(body: Incoming, idle_timeout: Duration) -> Self {
+        Self { body: Some(body).filter(|body| !body.is_end_stream()), idle_timeout, waiting: None }
     }
 }
 
@@ -38,7 +38,7 @@ impl Body for RequestBody {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
-        let Self { body, patience, waiting } = &mut *self;
+        let Self { body, idle_timeout, waiting } = &mut *self;
         let Some(incoming) = body else { return Poll::Ready(None) };
         let problem = match Pin::new(incoming).poll_frame(context) {
             Poll::Ready(Some(Ok(frame))) => {
@@ -50,10 +50,10 @@ impl Body for RequestBody {
                 Some(Code::UploadIncomplete.because("the body ended before its announced end"))
             }
             Poll::Pending => {
-                ready!(waiting.get_or_insert_with(|| Box::pin(sleep(*patience))).as_mut().poll(context));
+                ready!(waiting.get_or_insert_with(|| Box::pin(sleep(*idle_timeout))).as_mut().poll(context));
                 Some(
                     Code::RequestTimeout
-                        .because(format!("nothing of the body came for {} s", patience.as_secs())),
+                        .because(format!("nothing of the body came for {} s", idle_timeout.as_secs())),
                 )
             }
         };

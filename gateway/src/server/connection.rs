@@ -4,7 +4,6 @@ use std::convert::Infallible;
 use std::future::ready;
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use axum::Router;
 use axum::body::Body;
@@ -17,75 +16,39 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use linkmill_model::Key;
+use prometheus_client::metrics::gauge::Gauge;
 use tokio::net::TcpStream;
 use tokio_util::sync::CancellationToken;
 use tower_service::Service as _;
 
 use super::bodies::{RequestBody, ResponseBody};
-use crate::app::{App, Peer, Service};
-use crate::redirect;
+use super::liveness::Liveness;
+use crate::redirect::{self, Redirects};
+use crate::settings::{GatewaySettings, Serves};
+use crate::visitor::Peer;
 
 /// The most that a request's head may have, and that a connection buffers.
 const BUFFER_BYTES: usize = 64 << 10;
-const CHECKS_IN_A_TIMEOUT: u32 = 4;
 
-/// Tells a client that has stalled from one that waits for the server. It is cheaper than hyper's
-/// own timeout, which sets a timer for every request.
-#[derive(Default)]
-pub struct Liveness {
-    has_moved: AtomicBool,
-    is_servers_turn: AtomicBool,
+/// What connections share.
+pub struct Server {
+    pub settings: Arc<GatewaySettings>,
+    pub redirects: Arc<Redirects>,
+    pub router: Router,
+    pub connections: Gauge,
 }
 
-impl Liveness {
-    pub fn note(&self, is_servers_turn: bool) {
-        self.has_moved.store(true, Relaxed);
-        self.is_servers_turn.store(is_servers_turn, Relaxed);
-    }
-
-    async fn until_stalled(&self, timeout: std::time::Duration) {
-        let mut quiet_checks = 0;
-        while quiet_checks < CHECKS_IN_A_TIMEOUT {
-            tokio::time::sleep(timeout / CHECKS_IN_A_TIMEOUT).await;
-            let is_alive = self.has_moved.swap(false, Relaxed) || self.is_servers_turn.load(Relaxed);
-            quiet_checks = if is_alive { 0 } else { quiet_checks + 1 };
-        }
-    }
-}
-
-pub async fn serve(app: Arc<App>, router: Router, stream: TcpStream, peer: Peer, closing: CancellationToken) {
+pub async fn serve(server: Arc<Server>, stream: TcpStream, peer: Peer, closing: CancellationToken) {
     let _ = stream.set_nodelay(true);
     let liveness = Arc::new(Liveness::default());
-    let service =
-        service_fn(|request: Request<Incoming>| {
-            let is_visit = app.settings.service != Service::Operations
-                && !Key::is_reserved(request.uri().path().trim_start_matches('/'));
-            let request = if is_visit { redirect::answer_at_once(&app, peer, request) } else { Err(request) };
-            liveness.note(request.is_err());
-            match request {
-                Ok(response) => Either::Left(ready(Ok::<_, Infallible>(response))),
-                Err(request) => {
-                    let request =
-                        request.map(|body| Body::new(RequestBody::new(body, app.settings.idle_timeout)));
-                    let answer = if is_visit {
-                        redirect::answer(Arc::clone(&app), peer, request).boxed()
-                    } else {
-                        call_api(&router, peer, request)
-                    };
-                    let liveness = Arc::clone(&liveness);
-                    Either::Right(answer.map(|response| {
-                        Ok(response.map(|body| Body::new(ResponseBody::new(body, liveness))))
-                    }))
-                }
-            }
-        });
+    let service = service_fn(|request| answer(&server, &liveness, peer, request).map(Ok::<_, Infallible>));
 
-    app.metrics.connections.inc();
+    server.connections.inc();
     let mut builder = http1::Builder::new();
     let mut connection = pin!(
         builder.max_buf_size(BUFFER_BYTES).writev(false).serve_connection(TokioIo::new(stream), service)
     );
-    let mut stalled = pin!(liveness.until_stalled(app.settings.idle_timeout));
+    let mut stalled = pin!(liveness.until_stalled(server.settings.idle_timeout));
     let is_closing = tokio::select! {
         biased;
         _ = &mut connection => false,
@@ -96,7 +59,37 @@ pub async fn serve(app: Arc<App>, router: Router, stream: TcpStream, peer: Peer,
         connection.as_mut().graceful_shutdown();
         let _ = connection.await;
     }
-    app.metrics.connections.dec();
+    server.connections.dec();
+}
+
+/// The hot path's answer is ready at once, and its future needs no allocation.
+fn answer(
+    server: &Server,
+    liveness: &Arc<Liveness>,
+    peer: Peer,
+    mut request: Request<Incoming>,
+) -> impl Future<Output = Response> + use<> {
+    let is_visit = server.settings.serves == Serves::Everything
+        && !Key::is_reserved(request.uri().path().trim_start_matches('/'));
+    if is_visit {
+        match redirect::answer_at_once(&server.redirects, peer, request) {
+            Ok(response) => {
+                liveness.note(false);
+                return Either::Left(ready(response));
+            }
+            Err(unanswered) => request = unanswered,
+        }
+    }
+
+    liveness.note(true);
+    let request = request.map(|body| Body::new(RequestBody::new(body, server.settings.idle_timeout)));
+    let response = if is_visit {
+        redirect::answer(Arc::clone(&server.redirects), peer, request).boxed()
+    } else {
+        call_api(&server.router, peer, request)
+    };
+    let liveness = Arc::clone(liveness);
+    Either::Right(response.map(|response| response.map(|body| Body::new(ResponseBody::new(body, liveness)))))
 }
 
 fn call_api(router: &Router, peer: Peer, mut request: Request<Body>) -> BoxFuture<'static, Response> {

@@ -2,26 +2,26 @@
 
 mod bodies;
 mod connection;
+mod liveness;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::app::{App, Peer};
-use crate::{api, visitor};
+pub use self::connection::Server;
+use crate::visitor::{self, Peer};
 
 /// Connections past the limit that are being told so. Any more are just closed.
 const MAX_REFUSALS: usize = 500;
 const REFUSAL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\ncache-control: no-store\r\n\
     connection: close\r\ncontent-length: 0\r\n\r\n";
 
-pub async fn serve(app: &Arc<App>, listener: TcpListener) {
-    let router = api::router(app);
+pub async fn serve(server: &Arc<Server>, listener: TcpListener, stopping: &CancellationToken) {
     let (connections, refusals, closing) = (TaskTracker::new(), TaskTracker::new(), CancellationToken::new());
     let accept = async {
         for number in 0.. {
@@ -36,17 +36,11 @@ pub async fn serve(app: &Arc<App>, listener: TcpListener) {
             let address = peer.ip().to_canonical();
             let peer = Peer {
                 address,
-                is_trusted_proxy: visitor::is_trusted(&app.settings.trusted_proxies, address),
+                is_trusted_proxy: visitor::is_trusted(&server.settings.trusted_proxies, address),
                 number,
             };
-            if connections.len() < app.settings.max_connections {
-                connections.spawn(connection::serve(
-                    Arc::clone(app),
-                    router.clone(),
-                    stream,
-                    peer,
-                    closing.child_token(),
-                ));
+            if connections.len() < server.settings.max_connections {
+                connections.spawn(connection::serve(Arc::clone(server), stream, peer, closing.child_token()));
             } else if refusals.len() < MAX_REFUSALS {
                 refusals.spawn(timeout(Duration::from_secs(1), refuse(stream)));
             }
@@ -54,8 +48,8 @@ pub async fn serve(app: &Arc<App>, listener: TcpListener) {
     };
     // Load balancers need a moment to notice that it is no longer ready.
     let drain_delay = async {
-        app.stopping.cancelled().await;
-        sleep(app.settings.drain_delay).await;
+        stopping.cancelled().await;
+        sleep(server.settings.drain_delay).await;
     };
     tokio::select! {
         () = accept => {}
@@ -64,7 +58,7 @@ pub async fn serve(app: &Arc<App>, listener: TcpListener) {
     drop(listener);
     closing.cancel();
     connections.close();
-    if timeout(app.settings.drain_timeout / 2, connections.wait()).await.is_err() {
+    if timeout(server.settings.drain_timeout / 2, connections.wait()).await.is_err() {
         tracing::warn!(connections = connections.len(), "stopping with requests unfinished");
     }
 }
@@ -75,6 +69,6 @@ async fn refuse(mut stream: TcpStream) -> std::io::Result<()> {
     stream.write_all(REFUSAL).await?;
     stream.shutdown().await?;
     // Closing with the request unread would reset the connection, and the answer with it.
-    while stream.read(&mut [0; 1024]).await? > 0 {}
+    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await?;
     Ok(())
 }

@@ -13,10 +13,10 @@ use linkmill_backend::{Consistency, Result};
 use crate::reconnect::misconfigured;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
-/// Until the answer begins. A redirect may be waiting for a read.
+/// The time until the answer begins. It is short for reads, since a redirect may be waiting.
 const READ_TIMEOUT: Duration = Duration::from_millis(2500);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
-/// Until the answer ends, which can be 16 MB later.
+/// The time until the answer ends, which can be 16 MB later.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]

@@ -27,8 +27,10 @@ pub async fn insert(store: &DynamoStore, items: &[Item]) -> Result<Vec<Option<By
     let batches = split(distinct).into_iter().map(|batch| Box::pin(insert_batch(store, batch))).collect();
     let in_the_way = HashMap::from_iter(store.bulk_writes.run(count, batches).await?);
     let answers = items.iter().enumerate().map(|(index, (key, _))| {
+        // Where a key is repeated, its first item is in the way of the later ones.
         let first = first_with_key[key];
-        in_the_way.get(key).or((first != index).then_some(&items[first].1)).cloned()
+        let (_, first_value) = &items[first];
+        in_the_way.get(key).or((first != index).then_some(first_value)).cloned()
     });
     Ok(answers.collect())
 }
@@ -76,7 +78,7 @@ async fn insert_batch(store: &DynamoStore, mut pending: Vec<&Item>) -> Result<Ve
         {
             match (found, refusal.code()) {
                 (Some(value), _) => in_the_way.push((item.0.clone(), value)),
-                // It has been deleted since.
+                // The item in the way has been deleted since the refusal, so the insert is tried again.
                 (None, Some(Refusal::DuplicateItem | Refusal::ConditionalCheckFailed)) => pending.push(item),
                 (None, _) => {
                     return Err(Error::unavailable(format!("DynamoDB refused an insert: {refusal:?}")));

@@ -65,7 +65,8 @@ pub async fn range(store: &DynamoStore, range: &Range) -> Result<Vec<Item>> {
     if !can_exist(&range.partition.with_sort(&[])) {
         return Ok(Vec::new());
     }
-    // Bytes further on cannot change how it compares with a stored key.
+    // DynamoDB refuses a key that is too long. Cutting it one byte past the longest stored key keeps its
+    // order.
     let after = range.after.as_deref().unwrap_or_default();
     let from = range.partition.with_sort(&after[..after.len().min(limits::SORT_BYTES + 1)]);
     let query = (store.clients.reader(Consistency::Strong).query())
@@ -102,7 +103,7 @@ pub fn dump(store: DynamoStore) -> BoxStream<'static, Result<Item>> {
         if start.is_none() && !is_first {
             return Ok::<_, Error>(None);
         }
-        // Nobody is in a hurry for a backup, and one failure would undo all of it.
+        // A backup is retried for longer than other reads, since one failure would waste all of it.
         let scan = store.clients.writer.scan().table_name(&store.table).consistent_read(true);
         let request = scan.set_exclusive_start_key(start);
         let page = Retry::for_writing().until_answered(|| request.clone().send()).await?;
@@ -112,7 +113,7 @@ pub fn dump(store: DynamoStore) -> BoxStream<'static, Result<Item>> {
     pages.try_flatten().boxed()
 }
 
-/// An empty page does not end a listing. Only this does.
+/// A page can be empty in the middle of a listing. The listing ends only when no last key is given.
 fn next_start(last_key: Option<Attributes>) -> Option<Attributes> {
     last_key.filter(|key| !key.is_empty())
 }

@@ -32,11 +32,12 @@ impl Keyspaces {
     pub fn open(dir: &Path, cache_bytes: u64) -> fjall::Result<Self> {
         let database = Database::builder(dir)
             .cache_size(cache_bytes)
-            // The least that fjall takes. The journal is replayed at start, so it bounds the time to start.
+            // The journal is replayed at start, so it gets the smallest size that fjall allows.
             .max_journaling_size(64 * MIB)
             // The large values are compressed already.
             .journal_compression(CompressionType::None)
-            // Whatever the cores: fjall's flushing thread spins while all the others are compacting.
+            // Even a small machine gets five, since fjall's flush spins while every other thread is
+            // compacting.
             .worker_threads(5)
             .open()?;
         let sized = |memtable| KeyspaceCreateOptions::default().max_memtable_size(memtable * MIB);
@@ -54,6 +55,7 @@ impl Keyspaces {
         Ok(Self {
             links: database.keyspace("links", || links)?,
             chunks: database.keyspace("chunks", || sized(16).with_kv_separation(Some(blobs)))?,
+            // The keyspace has this name on disk since store format 1.
             short_lived: database.keyspace("passing", || sized(4))?,
             records: database.keyspace("records", || sized(16))?,
             recent_reads: RecentReads::default(),
@@ -73,7 +75,7 @@ impl Keyspaces {
             RecordKind::OpenJobs,
             RecordKind::Orphans,
             RecordKind::Events,
-            RecordKind::Due,
+            RecordKind::Schedule,
         ]) {
             &self.short_lived
         } else {
@@ -91,11 +93,15 @@ impl Keyspaces {
         [&self.records, &self.short_lived, &self.chunks, &self.links]
     }
 
-    /// A write that meets a full disk stops fjall until it is opened again, so stop well before.
-    pub fn require_free(&self, mebibytes: u64) -> Result<()> {
-        if fs4::available_space(&self.dir).map_err(Error::unavailable)? < mebibytes * MIB {
-            return Err(Error::unavailable(format!("the disk has less than {mebibytes} MiB free")));
-        }
-        Ok(())
+    pub fn free_bytes(&self) -> Result<u64> {
+        fs4::available_space(&self.dir).map_err(Error::unavailable)
     }
+}
+
+/// A write that meets a full disk stops fjall until it is opened again, so writing stops well before.
+pub fn require_free(free_bytes: u64, mebibytes: u64) -> Result<()> {
+    if free_bytes < mebibytes * MIB {
+        return Err(Error::unavailable(format!("the disk has less than {mebibytes} MiB free")));
+    }
+    Ok(())
 }

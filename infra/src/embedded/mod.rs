@@ -7,4 +7,4 @@ mod store;
 mod writer;
 
 pub use queue::EmbeddedQueue;
-pub use store::EmbeddedStore;
+pub use store::{DiskUse, EmbeddedStore};

@@ -34,7 +34,7 @@ struct Waiting {
 struct EmbeddedReceipt {
     shared: Arc<Shared>,
     lane: Lane,
-    unsettled: Option<Item>,
+    unacknowledged: Option<Item>,
 }
 
 fn key(partition: u8, number: u64) -> ItemKey {
@@ -120,7 +120,8 @@ impl Queue for EmbeddedQueue {
         loop {
             if let Some(message) = waiting.messages.lock().pop_front() {
                 let body = message.1.clone();
-                let receipt = EmbeddedReceipt { shared: Arc::clone(&self.0), lane, unsettled: Some(message) };
+                let receipt =
+                    EmbeddedReceipt { shared: Arc::clone(&self.0), lane, unacknowledged: Some(message) };
                 return Message { body, receipt: Box::new(receipt) };
             }
             waiting.arrived.notified().await;
@@ -165,12 +166,12 @@ impl Queue for EmbeddedQueue {
 }
 
 impl EmbeddedReceipt {
-    async fn settle(mut self, also: Option<Change>) {
-        let Some((key, _)) = &self.unsettled else { return };
+    async fn remove(mut self, also: Option<Change>) {
+        let Some((key, _)) = &self.unacknowledged else { return };
         match self.shared.store.commit(also.into_iter().chain([change(key, Action::Delete)]).collect()).await
         {
-            Ok(_) => self.unsettled = None,
-            Err(error) => tracing::warn!(%error, "could not settle a message, so it will come again"),
+            Ok(_) => self.unacknowledged = None,
+            Err(error) => tracing::warn!(%error, "could not remove a message, so it will come again"),
         }
     }
 }
@@ -178,21 +179,21 @@ impl EmbeddedReceipt {
 #[async_trait]
 impl Receipt for EmbeddedReceipt {
     async fn ack(self: Box<Self>) {
-        self.settle(None).await;
+        self.remove(None).await;
     }
 
     async fn dead_letter(self: Box<Self>, reason: &str) {
-        let body = self.unsettled.as_ref().map_or(&[][..], |(_, body)| body);
+        let body = self.unacknowledged.as_ref().map_or(&[][..], |(_, body)| body);
         let mut letter = encode_dead(self.lane, reason, body);
         letter.truncate(limits::VALUE_BYTES);
         let put = change(&self.shared.new_key(DEAD), Action::Put(letter));
-        self.settle(Some(put)).await;
+        self.remove(Some(put)).await;
     }
 }
 
 impl Drop for EmbeddedReceipt {
     fn drop(&mut self) {
-        if let Some(message) = self.unsettled.take() {
+        if let Some(message) = self.unacknowledged.take() {
             self.shared.offer(self.lane, [message]);
         }
     }

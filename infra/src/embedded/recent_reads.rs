@@ -23,7 +23,7 @@ struct Bucket {
     read: Option<(ItemKey, Option<Bytes>)>,
 }
 
-/// Taken before a read. It shows whether a write has come between.
+/// A reader takes this before its read. If it has changed afterwards, a write came in between.
 pub struct WriteCount(u32);
 
 impl Default for RecentReads {
@@ -48,13 +48,13 @@ impl RecentReads {
         }
     }
 
-    /// For the writer, after a write shows and before it checks another condition.
+    /// The writer calls this once a write is visible, and before it checks any other condition.
     pub fn forget(&self, key: &ItemKey) {
         let mut bucket = self.bucket(key);
         *bucket = Bucket { writes: bucket.writes.wrapping_add(1), read: None };
     }
 
-    /// For the writer only, to whom the answer is current.
+    /// Only the writer may call this. For anyone else, a write could make the answer stale at any moment.
     pub fn recall(&self, key: &ItemKey) -> Option<Option<Bytes>> {
         self.bucket(key).read.as_ref().filter(|(read, _)| read == key).map(|(_, value)| value.clone())
     }

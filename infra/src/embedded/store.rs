@@ -5,13 +5,13 @@ use std::thread::JoinHandle;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use fjall::{Guard, Readable};
+use fjall::{Guard, Readable, Snapshot};
 use futures_util::future::try_join_all;
 use futures_util::stream::{self, BoxStream, StreamExt};
 use linkmill_backend::{Change, Consistency, Error, Item, ItemKey, Order, Range, Result, Store, limits};
 use tokio::sync::oneshot;
 
-use super::keyspaces::Keyspaces;
+use super::keyspaces::{Keyspaces, require_free};
 use super::writer::{self, Write};
 
 /// Reading this many items takes less time than handing the read to another thread.
@@ -23,8 +23,15 @@ const NEW_WORK_FREE_MIB: u64 = 256;
 
 pub struct EmbeddedStore {
     keyspaces: Arc<Keyspaces>,
-    /// Unbounded in name only: every sender waits for its answer.
+    /// The channel has no bound, but cannot grow far, since every sender waits for its answer.
     writer: Option<(mpsc::Sender<Write>, JoinHandle<()>)>,
+}
+
+pub struct DiskUse {
+    pub used_bytes: u64,
+    pub free_bytes: u64,
+    /// It also counts items that were overwritten or deleted lately.
+    pub estimated_items: u64,
 }
 
 impl EmbeddedStore {
@@ -38,6 +45,19 @@ impl EmbeddedStore {
         let thread = std::thread::Builder::new().name("store-writer".into());
         let thread = thread.spawn(move || writer::run(&for_writer, &receiver)).map_err(Error::unavailable)?;
         Ok(Self { keyspaces, writer: Some((sender, thread)) })
+    }
+
+    pub fn disk_use(&self) -> Result<DiskUse> {
+        Ok(DiskUse {
+            used_bytes: self.keyspaces.database.disk_space().map_err(Error::unavailable)?,
+            free_bytes: self.keyspaces.free_bytes()?,
+            estimated_items: self
+                .keyspaces
+                .all()
+                .iter()
+                .map(|keyspace| keyspace.approximate_len() as u64)
+                .sum(),
+        })
     }
 
     async fn write<T>(&self, write: impl FnOnce(oneshot::Sender<Result<T>>) -> Write) -> Result<T> {
@@ -95,6 +115,20 @@ fn read_range(keyspaces: &Keyspaces, range: &Range) -> Result<Vec<Item>> {
     }
 }
 
+fn send_all(
+    keyspaces: Arc<Keyspaces>,
+    snapshot: Snapshot,
+    sender: &tokio::sync::mpsc::Sender<Vec<Result<Item>>>,
+) {
+    let mut items = keyspaces.all().into_iter().flat_map(|keyspace| snapshot.iter(keyspace)).map(item);
+    loop {
+        let batch: Vec<_> = items.by_ref().take(128).collect();
+        if batch.is_empty() || sender.blocking_send(batch).is_err() {
+            return;
+        }
+    }
+}
+
 fn item(found: Guard) -> Result<Item> {
     let (key, value) = found.into_inner().map_err(Error::unavailable)?;
     Ok((ItemKey::from_bytes(key.to_vec()).ok_or(Error::Corrupt("key"))?, Bytes::from_owner(value)))
@@ -131,15 +165,14 @@ impl Store for EmbeddedStore {
         let (sender, mut receiver) = tokio::sync::mpsc::channel(4);
         let (keyspaces, snapshot) = (Arc::clone(&self.keyspaces), self.keyspaces.database.snapshot());
         tokio::task::spawn_blocking(move || {
-            let mut items =
-                keyspaces.all().into_iter().flat_map(|keyspace| snapshot.iter(keyspace)).map(item);
-            let batches = std::iter::repeat_with(|| items.by_ref().take(128).collect::<Vec<_>>());
-            batches.take_while(|batch| !batch.is_empty()).try_for_each(|batch| sender.blocking_send(batch))
+            send_all(keyspaces, snapshot, &sender);
+            // The stream ends only now, so that whoever then drops the store really closes it.
+            drop(sender);
         });
         stream::poll_fn(move |context| receiver.poll_recv(context)).flat_map(stream::iter).boxed()
     }
 
     fn check_room(&self) -> Result<()> {
-        self.keyspaces.require_free(NEW_WORK_FREE_MIB)
+        require_free(self.keyspaces.free_bytes()?, NEW_WORK_FREE_MIB)
     }
 }

@@ -12,14 +12,14 @@ use foldhash::HashMap;
 use linkmill_backend::{Action, Change, Condition, Error, Item, ItemKey, RecordKind, Result};
 use tokio::sync::oneshot;
 
-use super::keyspaces::Keyspaces;
+use super::keyspaces::{Keyspaces, require_free};
 
-/// Inserts of more items take turns, so that a small write waits for one of them at most.
+/// A group takes only one insert of more items, so that a small write never waits for several of them.
 const BULK_ITEMS: usize = 64;
 const BULK_FREE_MIB: u64 = 128;
 /// Room for flushing the memtables. Below it nothing is written, not even a click.
 const LAST_FREE_MIB: u64 = 64;
-/// Counted from the last erasure.
+/// How long after the last erasure of a job its disk space is given back.
 const RECLAIM_AFTER: Duration = Duration::from_secs(3);
 
 pub enum Write {
@@ -37,13 +37,15 @@ pub fn run(keyspaces: &Arc<Keyspaces>, writes: &Receiver<Write>) {
         if reclaim_at.take_if(|at| *at <= Instant::now()).is_some() {
             reclaim(keyspaces);
         }
-        let first =
-            match writes.recv_timeout(if bulk.is_empty() { RECLAIM_AFTER / 3 } else { Duration::ZERO }) {
-                Ok(write) => Some(write),
-                Err(_) if !bulk.is_empty() => None,
-                Err(RecvTimeoutError::Disconnected) => return,
-                Err(RecvTimeoutError::Timeout) => continue,
-            };
+        let wait = if bulk.is_empty() { RECLAIM_AFTER / 3 } else { Duration::ZERO };
+        let first = match writes.recv_timeout(wait) {
+            Ok(write) => Some(write),
+            Err(_) if !bulk.is_empty() => None,
+            Err(RecvTimeoutError::Disconnected) => return,
+            Err(RecvTimeoutError::Timeout) => continue,
+        };
+        // If the disk cannot even say what is free, nothing is written to it.
+        let free_bytes = keyspaces.free_bytes().unwrap_or(0);
         let snapshot = keyspaces.database.snapshot();
         let mut group = Group { keyspaces, snapshot, staged: HashMap::default(), replies: Vec::new() };
         for write in first.into_iter().chain(writes.try_iter().take(4096)) {
@@ -55,13 +57,13 @@ pub fn run(keyspaces: &Arc<Keyspaces>, writes: &Receiver<Write>) {
         }
         if let Some((items, reply)) = bulk.pop_front() {
             group.answer(reply, |group| {
-                keyspaces.require_free(BULK_FREE_MIB).and_then(|()| group.insert(items))
+                require_free(free_bytes, BULK_FREE_MIB).and_then(|()| group.insert(items))
             });
         }
         if group.staged.iter().any(|(key, value)| value.is_none() && key.is_in(RecordKind::Inputs)) {
             reclaim_at = Some(Instant::now() + RECLAIM_AFTER);
         }
-        group.persist();
+        group.persist(free_bytes);
     }
 }
 
@@ -135,9 +137,9 @@ impl Group<'_> {
         Ok(true)
     }
 
-    fn persist(self) {
+    fn persist(self, free_bytes: u64) {
         let mut staged: Vec<_> = self.staged.into_iter().collect();
-        // In order, each insert into the memtable walks a path that the last one left in the CPU's cache.
+        // Sorted inserts are faster: each finds its path through the memtable still in the CPU's cache.
         staged.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let mut batch = self.keyspaces.database.batch().durability(Some(PersistMode::SyncData));
         for (key, value) in &staged {
@@ -146,7 +148,7 @@ impl Group<'_> {
                 None => batch.remove(self.keyspaces.of(key), key.as_bytes()),
             }
         }
-        let room = self.keyspaces.require_free(LAST_FREE_MIB);
+        let room = require_free(free_bytes, LAST_FREE_MIB);
         let written = room.and_then(|()| batch.commit().map_err(Error::unavailable));
         staged.iter().for_each(|(key, _)| self.keyspaces.recent_reads.forget(key));
         let failure = written.err().map(|error| error.to_string());

@@ -12,8 +12,8 @@ use tokio::sync::{broadcast, mpsc};
 use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
-use super::Connections;
 use super::broker::Broker;
+use super::connections::Connections;
 use super::session::{ANSWER_TIMEOUT, Session, dial, within};
 
 pub const BACKLOG: usize = 4096;

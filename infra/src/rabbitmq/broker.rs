@@ -1,9 +1,10 @@
 //! The broker's address, and what linkmill declares on it.
 
-use lapin::options::{ExchangeDeclareOptions, QueueDeclareOptions};
+use lapin::options::{ExchangeDeclareOptions, ExchangeDeleteOptions, QueueDeclareOptions};
+use lapin::protocol::{AMQPErrorKind, AMQPSoftError};
 use lapin::types::{AMQPValue, FieldTable, ShortString};
 use lapin::uri::AMQPUri;
-use lapin::{Channel, ExchangeKind};
+use lapin::{Channel, ErrorKind, ExchangeKind};
 use linkmill_backend::{Lane, Result};
 use uuid::Uuid;
 
@@ -15,6 +16,11 @@ const HEARTBEAT_SECONDS: u16 = 10;
 /// RabbitMQ 4 drops a message after 20 deliveries by default, and its way to say "never", -1, does not
 /// mean that to RabbitMQ 3. At ten deliveries a second, this lasts for 3,000 years.
 const DELIVERY_LIMIT: i64 = 1_000_000_000_000;
+
+/// Every process listens to the exchange for as long as it runs. The exchange gets a new name with
+/// each store format, so listeners on a former one are processes that cannot read the present format.
+const EXCHANGE: &str = "announcements-2";
+const FORMER_EXCHANGE: &str = "announcements";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Destination {
@@ -59,7 +65,7 @@ impl Broker {
     }
 
     pub fn exchange(&self) -> ShortString {
-        self.name("announcements")
+        self.name(EXCHANGE)
     }
 
     /// Makes the queue if it is missing, and tells how many messages wait in it.
@@ -77,5 +83,18 @@ impl Broker {
     pub async fn declare_exchange(&self, channel: &Channel) -> lapin::Result<()> {
         let options = ExchangeDeclareOptions { durable: true, ..Default::default() };
         channel.exchange_declare(self.exchange(), ExchangeKind::Fanout, options, FieldTable::default()).await
+    }
+
+    /// False, with the channel closed, if a process still listens to it.
+    pub async fn delete_former_exchange(&self, channel: &Channel) -> lapin::Result<bool> {
+        let options = ExchangeDeleteOptions { if_unused: true, ..Default::default() };
+        let Err(error) = channel.exchange_delete(self.name(FORMER_EXCHANGE), options).await else {
+            return Ok(true);
+        };
+        let in_use = AMQPErrorKind::Soft(AMQPSoftError::PRECONDITIONFAILED);
+        match error.kind() {
+            ErrorKind::ProtocolError(refusal) if *refusal.kind() == in_use => Ok(false),
+            _ => Err(error),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Takes a lane's messages, across lost connections, and settles them.
+//! Takes a lane's messages, across lost connections, and acknowledges them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,8 +16,9 @@ use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::broker::Destination;
+use super::connections::Connections;
+use super::dead_letters;
 use super::session::{ANSWER_TIMEOUT, Session, unavailable, within};
-use super::{Connections, dead_letters};
 
 const RESUBSCRIBE_PAUSE: Duration = Duration::from_millis(200);
 /// Keeps a message that fails every time from going round at full speed.

@@ -11,8 +11,8 @@ use lapin::{Acker, Channel};
 use linkmill_backend::{DeadLetter, Error, Lane, Result};
 use tokio::time::{Instant, sleep};
 
-use super::Connections;
 use super::broker::Destination;
+use super::connections::Connections;
 use super::session::{ANSWER_TIMEOUT, within};
 
 const LANE: &str = "linkmill-lane";
@@ -44,9 +44,13 @@ pub async fn list(connections: &Connections, limit: usize) -> Result<(u64, Vec<D
         letters.push(letter);
     }
     close(&channel).await?;
-    // They return a moment later, and a replay that followed at once would not count them.
+    // The letters take a moment to be back in their queue. A replay that followed at once would miss them.
     let deadline = Instant::now() + RETURN_TIMEOUT;
-    while connections.depth(Destination::Dead).await? < count && Instant::now() < deadline {
+    while Instant::now() < deadline {
+        let waiting = connections.depth(Destination::Dead).await?;
+        if waiting >= count {
+            break;
+        }
         sleep(RETURN_POLL).await;
     }
     Ok((count, letters))

@@ -1,17 +1,17 @@
 //! The queue on RabbitMQ's quorum queues.
 //!
 //! A broker that is short of memory or disk stops reading from connections that publish. So there are
-//! two, and acknowledgements, which make room, still get through.
+//! two connections, and the acknowledgements that make room still get through on the other.
 
 mod announcements;
 mod broker;
+mod connections;
 mod consumer;
 mod dead_letters;
 mod publisher;
 mod session;
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -21,23 +21,16 @@ use tokio::sync::broadcast;
 
 use self::announcements::Announcer;
 use self::broker::{Broker, Destination};
+use self::connections::Connections;
 use self::consumer::Inbox;
 use self::publisher::Publisher;
-use self::session::{Session, within};
+use self::session::{ANSWER_TIMEOUT, Session, within};
 use crate::reconnect::Reconnecting;
-
-const DEPTH_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct RabbitQueue {
     connections: Arc<Connections>,
     inboxes: [OnceLock<Inbox>; Lane::ALL.len()],
     announcer: Announcer,
-}
-
-struct Connections {
-    broker: Arc<Broker>,
-    publishing: Reconnecting<Publisher>,
-    consuming: Reconnecting<Session>,
 }
 
 impl RabbitQueue {
@@ -58,16 +51,14 @@ impl RabbitQueue {
         let announcer = Announcer::start(connections.clone(), listeners);
         Ok(Self { connections, inboxes: Default::default(), announcer })
     }
-}
 
-impl Connections {
-    async fn publish(&self, to: Destination, messages: &[Bytes], headers: FieldTable) -> Result<()> {
-        self.publishing.now()?.publish(to, messages, headers).await
-    }
-
-    async fn depth(&self, queue: Destination) -> Result<u64> {
-        // Asking about a missing queue would close the channel. Declaring it tells the same.
-        within(DEPTH_TIMEOUT, self.broker.declare(&self.consuming.now()?.channel, queue)).await
+    /// Whether a process of a version with an older store format is connected to the broker.
+    pub async fn has_older_processes(url: &str, prefix: &str) -> Result<bool> {
+        let broker = Broker::new(url, prefix)?;
+        let session = Session::open(&broker, "upgrade").await?;
+        let was_unused = within(ANSWER_TIMEOUT, broker.delete_former_exchange(&session.channel)).await;
+        session.close().await;
+        Ok(!was_unused?)
     }
 }
 

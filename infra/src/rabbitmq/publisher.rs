@@ -46,7 +46,8 @@ impl Publisher {
                 return Err(unavailable("the broker is short of memory or disk"));
             }
             let confirmations = within(ANSWER_TIMEOUT, self.send(to, window, &properties)).await;
-            // A new connection would be blocked as well.
+            // A failed connection is replaced, unless the broker has blocked it: it would block a new one
+            // too.
             if confirmations.is_err() && !self.session.is_blocked() {
                 self.session.ended.cancel();
             }
@@ -76,7 +77,8 @@ impl Publisher {
         match confirmation {
             Confirmation::Ack(None) => Ok(()),
             Confirmation::Ack(Some(_)) => {
-                // Connecting again declares it again.
+                // The message came back, so its queue is gone. Ending the session has the next one declare
+                // it.
                 self.session.ended.cancel();
                 Err(unavailable("a queue has been deleted"))
             }

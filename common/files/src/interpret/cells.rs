@@ -1,102 +1,81 @@
 //! A row's cells, by their meaning.
 
-use linkmill_model::api::{NewLink, RuleFields};
+use linkmill_model::fields::{FieldKind, FieldValue, FieldValues, LinkField};
 use linkmill_model::rows::{Field, Layout, Row};
-use linkmill_model::{Code, Defaults, Draft, Key, Problem, quote};
-use percent_encoding::percent_decode_str;
+use linkmill_model::{Code, Key, Problem, ShortUrl, quote};
 
 use crate::names::json_name;
 use crate::values::{count, split_tags, truth};
 
-/// Trimmed, and empty where the layout has no such column.
-pub struct Cells<'a>([&'a str; Field::COUNT]);
+pub struct Cells<'a> {
+    layout: &'a Layout,
+    /// Trimmed, and empty where the layout has no such column.
+    by_field: [&'a str; Field::COUNT],
+}
 
 impl<'a> Cells<'a> {
-    pub fn new(layout: &Layout, row: Row<'a>) -> Self {
-        let mut cells = [""; Field::COUNT];
+    pub fn new(layout: &'a Layout, row: Row<'a>) -> Self {
+        let mut by_field = [""; Field::COUNT];
         for &(field, column) in &layout.fields {
-            cells[field as usize] = row.cell(column as usize).trim();
+            by_field[field as usize] = row.cell(column as usize).trim();
         }
-        Self(cells)
+        Self { layout, by_field }
     }
 
+    /// `None` if the cell is empty.
     pub fn get(&self, field: Field) -> Option<&'a str> {
-        Some(self.0[field as usize]).filter(|cell| !cell.is_empty())
+        Some(self.by_field[field as usize]).filter(|cell| !cell.is_empty())
     }
 
-    pub fn never_expires(&self) -> bool {
-        self.0[Field::ExpiresAt as usize].eq_ignore_ascii_case("never")
+    pub fn number(&self, field: Field) -> Result<Option<u64>, Problem> {
+        self.get(field).map(|cell| whole_number(field, cell)).transpose()
     }
 
-    pub fn number<T: TryFrom<u64>>(&self, field: Field) -> Result<Option<T>, Problem> {
-        self.parsed(field, "a whole number in its range", |cell| count(cell)?.try_into().ok())
-    }
-
-    fn truth(&self, field: Field) -> Result<Option<bool>, Problem> {
-        self.parsed(field, "true or false", truth)
-    }
-
-    fn parsed<T>(
-        &self,
-        field: Field,
-        kind: &str,
-        parse: impl Fn(&str) -> Option<T>,
-    ) -> Result<Option<T>, Problem> {
-        let wrong =
-            |cell| Code::InvalidField.because(format!("{} {} is not {kind}", json_name(field), quote(cell)));
-        self.get(field).map(|cell| parse(cell).ok_or_else(|| wrong(cell))).transpose()
-    }
-
-    fn rules(&self) -> Result<Option<Vec<RuleFields>>, Problem> {
-        self.get(Field::Rules).map(serde_json::from_str).transpose().map_err(|error| {
-            let cause: String = error.to_string().chars().take(200).collect();
-            Code::InvalidField.because(format!("rules must be a JSON array of rules: {cause}"))
-        })
-    }
-
-    pub fn new_link(&self) -> Result<NewLink, Problem> {
-        let text = |field| self.get(field).map(str::to_owned);
-        Ok(NewLink {
-            long_url: text(Field::LongUrl).unwrap_or_default(),
-            key: text(Field::Key),
-            domain: text(Field::Domain),
-            campaign: text(Field::Campaign),
-            reference: text(Field::Ref),
-            unique: self.truth(Field::Unique)?,
-            title: text(Field::Title),
-            tags: self.get(Field::Tags).map(split_tags),
-            expires_at: text(Field::ExpiresAt).filter(|_| !self.never_expires()),
-            not_before: text(Field::NotBefore),
-            max_clicks: self.number(Field::MaxClicks)?,
-            forward_query: self.truth(Field::ForwardQuery)?,
-            redirect_status: self.number(Field::RedirectStatus)?,
-            cache_seconds: self.number(Field::CacheSeconds)?,
-            fallback_url: text(Field::FallbackUrl),
-            rules: self.rules()?,
-            utm_source: text(Field::UtmSource),
-            utm_medium: text(Field::UtmMedium),
-            utm_campaign: text(Field::UtmCampaign),
-            utm_term: text(Field::UtmTerm),
-            utm_content: text(Field::UtmContent),
-            password: None,
-            callback_url: None,
-        })
-    }
-
-    pub fn draft(&self, link: NewLink, defaults: &Defaults) -> Result<Draft, Problem> {
-        if self.never_expires() && defaults.expires_at.is_some() {
-            return Draft::new(link, &Defaults { expires_at: None, ..defaults.clone() });
+    /// The row's filled cells, as values of those of a link's fields that are `wanted`.
+    pub fn link_values(&self, wanted: impl Fn(Field) -> bool) -> Result<FieldValues<'a>, Problem> {
+        let mut values = Vec::with_capacity(self.layout.fields.len());
+        for &(id, _) in self.layout.fields.iter().filter(|&&(id, _)| wanted(id)) {
+            if let (Some(field), Some(cell)) = (LinkField::of(id), self.get(id))
+                && field.is_settable()
+            {
+                values.push((field, value_of(field, cell)?));
+            }
         }
-        Draft::new(link, defaults)
+        Ok(values)
     }
 }
 
-/// The host and the key of a short URL, which may lack its scheme.
-pub fn split_short_url(text: &str) -> Result<(&str, Key), Problem> {
-    let invalid =
-        || Code::InvalidField.because(format!("{} is not a short URL with a host and a key", quote(text)));
-    let address = text.split(['?', '#']).next().unwrap_or(text);
-    let address = address.split_once("://").map_or(address, |(_, rest)| rest);
-    let (host, path) = address.trim_end_matches('/').split_once('/').ok_or_else(invalid)?;
-    Ok((host, Key::parse(&percent_decode_str(path).decode_utf8().map_err(|_| invalid())?)?))
+fn value_of<'a>(field: &LinkField, cell: &'a str) -> Result<FieldValue<'a>, Problem> {
+    Ok(match field.kind {
+        _ if field.id == Field::ExpiresAt && cell.eq_ignore_ascii_case("never") => FieldValue::Null,
+        FieldKind::Text | FieldKind::Url | FieldKind::Time => cell.into(),
+        FieldKind::Number => whole_number(field.id, cell)?.into(),
+        FieldKind::Flag => truth(cell).ok_or_else(|| wrong_kind(field.id, cell, "true or false"))?.into(),
+        FieldKind::Tags => FieldValue::Tags(split_tags(cell).into()),
+        FieldKind::Rules => FieldValue::Rules(serde_json::from_str(cell).map_err(|error| {
+            let cause: String = error.to_string().chars().take(200).collect();
+            Code::InvalidField
+                .because(format!("rules must be a JSON array of rules: {cause}"))
+                .with_field(field.name)
+        })?),
+    })
+}
+
+fn whole_number(field: Field, cell: &str) -> Result<u64, Problem> {
+    count(cell).ok_or_else(|| wrong_kind(field, cell, "a whole number in its range"))
+}
+
+fn wrong_kind(field: Field, cell: &str, expected: &str) -> Problem {
+    let name = json_name(field);
+    Code::InvalidField.because(format!("{name} {} is not {expected}", quote(cell))).with_field(name)
+}
+
+/// A short URL in a file always has its host, although it may lack its scheme.
+pub fn short_url(cell: &str) -> ShortUrl<'_> {
+    ShortUrl::parse(cell, |_| true)
+}
+
+pub fn host_and_key(cell: &str) -> Result<(&str, Key), Problem> {
+    let url = short_url(cell);
+    Ok((url.host.unwrap_or_default(), url.key()?))
 }

@@ -1,12 +1,12 @@
 //! A row of another shortener's export, or of ours. No link may come out more open than it was.
 
-use linkmill_model::api::NewLink;
 use linkmill_model::dates::{DateOrder, DateStyle, DayEdge};
+use linkmill_model::fields::FieldValue;
 use linkmill_model::job::Manifest;
 use linkmill_model::rows::{Field, Layout, Row};
-use linkmill_model::{Code, Domain, Draft, Imported, Key, Order, Problem, Settings, Time, quote};
+use linkmill_model::{Code, Domain, Draft, Imported, Key, Problem, RowAction, Settings, Time, quote};
 
-use super::cells::{Cells, split_short_url};
+use super::cells::{Cells, host_and_key, short_url};
 use crate::names::normal;
 use crate::values::truth;
 
@@ -17,15 +17,17 @@ struct Address {
     key: Key,
 }
 
-pub fn order(manifest: &Manifest, row: Row, cells: &Cells) -> Result<Order, Problem> {
+pub fn action(manifest: &Manifest, row: Row, cells: &Cells, now: Time) -> Result<RowAction, Problem> {
     let layout = &manifest.layout;
     let is_switched_off = is_switched_off(layout, row)?;
-    let (address, twin_address) = addresses(cells)?;
-    let mut link = NewLink { key: None, domain: None, ..cells.new_link()? };
-    if let Some(tags) = cells.get(Field::Tags).filter(|_| is_from_shlink(layout)) {
-        link.tags = Some(tags.split('|').map(str::to_owned).collect());
+    let (address, alias_address) = addresses(cells)?;
+    let mut values = cells.link_values(|field| !matches!(field, Field::Key | Field::Domain))?;
+    if let Some(cell) = cells.get(Field::Tags).filter(|_| is_from_shlink(layout))
+        && let Some((_, tags)) = values.iter_mut().find(|(field, _)| field.id == Field::Tags)
+    {
+        *tags = FieldValue::Tags(cell.split('|').map(str::to_owned).collect());
     }
-    let draft = cells.draft(link, &manifest.defaults)?;
+    let draft = Draft::new(values, &manifest.defaults)?;
     let clicks = cells.number(Field::Clicks)?.unwrap_or(0);
     let spent = match (draft.settings.max_clicks, cells.number(Field::ClicksLeft)?) {
         (Some(max), Some(left)) => max.saturating_sub(left),
@@ -35,7 +37,7 @@ pub fn order(manifest: &Manifest, row: Row, cells: &Cells) -> Result<Order, Prob
     let past = Imported {
         former_host: None,
         created_at: cells.get(Field::CreatedAt).map(|text| created_at(text, manifest)).transpose()?,
-        paused: must_pause(cells.get(Field::Status).unwrap_or(""), &draft.settings, spent)?
+        paused: must_pause(cells.get(Field::Status).unwrap_or(""), &draft.settings, spent, now)?
             || is_switched_off,
         clicks,
         spent,
@@ -45,21 +47,21 @@ pub fn order(manifest: &Manifest, row: Row, cells: &Cells) -> Result<Order, Prob
         imported: Some(Box::new(Imported { former_host: host, clicks, ..past.clone() })),
         ..draft
     };
-    let twin = twin_address.map(|address| Box::new(place(draft.clone(), address, 0)));
-    Ok(Order::Create { draft: place(draft, address, clicks), twin })
+    let alias = alias_address.map(|address| Box::new(place(draft.clone(), address, 0)));
+    Ok(RowAction::Create { draft: place(draft, address, clicks), alias })
 }
 
-/// The address that the row's result names, and Bitly's other one.
+/// The link's address, and its alias if it has one. Bitly gives a link both a generated and a custom key.
 fn addresses(cells: &Cells) -> Result<(Address, Option<Address>), Problem> {
     let of_url = |text| {
-        let (host, key) = split_short_url(text)?;
+        let (host, key) = host_and_key(text)?;
         Ok::<_, Problem>(Address { host: Domain::parse(host).ok(), key })
     };
     let host = || {
-        let url = cells.get(Field::ShortUrl).map(|url| url.split_once("://").map_or(url, |(_, rest)| rest));
-        Domain::parse(url.and_then(|url| url.split('/').next()).or(cells.get(Field::Domain))?).ok()
+        let of_short_url = cells.get(Field::ShortUrl).and_then(|cell| short_url(cell).host);
+        Domain::parse(of_short_url.or(cells.get(Field::Domain))?).ok()
     };
-    // A shortener under a path has a key that is not all of its short URL's path.
+    // A key column wins over the short URL, whose path may begin with the old shortener's own folder.
     let first = match cells.get(Field::Key) {
         Some(key) => Some(Address { host: host(), key: Key::parse(key.trim_matches('/'))? }),
         None => cells.get(Field::ShortUrl).map(of_url).transpose()?,
@@ -70,8 +72,8 @@ fn addresses(cells: &Cells) -> Result<(Address, Option<Address>), Problem> {
     }
     match (custom.map(of_url).transpose()?, first) {
         (Some(custom), first) => {
-            let twin = first.filter(|first| *first != custom);
-            Ok((custom, twin))
+            let alias = first.filter(|first| *first != custom);
+            Ok((custom, alias))
         }
         (None, Some(first)) => Ok((first, None)),
         (None, None) => Err(Code::KeyInvalid.because("the row has no key or short URL")),
@@ -102,12 +104,13 @@ fn is_switched_off(layout: &Layout, row: Row) -> Result<bool, Problem> {
     Ok(is_off)
 }
 
-/// A status may have a cause that the row does not show, such as its campaign's expiry.
-fn must_pause(status: &str, settings: &Settings, spent: u64) -> Result<bool, Problem> {
+/// Whether the link has to be paused to stay closed. That is so unless its own settings explain its
+/// status: an expired link without an expiry, for one, had its campaign's.
+fn must_pause(status: &str, settings: &Settings, spent: u64, now: Time) -> Result<bool, Problem> {
     match normal(status).as_str() {
         "" | "active" | "enabled" | "live" => Ok(false),
         "scheduled" => Ok(settings.not_before.is_none()),
-        "expired" => Ok(settings.expires_at.is_none_or(|end| end > Time::now())),
+        "expired" => Ok(settings.expires_at.is_none_or(|end| end > now)),
         "usedup" => Ok(settings.max_clicks != Some(spent)),
         "paused" | "blocked" | "deleted" | "disabled" | "deactivated" | "inactive" | "archived"
         | "hidden" => Ok(true),
@@ -127,7 +130,7 @@ fn created_at(text: &str, manifest: &Manifest) -> Result<Time, Problem> {
     }
 }
 
-/// Its tags are joined by bars alone, and may hold commas.
+/// Shlink joins tags with `|` alone, so a comma there is part of a tag.
 fn is_from_shlink(layout: &Layout) -> bool {
     layout.columns.iter().any(|name| name.eq_ignore_ascii_case("shortCode"))
 }

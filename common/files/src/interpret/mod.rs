@@ -6,21 +6,23 @@ mod update;
 
 use linkmill_model::job::{Manifest, Mode};
 use linkmill_model::rows::{Field, Layout, Row};
-use linkmill_model::{LongUrl, Order, Problem};
+use linkmill_model::{Draft, LongUrl, Problem, RowAction, Time};
 
 use self::cells::Cells;
 
-pub fn interpret(manifest: &Manifest, row: Row) -> Result<Order, Problem> {
+/// `now` is when the row's job was submitted.
+pub fn interpret(manifest: &Manifest, row: Row, now: Time) -> Result<RowAction, Problem> {
     if let Some(problem) = row.problem {
         return Err(problem.clone());
     }
     let cells = Cells::new(&manifest.layout, row);
     match manifest.mode {
         Mode::Create => {
-            Ok(Order::Create { draft: cells.draft(cells.new_link()?, &manifest.defaults)?, twin: None })
+            let draft = Draft::new(cells.link_values(|_| true)?, &manifest.defaults)?;
+            Ok(RowAction::Create { draft, alias: None })
         }
-        Mode::Update => update::order(&cells, &manifest.defaults),
-        Mode::Import => import::order(manifest, row, &cells),
+        Mode::Update => update::action(&cells, &manifest.defaults),
+        Mode::Import => import::action(manifest, row, &cells, now),
     }
 }
 

@@ -1,25 +1,23 @@
 //! A row that changes an existing link.
 
-use linkmill_model::dates::DayEdge;
+use linkmill_model::fields::LinkField;
 use linkmill_model::rows::Field;
-use linkmill_model::{Code, Defaults, Domain, Edit, Key, LinkId, LongUrl, Order, Problem};
+use linkmill_model::{Code, Defaults, Domain, Edit, Key, LinkId, Problem, RowAction};
 
-use super::cells::{Cells, split_short_url};
+use super::cells::{Cells, host_and_key};
 
-pub fn order(cells: &Cells, defaults: &Defaults) -> Result<Order, Problem> {
+pub fn action(cells: &Cells, defaults: &Defaults) -> Result<RowAction, Problem> {
     let link = link(cells, defaults)?;
-    let long_url = cells.get(Field::LongUrl).map(LongUrl::parse).transpose()?;
-    let expires_at = match cells.get(Field::ExpiresAt) {
-        Some(_) if cells.never_expires() => Some(None),
-        Some(text) => Some(Some(defaults.dates.parse("expiresAt", text, DayEdge::End)?)),
-        None => defaults.expires_at.map(Some),
-    };
-    Ok(Order::Update { link, edit: Box::new(Edit::of_row(long_url, expires_at)) })
+    let mut values = cells.link_values(|field| matches!(field, Field::LongUrl | Field::ExpiresAt))?;
+    if let (None, Some(expiry)) = (cells.get(Field::ExpiresAt), defaults.expires_at) {
+        values.extend(LinkField::of(Field::ExpiresAt).map(|field| (field, expiry.into())));
+    }
+    Ok(RowAction::Update { link, edit: Box::new(Edit::new(values, &defaults.dates)?) })
 }
 
 fn link(cells: &Cells, defaults: &Defaults) -> Result<LinkId, Problem> {
     if let Some(short_url) = cells.get(Field::ShortUrl) {
-        let (host, key) = split_short_url(short_url)?;
+        let (host, key) = host_and_key(short_url)?;
         return Ok(LinkId { domain: Domain::parse(host)?, key });
     }
     let key =

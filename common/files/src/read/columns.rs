@@ -4,10 +4,10 @@ use linkmill_model::job::Mode;
 use linkmill_model::rows::Field;
 use linkmill_model::{Code, Problem, quote};
 
-use super::record::is_url;
+use super::raw_row::is_url;
 use crate::Input;
 use crate::names::{
-    IMPORT_COLUMNS, URL_COLUMNS, column_name, column_option, link_field, normal, restriction,
+    IMPORT_COLUMNS, URL_COLUMNS, column_name, column_option, json_name, link_field, normal, restriction,
 };
 
 pub struct Column<'a> {
@@ -39,7 +39,7 @@ impl<'a> Column<'a> {
 pub struct Columns<'a>(pub Vec<Column<'a>>);
 
 impl Columns<'_> {
-    /// `by_key` says whether an update may match rows by their keys. What is settled stays after an error.
+    /// `by_key` says whether an update may match rows by their keys. What was assigned stays after an error.
     pub fn assign(&mut self, input: &Input, by_key: bool) -> Result<(), Problem> {
         for (field, wanted) in input.chosen_columns() {
             self.choose(field, wanted)?;
@@ -70,7 +70,8 @@ impl Columns<'_> {
         let has_short_urls = |column: &Column| {
             column.fields.contains(&Field::ShortUrl) && column.cells.iter().any(|cell| !cell.is_empty())
         };
-        // With nothing else to match by, a bare `key` can only be the link's.
+        // A column named `key` may be the caller's own. It counts as the link's only if nothing else names
+        // links.
         if !self.has(Field::Key) && !self.0.iter().any(has_short_urls) {
             self.assign_first(Field::Key, &["key"]);
         }
@@ -78,7 +79,7 @@ impl Columns<'_> {
             self.assign_first(Field::Domain, &["domain"]);
         }
         self.require(
-            &[Field::ShortUrl, Field::Key],
+            &[Field::Key, Field::ShortUrl],
             "says which link to update: add short_url, or give keyColumn",
         )?;
         self.find_urls()?;
@@ -93,14 +94,15 @@ impl Columns<'_> {
             self.assign_first(field, names);
         }
         if !self.has(Field::ShortUrl) {
-            // YOURLS's plugin. Elsewhere a source is where the visitors came from.
+            // YOURLS's export plugin calls the key `source`. In other files that column says where visitors
+            // came from.
             self.assign_first(Field::Key, &["source"]);
         }
         for column in self.0.iter_mut().filter(|column| column.fields.is_empty()) {
             column.fields.extend(restriction(&column.normal));
         }
         self.assign_by_name(|field| field != Field::Unique)?;
-        let keys = [Field::ShortUrl, Field::CustomUrl, Field::Key];
+        let keys = [Field::Key, Field::ShortUrl, Field::CustomUrl];
         self.require(&keys, "holds the links' keys or short URLs: give keyColumn")?;
         self.find_urls()?;
         self.require_urls()
@@ -130,12 +132,14 @@ impl Columns<'_> {
             found.extend(number.map(|number| number - 1));
         }
         match found[..] {
-            [] => Err(Code::ColumnMissing.because(format!(
-                "{option} {} is neither a column's name nor its number; the file has {}",
-                quote(wanted),
-                self.list(&self.matching(|_| true))
-            ))),
-            _ => self.settle(field, &found),
+            [] => Err(Code::ColumnMissing
+                .because(format!(
+                    "{option} {} is neither a column's name nor its number; the file has {}",
+                    quote(wanted),
+                    self.list(&self.matching(|_| true))
+                ))
+                .with_field(option)),
+            _ => self.assign_to_only(field, &found),
         }
     }
 
@@ -143,7 +147,7 @@ impl Columns<'_> {
         let named: Vec<_> = self.0.iter().filter_map(|column| link_field(&column.normal)).collect();
         for field in named {
             if applies(field) && !self.has(field) {
-                self.settle(field, &self.free(|column| link_field(&column.normal) == Some(field)))?;
+                self.assign_to_only(field, &self.free(|column| link_field(&column.normal) == Some(field)))?;
             }
         }
         Ok(())
@@ -175,10 +179,10 @@ impl Columns<'_> {
             // A `destination` may be a town, and a `target` an audience.
             _ => [named, holding].concat(),
         };
-        self.settle(Field::LongUrl, &found)
+        self.assign_to_only(Field::LongUrl, &found)
     }
 
-    fn settle(&mut self, field: Field, candidates: &[usize]) -> Result<(), Problem> {
+    fn assign_to_only(&mut self, field: Field, candidates: &[usize]) -> Result<(), Problem> {
         match *candidates {
             [] => {}
             [only] => self.0[only].fields.push(field),
@@ -187,9 +191,9 @@ impl Columns<'_> {
                     format!("give {option} with the name or the number of the right one")
                 });
                 let (columns, name) = (self.list(candidates), column_name(field));
-                return Err(
-                    Code::ColumnAmbiguous.because(format!("{columns} could each be the {name}: {remedy}"))
-                );
+                let problem =
+                    Code::ColumnAmbiguous.because(format!("{columns} could each be the {name}: {remedy}"));
+                return Err(problem.with_field(column_option(field).unwrap_or(json_name(field))));
             }
         }
         Ok(())
@@ -199,12 +203,15 @@ impl Columns<'_> {
         self.require(&[Field::LongUrl], "holds URLs: give urlColumn")
     }
 
+    /// The problem names the option that picks the first of these fields.
     fn require(&self, any_of: &[Field], what: &str) -> Result<(), Problem> {
         if any_of.iter().any(|&field| self.has(field)) {
             return Ok(());
         }
         let all = self.list(&self.matching(|_| true));
-        Err(Code::ColumnMissing.because(format!("no column {what}; the file has {all}")))
+        let problem = Code::ColumnMissing.because(format!("no column {what}; the file has {all}"));
+        let option = any_of.iter().find_map(|&field| column_option(field));
+        Err(Problem { field: option.map(str::to_owned), ..problem })
     }
 
     fn has(&self, field: Field) -> bool {

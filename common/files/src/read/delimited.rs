@@ -4,15 +4,15 @@ use std::convert::Infallible;
 
 use linkmill_model::{Code, Problem};
 
-use super::record::{Record, row_too_large};
+use super::raw_row::{RawRow, row_too_large};
 use super::sample::Sample;
 use super::sink::Sink;
 use super::split::{UNSPLIT, split};
-use super::table::Table;
+use super::table::TableReader;
 use super::text::{Text, Window, line_end};
 use crate::{Input, InputFormat};
 
-/// The later wins a tie.
+/// If two fit a file equally well, the later one in this list is taken.
 const DELIMITERS: [u8; 4] = *b"|,;\t";
 
 pub fn read(mut text: Text, input: &Input, sink: &mut Sink) -> Result<(), Problem> {
@@ -23,9 +23,9 @@ pub fn read(mut text: Text, input: &Input, sink: &mut Sink) -> Result<(), Proble
         Some((delimiter, _)) => Trial::new(window, delimiter, input),
         None => detect(window, input, sink)?,
     };
-    let table = Table::new(&sample, Some(delimiter), input, sink)?;
+    let table = TableReader::new(&sample, Some(delimiter), input, sink)?;
     let mut above_data = sample.data_start();
-    let mut record = Record::default();
+    let mut record = RawRow::default();
     loop {
         let window = text.window()?;
         if window.text.is_empty() {
@@ -71,7 +71,7 @@ impl Trial {
     }
 
     fn header_width(&self) -> usize {
-        self.sample.header_row().map_or(0, Record::width)
+        self.sample.header_row().map_or(0, RawRow::width)
     }
 
     fn has_sure_header(&self) -> bool {
@@ -102,7 +102,7 @@ fn detect(window: Window, input: &Input, sink: &mut Sink) -> Result<Trial, Probl
             "there is no header, and the {:?} in each line may be part of its URL or start another column: \
              give urlColumn=1 to split the lines, or put the line \"url\" above them to keep them whole",
             char::from(table.delimiter)
-        )))?;
+        )).with_field("urlColumn"))?;
         return Ok(table);
     };
     Ok(if is_table { table } else { list })
@@ -123,7 +123,7 @@ fn is_table(table: &Trial, list: &Trial, input: &Input) -> Option<bool> {
     }
     let rows = sample.url_rows();
     let most =
-        |test: fn(&Record) -> bool| 2 * rows.clone().filter(|record| test(record)).count() >= rows.len();
+        |test: fn(&RawRow) -> bool| 2 * rows.clone().filter(|record| test(record)).count() >= rows.len();
     if table.delimiter == b'\t'
         || table.header_width() >= width
         || input.chosen_columns().next().is_some()

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::object::{Members, push_object};
-use super::record::row_too_large;
+use super::raw_row::row_too_large;
 use super::sink::Sink;
 use super::text::{Text, Window, line_end};
 use crate::Input;
@@ -50,9 +50,9 @@ pub fn read_document(text: Text, input: &Input, sink: &mut Sink) -> Result<(), P
 
 fn refuse_column_options(input: &Input) -> Result<(), Problem> {
     match input.chosen_columns().find_map(|(field, _)| column_option(field)) {
-        Some(option) => {
-            Err(Code::InvalidField.because(format!("{option} is for tables: JSON names its fields")))
-        }
+        Some(option) => Err(Code::InvalidField
+            .because(format!("{option} is for tables: JSON names its fields"))
+            .with_field(option)),
         None => Ok(()),
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use linkmill_model::fields::{FieldKind, LinkField};
 use linkmill_model::job::Mode;
 use linkmill_model::rows::{Field, Layout};
 use linkmill_model::{Code, Problem, quote};
@@ -12,10 +13,10 @@ use serde_json::value::RawValue;
 
 use super::resent::still_failing;
 use super::sink::Sink;
-use crate::names::{EXPORT_FIELDS, LINK_FIELDS, column_name};
+use crate::names::column_name;
 use crate::values::{join_tags, whole_float};
 
-/// What our results and exports say that no job reads.
+/// Members of our own results and exports that mean nothing as input, and are ignored.
 const REPORTED: [&str; 5] = ["row", "error", "botClicks", "firstClickAt", "lastClickAt"];
 
 #[derive(Deserialize)]
@@ -70,12 +71,12 @@ pub fn push_object(members: &Members, mode: Mode, sink: &mut Sink) -> Result<(),
             cells.resize(cells.len().max(column + 1), None);
             let (text, outcome) = match cell(field, name, json) {
                 Ok(text) => (text, Ok(())),
-                // The results show it, so that it can be corrected there.
+                // The bad value is kept as its cell, so that the user can correct it in the results file.
                 Err(problem) if !json.contains('{') => (json.into(), Err(problem)),
                 Err(problem) => return Err(problem),
             };
             if cells[column].replace(text).is_some() {
-                return Err(Code::InvalidField.because(format!("{name} comes twice")));
+                return Err(Code::InvalidField.because(format!("{name} comes twice")).with_field(name));
             }
             outcome
         });
@@ -86,25 +87,23 @@ pub fn push_object(members: &Members, mode: Mode, sink: &mut Sink) -> Result<(),
 
 /// `None` for a member that is passed over.
 fn meaning(name: &str, json: &str, mode: Mode, is_ours: bool) -> Result<Option<Field>, Problem> {
-    let among = |fields: &[(Field, &str, &str)]| {
-        fields.iter().find(|(_, known, _)| *known == name).map(|found| found.0)
-    };
-    let (of_link, of_export) = (among(&LINK_FIELDS), || among(&EXPORT_FIELDS));
+    let known = LinkField::named(name);
+    let of_link = known.filter(|field| field.is_settable()).map(|field| field.id);
+    let of_export = || known.map(|field| field.id).or((name == "clicks").then_some(Field::Clicks));
     let unknown = || Code::UnknownField.because(format!("unknown field {}", quote(name)));
     match (mode, of_link.or_else(of_export)) {
-        (_, None) if matches!(name, "password" | "callbackUrl") => {
-            match json {
-                "null" => Ok(None),
-                _ if mode == Mode::Import => {
-                    Err(Code::RestrictionNotCarried.because(format!("{name} cannot be imported")))
-                }
-                _ => Err(Code::InvalidField
-                    .because(format!("{name} is for single links, not the rows of a bulk job"))),
-            }
-        }
+        (_, None) if matches!(name, "password" | "callbackUrl") => match json {
+            "null" => Ok(None),
+            _ if mode == Mode::Import => Err(Code::RestrictionNotCarried
+                .because(format!("{name} cannot be imported"))
+                .with_field(name)),
+            _ => Err(Code::InvalidField
+                .because(format!("{name} is for single links, not the rows of a bulk job"))
+                .with_field(name)),
+        },
         (_, None) if (is_ours || mode == Mode::Import) && REPORTED.contains(&name) => Ok(None),
         (_, None) => Err(unknown()),
-        // A result's key was made by us, and its row leads to it again.
+        // In our own results the key was generated, not chosen. The same row gives that key again.
         (Mode::Create, Some(Field::Key)) if is_ours => Ok(None),
         (Mode::Create, _) if of_link.is_some() => Ok(of_link),
         (Mode::Import, field) => Ok(field),
@@ -116,16 +115,16 @@ fn meaning(name: &str, json: &str, mode: Mode, is_ours: bool) -> Result<Option<F
         ) => Ok(field),
         _ if is_ours => Ok(None),
         (Mode::Create, _) => Err(unknown()),
-        (Mode::Update, _) => {
-            Err(Code::InvalidField.because(format!("an update changes longUrl and expiresAt, not {name}")))
-        }
+        (Mode::Update, _) => Err(Code::InvalidField
+            .because(format!("an update changes longUrl and expiresAt, not {name}"))
+            .with_field(name)),
     }
 }
 
 fn column_of(field: Field, layout: &mut Layout) -> usize {
     layout.fields.iter().position(|&(known, _)| known == field).unwrap_or_else(|| {
         layout.fields.push((field, layout.columns.len() as u32));
-        layout.columns.push(column_name(field).to_owned());
+        layout.columns.push(column_name(field));
         layout.columns.len() - 1
     })
 }
@@ -137,25 +136,21 @@ fn cell<'a>(field: Field, name: &str, json: &'a str) -> Result<Cow<'a, str>, Pro
         _ => serde_json::from_str(json).ok().map(Cow::Owned),
     };
     let is_number = || json.starts_with(|c: char| c == '-' || c.is_ascii_digit());
-    let (cell, expected) = match field {
-        Field::Unique | Field::ForwardQuery | Field::Paused | Field::Restriction => {
-            (verbatim(matches!(json, "true" | "false")), "true or false")
-        }
-        Field::MaxClicks
-        | Field::RedirectStatus
-        | Field::CacheSeconds
-        | Field::Clicks
-        | Field::ClicksLeft => {
+    // `clicks` is the one member that is read and is no field of a link.
+    let kind = LinkField::of(field).map_or(FieldKind::Number, |field| field.kind);
+    let (cell, expected) = match kind {
+        _ if field == Field::Ref => (string().or_else(|| verbatim(is_number())), "a string or a number"),
+        FieldKind::Text | FieldKind::Url | FieldKind::Time => (string(), "a string"),
+        FieldKind::Flag => (verbatim(matches!(json, "true" | "false")), "true or false"),
+        FieldKind::Number => {
             let whole = || whole_float(json).map(|number| number.to_string().into());
             (verbatim(json.parse::<u64>().is_ok()).or_else(whole), "a whole number")
         }
-        Field::Tags => {
+        FieldKind::Tags => {
             let tags = serde_json::from_str::<Vec<String>>(json).ok();
             (tags.map(|tags| join_tags(&tags).into()), "an array of strings")
         }
-        Field::Rules => (verbatim(json.starts_with('[')), "an array"),
-        Field::Ref => (string().or_else(|| verbatim(is_number())), "a string or a number"),
-        _ => (string(), "a string"),
+        FieldKind::Rules => (verbatim(json.starts_with('[')), "an array"),
     };
-    cell.ok_or_else(|| Code::InvalidField.because(format!("{name} must be {expected}")))
+    cell.ok_or_else(|| Code::InvalidField.because(format!("{name} must be {expected}")).with_field(name))
 }

@@ -25,7 +25,7 @@ pub struct Recipients {
 }
 
 impl Recipients {
-    /// Whether it has seen enough after this row.
+    /// Takes note of a row. True once enough rows have been seen to decide.
     pub fn see(&mut self, layout: &Layout, row: Row) -> bool {
         self.rows += 1;
         if let Some((link, others)) = fingerprints(layout, row) {
@@ -50,7 +50,7 @@ impl Recipients {
             "{sharing} of the first {} rows share a URL while their other cells differ, and who clicked a shared link \
              cannot be told later: give refColumn (in JSON, a ref) for a link each, or shareLinks=true",
             self.rows
-        )))
+        )).with_field("refColumn"))
     }
 }
 

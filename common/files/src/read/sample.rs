@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::record::Record;
+use super::raw_row::RawRow;
 use crate::names::{URL_COLUMNS, link_field, normal};
 use crate::{Input, InputFormat};
 
@@ -23,17 +23,17 @@ pub struct Header {
 }
 
 pub struct Sample {
-    /// None is blank.
-    pub records: Vec<Record>,
-    /// The indexes of those that hold a URL.
+    /// Blank rows are left out.
+    pub records: Vec<RawRow>,
+    /// The indexes of the rows that hold a URL.
     with_url: Vec<usize>,
     pub header: Option<Header>,
 }
 
 impl Sample {
     /// `next` fills a record, or says that there are no more.
-    pub fn take<E>(input: &Input, mut next: impl FnMut(&mut Record) -> Result<bool, E>) -> Result<Self, E> {
-        let (mut records, mut record) = (Vec::new(), Record::default());
+    pub fn take<E>(input: &Input, mut next: impl FnMut(&mut RawRow) -> Result<bool, E>) -> Result<Self, E> {
+        let (mut records, mut record) = (Vec::new(), RawRow::default());
         while records.len() < SAMPLE_ROWS && next(&mut record)? {
             if record.is_blank() {
                 record.follows_gap = true;
@@ -47,7 +47,7 @@ impl Sample {
         Ok(sample)
     }
 
-    pub fn url_rows(&self) -> impl ExactSizeIterator<Item = &Record> + Clone {
+    pub fn url_rows(&self) -> impl ExactSizeIterator<Item = &RawRow> + Clone {
         self.with_url.iter().map(|&index| &self.records[index])
     }
 
@@ -55,7 +55,7 @@ impl Sample {
         !self.with_url.is_empty()
     }
 
-    pub fn header_row(&self) -> Option<&Record> {
+    pub fn header_row(&self) -> Option<&RawRow> {
         self.header.map(|header| &self.records[header.index])
     }
 
@@ -66,11 +66,11 @@ impl Sample {
 
     /// The number of cells that most data rows have.
     pub fn width(&self) -> usize {
-        self.usual(Record::width)
+        self.usual(RawRow::width)
     }
 
     /// The commonest value among the rows with a URL, or among all if none has one. The least on a tie.
-    fn usual(&self, measure: fn(&Record) -> usize) -> usize {
+    fn usual(&self, measure: fn(&RawRow) -> usize) -> usize {
         let mut values: Vec<_> = match self.has_urls() {
             true => self.url_rows().map(measure).collect(),
             false => self.records.iter().map(measure).collect(),
@@ -82,7 +82,7 @@ impl Sample {
             .map_or(1, |run| run[0])
     }
 
-    fn candidates(&self) -> impl Iterator<Item = (usize, &Record)> {
+    fn candidates(&self) -> impl Iterator<Item = (usize, &RawRow)> {
         let first = self.records.iter().enumerate().take(TITLE_ROWS + 1);
         first.filter(|(index, record)| record.flaw.is_none() && !self.with_url.contains(index))
     }
@@ -96,7 +96,7 @@ impl Sample {
             !name.is_empty() && known.any(|known| known == name)
         };
         // One title may hold a URL, such as the report's own. Nothing after the data began is a header.
-        let is_above_data = |index: usize, record: &Record| match self.with_url
+        let is_above_data = |index: usize, record: &RawRow| match self.with_url
             [..self.with_url.partition_point(|&row| row < index)]
         {
             [] => true,
@@ -116,20 +116,21 @@ impl Sample {
         Some(Header { index, is_sure: true })
     }
 
-    /// In doubt a row is taken for data, where it fails visibly, rather than dropped as a title.
+    /// A doubtful row is taken for data and not for a title. As data it fails visibly; as a title it would
+    /// vanish.
     fn likely_header(&self, input: &Input) -> Option<Header> {
-        let filled = self.usual(Record::filled);
+        let filled = self.usual(RawRow::filled);
         let data = self.with_url.first().copied().unwrap_or(1);
-        let url_column = self.url_rows().next().and_then(Record::url_position).unwrap_or(0);
-        let has_field = |record: &Record| record.cells().any(|cell| link_field(&normal(cell)).is_some());
-        let could_be = |record: &Record| match record.width() {
+        let url_column = self.url_rows().next().and_then(RawRow::url_position).unwrap_or(0);
+        let has_field = |record: &RawRow| record.cells().any(|cell| link_field(&normal(cell)).is_some());
+        let could_be = |record: &RawRow| match record.width() {
             1 if input.format == InputFormat::Text => LIST_TITLES.contains(&normal(record.cell(0)).as_str()),
             1 => is_name(record.cell(0)) && !record.cell(0).contains(['.', '/', ':']),
             _ if record.filled() == 1 && record.cell(url_column).is_empty() => false,
             _ => has_field(record) || (2 * record.filled() >= filled && record.cells().all(is_name)),
         };
         let above_data = self.candidates().filter(|&(index, record)| index < data && could_be(record));
-        let rank = |record: &Record| (record.filled().min(filled), record.follows_gap, has_field(record));
+        let rank = |record: &RawRow| (record.filled().min(filled), record.follows_gap, has_field(record));
         let (index, _) = above_data.min_by_key(|(_, record)| Reverse(rank(record)))?;
         Some(Header { index, is_sure: false })
     }

@@ -7,15 +7,15 @@ use std::io::{BufReader, Read};
 use calamine::{Cell, DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Style, XlsxCellReader};
 use linkmill_model::{Code, Problem, quote};
 
-use super::record::Record;
+use super::raw_row::RawRow;
 use super::sample::Sample;
 use super::sink::Sink;
 use super::source::too_large;
-use super::table::{MAX_COLUMNS, Table};
+use super::table::{MAX_COLUMNS, TableReader};
 use super::workbook::{self, Workbook, unreadable};
 use crate::Input;
 
-/// The start of each is read to find the one with URLs.
+/// There is a limit because the start of every sheet is read, to find the one with URLs.
 const MAX_SHEETS: usize = 100;
 
 pub fn read(source: impl Read, input: &Input, sink: &mut Sink) -> Result<(), Problem> {
@@ -23,10 +23,10 @@ pub fn read(source: impl Read, input: &Input, sink: &mut Sink) -> Result<(), Pro
     let Some(name) = choose(&mut workbook, input, sink)? else { return Ok(()) };
     let mut sheet = Sheet::open(&mut workbook, &name, input)?;
     let mut sample = Sample::take(input, |record| sheet.next_row(record))?;
-    let table = Table::new(&sample, None, input, sink)?;
+    let table = TableReader::new(&sample, None, input, sink)?;
     let data_start = sample.data_start();
     sample.records[data_start..].iter_mut().try_for_each(|record| table.push(record, sink))?;
-    let mut record = Record::default();
+    let mut record = RawRow::default();
     while sheet.next_row(&mut record)? {
         if !record.is_blank() {
             table.push(&mut record, sink)?;
@@ -43,16 +43,19 @@ fn choose(workbook: &mut Workbook, input: &Input, sink: &mut Sink) -> Result<Opt
         let names = workbook.sheet_names();
         let found = names.iter().find(|name| name.trim().to_lowercase() == wanted.trim().to_lowercase());
         let missing = || format!("there is no sheet {}; the workbook has {}", quote(wanted), list(&names));
-        return found.cloned().map(Some).ok_or_else(|| Code::InvalidField.because(missing()));
+        return found
+            .cloned()
+            .map(Some)
+            .ok_or_else(|| Code::InvalidField.because(missing()).with_field("sheet"));
     }
     let sheets = workbook.sheets_metadata().iter();
     let visible =
         sheets.filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible);
     let visible: Vec<_> = visible.map(|sheet| sheet.name.clone()).collect();
     if visible.len() > MAX_SHEETS {
-        return Err(
-            Code::FileInvalid.because(format!("the workbook has over {MAX_SHEETS} sheets: give sheet"))
-        );
+        return Err(Code::FileInvalid
+            .because(format!("the workbook has over {MAX_SHEETS} sheets: give sheet"))
+            .with_field("sheet"));
     }
     let (mut with_urls, mut first_filled) = (Vec::new(), None);
     for name in visible {
@@ -67,7 +70,7 @@ fn choose(workbook: &mut Workbook, input: &Input, sink: &mut Sink) -> Result<Opt
     if with_urls.len() > 1 {
         let message =
             format!("the sheets {} all hold URLs: give sheet with the name of one", list(&with_urls));
-        sink.refuse(Code::ColumnAmbiguous.because(message))?;
+        sink.refuse(Code::ColumnAmbiguous.because(message).with_field("sheet"))?;
     }
     Ok(with_urls.into_iter().next().or(first_filled))
 }
@@ -90,7 +93,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// Rows that the file leaves out come as one blank row.
-    fn next_row(&mut self, record: &mut Record) -> Result<bool, Problem> {
+    fn next_row(&mut self, record: &mut RawRow) -> Result<bool, Problem> {
         record.clear();
         let Some((row, _)) = self.ahead.as_ref().map(|(cell, _)| cell.get_position()) else {
             return Ok(false);

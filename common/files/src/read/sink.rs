@@ -4,11 +4,11 @@ use linkmill_model::job::Mode;
 use linkmill_model::rows::{Layout, Rows};
 use linkmill_model::{Code, Problem, limits};
 
+use super::raw_row::row_too_large;
 use super::recipients::Recipients;
-use super::record::row_too_large;
 use crate::Input;
 
-/// What [`Rows::is_full`] allows for a problem, less its code.
+/// The longest message that fits the room which [`Rows::is_full`] sets aside for a row's problem.
 const MESSAGE_BYTES: usize = 360;
 /// Of a row that is too large, only short cells are kept: a cut URL could be sent again and pass.
 const KEPT_CELL_BYTES: usize = 1024;
@@ -47,7 +47,7 @@ impl<'a> Sink<'a> {
         self.rows
     }
 
-    /// Refuses the file for something that its first rows can be shown in spite of.
+    /// Refuses the file. A preview only notes the problem, and goes on to show the first rows.
     pub fn refuse(&mut self, problem: Problem) -> Result<(), Problem> {
         if !self.is_preview {
             return Err(problem);

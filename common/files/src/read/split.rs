@@ -6,14 +6,14 @@
 use linkmill_model::{Code, quote};
 use memchr::{memchr, memchr3};
 
-use super::record::Record;
+use super::raw_row::RawRow;
 use super::text::{Window, line_end};
 
 /// The delimiter of a list, whose every line is one cell.
 pub const UNSPLIT: u8 = b'\n';
 
 /// Reads the window's first record and gives its length, or `None` if it ends beyond the window.
-pub fn split(window: Window, delimiter: u8, record: &mut Record) -> Option<usize> {
+pub fn split(window: Window, delimiter: u8, record: &mut RawRow) -> Option<usize> {
     record.clear();
     let mut start = 0;
     loop {
@@ -28,7 +28,7 @@ pub fn split(window: Window, delimiter: u8, record: &mut Record) -> Option<usize
 }
 
 /// Adds the window's first cell to the record, and gives the position of what ends it.
-fn cell(Window { text, is_last }: Window, delimiter: u8, record: &mut Record) -> Option<usize> {
+fn cell(Window { text, is_last }: Window, delimiter: u8, record: &mut RawRow) -> Option<usize> {
     let or_end = |position: Option<usize>| position.or(is_last.then_some(text.len()));
     let next_stop = |from: usize| Some(from + memchr3(delimiter, b'\n', b'\r', &text.as_bytes()[from..])?);
     if let Some(inside) = text.trim_start_matches(' ').strip_prefix('"') {

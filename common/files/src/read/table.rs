@@ -7,7 +7,7 @@ use linkmill_model::rows::{Field, Layout};
 use linkmill_model::{Code, Problem};
 
 use super::columns::{Column, Columns};
-use super::record::Record;
+use super::raw_row::RawRow;
 use super::resent::still_failing;
 use super::sample::Sample;
 use super::sink::Sink;
@@ -19,8 +19,8 @@ pub const MAX_COLUMNS: usize = 2000;
 /// What is stored in place of a password.
 const WITHHELD: &str = "(withheld)";
 
-pub struct Table {
-    /// A sheet has none, and no doubt about where its cells end.
+pub struct TableReader {
+    /// `None` for a sheet, whose cells cannot be split in the wrong place.
     delimiter: Option<u8>,
     width: usize,
     /// Up to this width, blank cells beyond the header are only padding.
@@ -33,8 +33,8 @@ pub struct Table {
     passwords: Vec<usize>,
 }
 
-impl Table {
-    /// Settles the sink's layout.
+impl TableReader {
+    /// Sets the sink's layout.
     pub fn new(
         sample: &Sample,
         delimiter: Option<u8>,
@@ -47,7 +47,7 @@ impl Table {
             None => vec![String::new(); sample.width()],
         };
         if delimiter.is_none() {
-            names.resize(rows.iter().map(Record::width).fold(names.len(), usize::max), String::new());
+            names.resize(rows.iter().map(RawRow::width).fold(names.len(), usize::max), String::new());
         }
         check_width(names.len())?;
         let ours = result_columns::find(&names);
@@ -71,7 +71,7 @@ impl Table {
         let assigned = columns.assign(input, by_key);
         sink.layout = layout(&columns.0, sample.header.is_some());
         match assigned {
-            // That there are no rows is the better message.
+            // A file without rows is refused later, with a clearer message than that of a missing column.
             Err(problem) if problem.code == Code::ColumnMissing && rows.is_empty() => {}
             assigned => assigned.or_else(|problem| sink.refuse(problem))?,
         }
@@ -80,11 +80,12 @@ impl Table {
         Ok(Self {
             delimiter,
             width: names.len(),
-            // Elsewhere, a blank last cell can hide that a delimiter in the URL moved the others along.
+            // If the URL is not the last column, an extra blank cell may mean that a delimiter inside the URL
+            // has pushed the later cells along.
             padded_width: match rows.len() {
                 _ if ends_with_url => usize::MAX,
                 0 | 1 => 0,
-                _ => rows.iter().map(Record::width).min().unwrap_or(0),
+                _ => rows.iter().map(RawRow::width).min().unwrap_or(0),
             },
             dropped,
             earlier_error,
@@ -94,7 +95,7 @@ impl Table {
         })
     }
 
-    pub fn push(&self, record: &mut Record, sink: &mut Sink) -> Result<(), Problem> {
+    pub fn push(&self, record: &mut RawRow, sink: &mut Sink) -> Result<(), Problem> {
         let width = self.fit(record, &mut sink.layout)?;
         let mut problem = record.flaw.take();
         if let Some(problem) = problem.as_mut().filter(|_| !self.passwords.is_empty()) {
@@ -117,7 +118,7 @@ impl Table {
     }
 
     /// Deals with cells beyond the header, and says how many cells count.
-    fn fit(&self, record: &mut Record, layout: &mut Layout) -> Result<usize, Problem> {
+    fn fit(&self, record: &mut RawRow, layout: &mut Layout) -> Result<usize, Problem> {
         let (cells, width) = (record.width(), self.width);
         if cells <= width {
             return Ok(cells);
@@ -151,8 +152,8 @@ fn check_width(columns: usize) -> Result<(), Problem> {
     Ok(())
 }
 
-/// The column of a results file that an update matches by: ours, unless it only repeats the one
-/// that an earlier update matched by, which its failed rows still have.
+/// The column of short URLs that an update matches by. It is usually the one that our results added.
+/// In the results of an earlier update it is the caller's own, since ours is empty in failed rows.
 fn short_url_column(columns: &[Column], ours: usize) -> usize {
     let is_repeated = |column: &Column| {
         let agrees =
@@ -168,7 +169,7 @@ fn layout(columns: &[Column], has_header: bool) -> Layout {
     let name = |(column, number): (&Column, u32)| match column.fields.first() {
         _ if has_header => column.name.to_owned(),
         Some(Field::LongUrl) => "url".to_owned(),
-        Some(&field) => column_name(field).to_owned(),
+        Some(&field) => column_name(field),
         None => format!("column_{number}"),
     };
     Layout {

@@ -39,6 +39,7 @@ impl<'a> Text<'a> {
             Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
                 Code::InvalidField
                     .because(format!("charset {} is not a name such as windows-1252", quote(name)))
+                    .with_field("charset")
             })
         };
         let decoder = charset.map_or(Ok(UTF_8), known)?.new_decoder();
@@ -123,7 +124,7 @@ impl<'a> Text<'a> {
         Code::NotUtf8.because(format!(
             "line {line} is not {} text: save the file as CSV UTF-8 or xlsx, or name its charset, as in charset={example}",
             self.decoder.encoding().name()
-        ))
+        )).with_field("charset")
     }
 }
 

@@ -10,16 +10,16 @@ use serde::Serialize;
 use crate::formula::needs_guard;
 use crate::pieces::Pieces;
 
-/// Below the header.
+/// The most rows that a sheet can hold below its header.
 const SHEET_ROWS: u64 = (1 << 20) - 1;
 const SHEET_COLUMNS: usize = 1 << 14;
 
-pub enum Output<W: Write> {
+pub enum RowWriter<W: Write> {
     Lines(Pieces<W>),
-    Table(Table<W>),
+    Table(TableWriter<W>),
 }
 
-pub enum Table<W: Write> {
+pub enum TableWriter<W: Write> {
     Csv(Box<csv::Writer<Pieces<W>>>),
     /// The rows wait in a temporary file until all are known to fit.
     Sheet {
@@ -30,19 +30,19 @@ pub enum Table<W: Write> {
     },
 }
 
-impl<W: Write + Send> Output<W> {
+impl<W: Write + Send> RowWriter<W> {
     /// `rows` is how many are known to come.
     pub fn new(out: W, format: OutputFormat, header: &[&str], rows: u64) -> Result<Self, Problem> {
         let out = Pieces::new(out);
         let mut table = match format {
             OutputFormat::Jsonl => return Ok(Self::Lines(out)),
-            OutputFormat::Csv => Table::Csv(Box::new(csv::Writer::from_writer(out))),
+            OutputFormat::Csv => TableWriter::Csv(Box::new(csv::Writer::from_writer(out))),
             OutputFormat::Xlsx if rows > SHEET_ROWS || header.len() > SHEET_COLUMNS => {
                 return Err(too_many_cells());
             }
             OutputFormat::Xlsx => {
                 let sheet = Workbook::new().new_worksheet_with_constant_memory().map_err(sheet_problem)?;
-                Table::Sheet { out, sheet: Box::new(sheet), row: 0, column: 0 }
+                TableWriter::Sheet { out, sheet: Box::new(sheet), row: 0, column: 0 }
             }
         };
         table.cells(header)?;
@@ -53,10 +53,10 @@ impl<W: Write + Send> Output<W> {
     pub fn finish(self) -> Result<(), Problem> {
         let out = match self {
             Self::Lines(out) => out,
-            Self::Table(Table::Csv(writer)) => {
+            Self::Table(TableWriter::Csv(writer)) => {
                 writer.into_inner().map_err(|error| write_problem(error.into_error()))?
             }
-            Self::Table(Table::Sheet { mut out, sheet, .. }) => {
+            Self::Table(TableWriter::Sheet { mut out, sheet, .. }) => {
                 let mut workbook = Workbook::new();
                 workbook.push_worksheet(*sheet);
                 workbook.save_to_writer(&mut out).map_err(sheet_problem)?;
@@ -72,13 +72,14 @@ pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> Result<(), Pr
     written.and_then(|()| out.write_all(b"\n")).map_err(write_problem)
 }
 
-impl<W: Write> Table<W> {
+impl<W: Write> TableWriter<W> {
     pub fn cells(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(), Problem> {
         cells.into_iter().try_for_each(|cell| self.cell(cell.as_ref()))
     }
 
     fn cell(&mut self, text: &str) -> Result<(), Problem> {
-        // A sheet never runs its text, but what looks guarded would lose its `'` when it is read again.
+        // A sheet never runs a text cell, so it needs no guard. But text that begins with `'` gets one, since
+        // the reader takes the first `'` off again.
         let is_guarded = needs_guard(text) && (matches!(self, Self::Csv(_)) || text.starts_with('\''));
         let text = if is_guarded { &format!("'{text}") } else { text };
         match self {

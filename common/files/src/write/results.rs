@@ -8,11 +8,11 @@ use linkmill_model::api::{OutputFormat, RowResult};
 use linkmill_model::rows::{Layout, Row};
 
 use super::click_cells;
-use super::output::{Output, write_line};
+use super::output::{RowWriter, write_line};
 use crate::result_columns;
 
 pub struct ResultWriter<W: Write + Send> {
-    output: Output<W>,
+    output: RowWriter<W>,
     width: usize,
     with_clicks: bool,
 }
@@ -29,7 +29,7 @@ impl<W: Write + Send> ResultWriter<W> {
         let ours = result_columns::names(&layout.columns, with_clicks);
         let header: Vec<_> = layout.columns.iter().chain(&ours).map(String::as_str).collect();
         Ok(Self {
-            output: Output::new(out, format, &header, rows)?,
+            output: RowWriter::new(out, format, &header, rows)?,
             width: layout.columns.len(),
             with_clicks,
         })
@@ -37,13 +37,13 @@ impl<W: Write + Send> ResultWriter<W> {
 
     /// Whether a result's `long_url` and `reference` are written.
     pub fn needs_url_and_ref(&self) -> bool {
-        matches!(self.output, Output::Lines(_))
+        matches!(self.output, RowWriter::Lines(_))
     }
 
     pub fn write(&mut self, row: Row, result: &RowResult) -> Result<(), Problem> {
         let table = match &mut self.output {
-            Output::Lines(out) => return write_line(out, result),
-            Output::Table(table) => table,
+            RowWriter::Lines(out) => return write_line(out, result),
+            RowWriter::Table(table) => table,
         };
         table.cells(row.cells().chain(repeat("")).take(self.width))?;
         let error = result.error.as_ref().map(result_columns::error_cell).unwrap_or_default();

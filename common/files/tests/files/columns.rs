@@ -43,7 +43,8 @@ fn a_column_named_like_a_field_has_its_meaning() {
         "maxClicks": 1500, "forwardQuery": true, "redirectStatus": 301, "cacheSeconds": 60, "fallbackUrl": B,
         "utmSource": "mail",
     });
-    let wanted = linkmill_model::Draft::new(serde_json::from_value(link).unwrap(), &Default::default());
+    let link: linkmill_model::api::NewLink = serde_json::from_value(link).unwrap();
+    let wanted = linkmill_model::Draft::new(link.values, &Default::default());
     assert_eq!(job.draft(0), wanted.unwrap());
 }
 
@@ -71,8 +72,8 @@ fn one_column_can_be_both_the_ref_and_the_key() {
 #[test]
 fn a_wrong_value_fails_its_row_and_names_the_field() {
     let job = csv(format!("url,max_clicks,unique\n{C},many,\n{C},,maybe\n{C},,\n"));
-    assert_problem(job.order(0), Code::InvalidField, &["maxClicks", "many"]);
-    assert_problem(job.order(1), Code::InvalidField, &["unique", "maybe"]);
+    assert_problem(job.action(0), Code::InvalidField, &["maxClicks", "many"]);
+    assert_problem(job.action(1), Code::InvalidField, &["unique", "maybe"]);
     assert_eq!(job.urls()[2], C);
 }
 
@@ -90,7 +91,7 @@ fn a_password_column_refuses_the_file() {
 #[test]
 fn an_ambiguous_date_fails_until_the_order_is_given() {
     let file = fixture("ambiguous-date.csv");
-    assert_problem(csv(&file).order(0), Code::DateAmbiguous, &["03/04/2031", "dateOrder"]);
+    assert_problem(csv(&file).action(0), Code::DateAmbiguous, &["03/04/2031", "dateOrder"]);
     let job = csv_with(&file, json!({"dateOrder": "dmy", "timeZone": "Europe/Berlin"}));
     assert_eq!(job.draft(0).settings.expires_at.unwrap().to_string(), "2031-04-03T22:00:00Z");
 }

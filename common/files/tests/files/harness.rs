@@ -2,13 +2,15 @@ use std::io::{Read, Write};
 
 use linkmill_files::{Input, InputFormat, InputLimits, ResultWriter, interpret, read_rows, url_and_ref};
 use linkmill_model::api::{JobOptions, OutputFormat, RowResult};
+use linkmill_model::fields::FieldValue;
 use linkmill_model::job::{Manifest, Outcome};
-use linkmill_model::rows::{Row, Rows};
-use linkmill_model::{Code, Defaults, Domain, Draft, Key, LinkId, Order, Problem, Site, limits};
+use linkmill_model::rows::{Field, Row, Rows};
+use linkmill_model::{Code, Defaults, Domain, Draft, Key, LinkId, Problem, RowAction, Site, Time, limits};
 use serde_json::Value;
 pub use serde_json::json;
 
 pub const LIMITS: InputLimits = InputLimits { rows: limits::JOB_ROWS, bytes: limits::JOB_BYTES };
+pub const NOW: Time = Time::from_seconds(1_800_000_000);
 pub const A: &str = "https://example.com/a?at=52.5,13.4";
 pub const B: &str = "https://example.com/b;v=2";
 pub const C: &str = "https://example.com/c";
@@ -81,27 +83,29 @@ impl Job {
         self.rows().map(|row| row.cells().collect()).collect()
     }
 
-    pub fn orders(&self) -> Vec<Result<Order, Problem>> {
-        self.rows().map(|row| interpret(&self.manifest, row)).collect()
+    pub fn actions(&self) -> Vec<Result<RowAction, Problem>> {
+        self.rows().map(|row| interpret(&self.manifest, row, NOW)).collect()
     }
 
-    pub fn order(&self, index: usize) -> Result<Order, Problem> {
-        self.orders().remove(index)
+    pub fn action(&self, index: usize) -> Result<RowAction, Problem> {
+        self.actions().remove(index)
     }
 
     pub fn draft(&self, index: usize) -> Draft {
-        let Order::Create { draft, .. } = self.order(index).unwrap() else { panic!("an update") };
+        let RowAction::Create { draft, .. } = self.action(index).unwrap() else { panic!("an update") };
         draft
     }
 
     /// Each row's destination, or its error's code.
     pub fn urls(&self) -> Vec<String> {
-        let url = |order| match order {
-            Ok(Order::Create { draft, .. }) => draft.long_url.to_string(),
-            Ok(Order::Update { edit, .. }) => edit.long_url.unwrap_or_default().to_string(),
+        let url = |action| match action {
+            Ok(RowAction::Create { draft, .. }) => draft.long_url.to_string(),
+            Ok(RowAction::Update { edit, .. }) => {
+                edit.value_of(Field::LongUrl).and_then(FieldValue::text).unwrap_or("").to_owned()
+            }
             Err(Problem { code, .. }) => code.name().to_owned(),
         };
-        self.orders().into_iter().map(url).collect()
+        self.actions().into_iter().map(url).collect()
     }
 
     /// As if each good row had made the link `https://go.example/k{row}`.
@@ -111,8 +115,8 @@ impl Job {
         let mut writer =
             ResultWriter::new(&mut out, format, layout, with_clicks, self.rows().count() as u64)?;
         for (row, number) in self.rows().zip(1..) {
-            let outcome = match interpret(&self.manifest, row) {
-                Ok(Order::Update { link, .. }) => Outcome::Updated(link),
+            let outcome = match interpret(&self.manifest, row, NOW) {
+                Ok(RowAction::Update { link, .. }) => Outcome::Updated(link),
                 Ok(_) => Outcome::Created(LinkId {
                     domain: Domain::DEFAULT,
                     key: Key::parse(&format!("k{number}"))?,

@@ -1,7 +1,7 @@
 use linkmill_files::ExportWriter;
 use linkmill_files::InputFormat::{Csv, JsonLines};
-use linkmill_model::api::{LinkView, OutputFormat};
-use linkmill_model::{Code, Draft, Imported, Order};
+use linkmill_model::api::{ClickFields, LinkView, NewLink, OutputFormat};
+use linkmill_model::{Code, Defaults, Draft, Imported, RowAction};
 use serde_json::Value;
 
 use crate::harness::*;
@@ -26,13 +26,14 @@ fn summary(draft: &Draft) -> String {
 
 #[test]
 fn both_back_halves_of_a_bitly_link_come_and_its_clicks_count_once() {
-    let Ok(Order::Create { draft, twin: Some(twin) }) = import(fixture("import-bitly.csv")).order(0) else {
+    let Ok(RowAction::Create { draft, alias: Some(alias) }) = import(fixture("import-bitly.csv")).action(0)
+    else {
         panic!()
     };
     assert_eq!(summary(&draft), "bit.ly spring-sale 41 2020-10-26T17:20:40Z");
-    assert_eq!(summary(&twin), "bit.ly 3xQabc1 0 2020-10-26T17:20:40Z");
+    assert_eq!(summary(&alias), "bit.ly 3xQabc1 0 2020-10-26T17:20:40Z");
     assert_eq!(
-        (twin.long_url.as_str(), twin.title.unwrap().as_str()),
+        (alias.long_url.as_str(), alias.title.unwrap().as_str()),
         ("https://example.com/spring", "Spring")
     );
 }
@@ -94,7 +95,7 @@ fn restrictions_are_carried_or_fail_the_row() {
     assert!(with("validUntil", "2020-01-01").draft(0).settings.expires_at.is_some());
     for (column, cell) in [("Password", "no"), ("Geo Targeting", "DE"), ("ios", B), ("status", "quarantined")]
     {
-        assert_problem(with(column, cell).order(0), Code::RestrictionNotCarried, &[]);
+        assert_problem(with(column, cell).action(0), Code::RestrictionNotCarried, &[]);
         assert_eq!(with(column, "").urls(), [C]);
     }
 }
@@ -116,16 +117,30 @@ fn an_import_needs_keys() {
     assert_eq!(import(format!("key,url\n,{C}\napi,{C}\n")).urls(), ["key_invalid", "key_reserved"]);
 }
 
+/// A plain link, but for these members of its JSON.
+fn view(changes: &Value) -> LinkView {
+    let mut given = json!({"key": "-x", "domain": "go.example", "longUrl": A, "status": "active"});
+    let members = given.as_object_mut().unwrap();
+    members.extend(changes.as_object().unwrap().clone());
+    let [status, clicks_left, protected] =
+        ["status", "clicksLeft", "protected"].map(|name| members.remove(name).unwrap_or_default());
+    let values = serde_json::from_value::<NewLink>(given).unwrap().values;
+    let password_hash = protected.as_bool().map(|_| "hash".to_owned());
+    LinkView {
+        fields: Draft { password_hash, ..Draft::new(values, &Defaults::default()).unwrap() },
+        short_url: "https://go.example/-x".into(),
+        status: serde_json::from_value(status).unwrap(),
+        created_at: serde_json::from_value(json!("2027-01-02T03:04:05Z")).unwrap(),
+        paused: false,
+        clicks_left: clicks_left.as_u64(),
+        clicks: ClickFields { clicks: Some(9), bot_clicks: Some(1), ..ClickFields::default() },
+    }
+}
+
 fn exported_and_imported(format: OutputFormat, changes: &Value) -> Job {
-    let mut link = json!({
-        "shortUrl": "https://go.example/-x", "key": "-x", "domain": "go.example", "longUrl": A, "status": "active",
-        "tags": [], "createdAt": "2027-01-02T03:04:05Z", "paused": false, "protected": false, "forwardQuery": false,
-        "redirectStatus": 302, "cacheSeconds": 0, "rules": [], "clicks": 9, "botClicks": 1,
-    });
-    link.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
     let mut out = Vec::new();
     let mut writer = ExportWriter::new(&mut out, format).unwrap();
-    writer.write(&serde_json::from_value::<LinkView>(link).unwrap()).unwrap();
+    writer.write(&view(changes)).unwrap();
     writer.finish().unwrap();
     read(input_format(format), out, json!({"mode": "import"})).unwrap()
 }
@@ -165,6 +180,6 @@ fn no_closed_link_of_our_own_export_comes_back_open() {
             exported_and_imported(format, &json!({"status": "used_up", "maxClicks": 2, "clicksLeft": 0}));
         assert_eq!(past(&used_up.draft(0)).spent, 2);
         let protected = exported_and_imported(format, &json!({"protected": true}));
-        assert_problem(protected.order(0), Code::RestrictionNotCarried, &["protected"]);
+        assert_problem(protected.action(0), Code::RestrictionNotCarried, &["protected"]);
     }
 }

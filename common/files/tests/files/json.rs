@@ -45,7 +45,7 @@ fn a_bad_object_fails_alone_and_names_the_cause() {
         ("17".to_owned(), Code::InvalidField, "object"),
     ] {
         for job in both(&[row, json!({"longUrl": C}).to_string()]) {
-            assert_problem(job.order(0), code, &[word]);
+            assert_problem(job.action(0), code, &[word]);
             assert_eq!(job.urls()[1..], [C]);
         }
     }
@@ -54,7 +54,7 @@ fn a_bad_object_fails_alone_and_names_the_cause() {
 #[test]
 fn a_value_of_the_wrong_type_is_not_lost_when_the_results_are_sent_again() {
     let job = read(JsonLines, json!({"longUrl": C, "maxClicks": "5"}).to_string(), json!({})).unwrap();
-    assert_problem(csv(job.csv_results()).order(0), Code::InvalidField, &["maxClicks"]);
+    assert_problem(csv(job.csv_results()).action(0), Code::InvalidField, &["maxClicks"]);
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn results_sent_again_give_the_same_links_in_every_format() {
     let job = csv(format!("ref,website\n-a,\"{A}\"\n'=b,{B}\nc,none\n"));
     for format in [OutputFormat::Csv, OutputFormat::Xlsx, OutputFormat::Jsonl] {
         let again = read(input_format(format), job.results(format, true).unwrap(), json!({})).unwrap();
-        assert_eq!(again.orders(), job.orders(), "{format:?}");
+        assert_eq!(again.actions(), job.actions(), "{format:?}");
     }
 }
 
@@ -83,7 +83,7 @@ fn a_row_that_lost_a_part_keeps_failing_until_its_error_is_cleared() {
             };
             let third = resend(&resend(&job));
             assert_eq!(third.urls(), job.urls(), "{format:?}");
-            assert!(third.order(0).unwrap_err().message.contains("clear its error"));
+            assert!(third.action(0).unwrap_err().message.contains("clear its error"));
         }
     }
     assert_eq!(csv(format!("url,name,short_url,status,error\n\"{A}\",Jo,,failed,\n")).urls(), [A]);
@@ -94,7 +94,7 @@ fn a_row_that_lost_a_part_keeps_failing_until_its_error_is_cleared() {
 fn results_of_a_file_without_a_header_keep_its_meanings() {
     let job = csv_with(format!("7,Jo,{C}\n"), json!({"refColumn": "1"}));
     assert!(job.csv_results().starts_with("ref,column_2,url,short_url,"));
-    assert_eq!(csv(job.csv_results()).orders(), job.orders());
+    assert_eq!(csv(job.csv_results()).actions(), job.actions());
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_single_link_becomes_a_row_that_asks_for_it() {
     let (layout, rows) = single_row(&job.draft(0));
     assert_eq!(layout.columns.len(), 9);
     assert_eq!(
-        interpret(&Manifest { layout, ..job.manifest.clone() }, rows.iter().next().unwrap()),
-        job.order(0)
+        interpret(&Manifest { layout, ..job.manifest.clone() }, rows.iter().next().unwrap(), NOW),
+        job.action(0)
     );
 }

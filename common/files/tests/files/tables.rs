@@ -46,7 +46,7 @@ fn a_list_is_never_split_at_commas() {
 fn a_bad_line_of_a_list_fails_alone_even_if_it_is_first() {
     for bad in ["nonsense", "not a url, really", "john.smith", "a;b\tc"] {
         let job = read(Text, format!("{bad}\n{A}\n{bad}\n{C}\n"), json!({})).unwrap();
-        let good: Vec<_> = job.orders().iter().map(Result::is_ok).collect();
+        let good: Vec<_> = job.actions().iter().map(Result::is_ok).collect();
         assert_eq!(good, [false, true, false, true], "{bad}");
     }
     assert_eq!(csv(format!("htp://example.com/\n{C}")).urls(), ["url_scheme", C]);
@@ -69,7 +69,7 @@ fn a_bad_first_row_is_not_taken_for_a_header() {
 #[test]
 fn a_row_with_more_cells_than_the_header_fails_uncut() {
     let job = csv(fixture("ambiguous-extra-cell.csv"));
-    assert_problem(job.order(0), Code::RowExtraCells, &["3 cells", "quotes"]);
+    assert_problem(job.action(0), Code::RowExtraCells, &["3 cells", "quotes"]);
     assert_eq!(job.cells()[0], ["Zoë Roe", A]);
     assert_eq!(job.urls()[1], C);
     assert_eq!(csv(format!("url,name,note\n{A},Zoë,\n{C},Jo,\n")).urls(), ["row_extra_cells", C]);
@@ -80,7 +80,7 @@ fn an_unclosed_quote_fails_its_own_row() {
     for rest in [format!("Al,{B}\nJo,{C}\n"), format!("Al,{B}\n\"Doe, Jo\",{C}\n")] {
         let job = csv(format!("name,url\n\"Zoë,{C}\n{rest}"));
         assert_eq!(job.urls(), ["unclosed_quote", B, C]);
-        assert_problem(job.order(0), Code::UnclosedQuote, &["Zoë"]);
+        assert_problem(job.action(0), Code::UnclosedQuote, &["Zoë"]);
     }
     assert_eq!(csv(format!("name,url\nAl,{C}\nJo,\"https://example.com/cu")).urls(), [C, "unclosed_quote"]);
 }

@@ -53,8 +53,21 @@ pub struct CallbackView {
     pub last_error: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum RowStatus {
     Created,
     Existing,
@@ -96,11 +109,17 @@ impl RowStatus {
     }
 
     pub fn count_in(self, counts: &Counts) -> u32 {
-        [counts.created, counts.existing, counts.updated, counts.failed, counts.canceled][self as usize]
+        match self {
+            Self::Created => counts.created,
+            Self::Existing => counts.existing,
+            Self::Updated => counts.updated,
+            Self::Failed => counts.failed,
+            Self::Canceled => counts.canceled,
+        }
     }
 
     pub fn name(self) -> &'static str {
-        ["created", "existing", "updated", "failed", "canceled"][self as usize]
+        self.into()
     }
 }
 
@@ -168,8 +187,22 @@ impl CallbackView {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum OutputFormat {
     #[default]
     Jsonl,
@@ -200,18 +233,17 @@ pub struct WaitQuery {
     pub wait: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum JobSize {
     Bulk,
     Single,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct JobsQuery {
     /// Only bulk jobs, or only those of single links.
-    #[arg(long)]
     #[param(inline)]
     pub only: Option<JobSize>,
 }

@@ -2,6 +2,8 @@
 
 mod job_options;
 mod jobs;
+mod link_bodies;
+mod link_schemas;
 mod links;
 mod stats;
 mod teams;
@@ -12,10 +14,15 @@ use utoipa::{IntoParams, ToSchema};
 
 pub use job_options::*;
 pub use jobs::*;
+pub use link_bodies::{LinkPatch, NewLink, NewLinks};
 pub use links::*;
 pub use stats::*;
 pub use teams::*;
 pub use webhooks::*;
+
+pub use crate::link_view::{ClickFields, LinkView};
+pub use crate::rules::{RuleFields, VariantFields};
+pub use crate::team::NewApiKey;
 
 /// One page of a list.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -27,15 +34,13 @@ pub struct List<T> {
     pub next_cursor: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct PageQuery {
     /// Items on a page; 50 unless given.
-    #[arg(long)]
     #[param(minimum = 1, maximum = 1000)]
     pub limit: Option<usize>,
     /// The `nextCursor` of the page before.
-    #[arg(long)]
     pub cursor: Option<String>,
 }
 
@@ -54,16 +59,21 @@ pub struct ProblemDetails {
     /// A stable name for programs to test.
     #[schema(example = "url_invalid")]
     pub code: String,
+    /// The field or option at fault, if it is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(example = "longUrl")]
+    pub field: Option<String>,
 }
 
 impl From<crate::Problem> for ProblemDetails {
-    fn from(crate::Problem { code, message }: crate::Problem) -> Self {
+    fn from(crate::Problem { code, message, field }: crate::Problem) -> Self {
         Self {
             r#type: format!("urn:linkmill:problem:{}", code.name()),
             title: code.title().to_owned(),
             status: code.status(),
             detail: message,
             code: code.name().to_owned(),
+            field,
         }
     }
 }

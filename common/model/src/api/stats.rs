@@ -4,29 +4,25 @@ use utoipa::{IntoParams, ToSchema};
 use super::present;
 use crate::{Campaign, Time};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Interval {
     Hour,
     Day,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, IntoParams, clap::Args)]
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
 #[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 pub struct StatsQuery {
     /// A date or a time. Without a range, totals cover all time and the series 30 days or 48 hours.
-    #[arg(long)]
     pub from: Option<String>,
     /// A time, or a date, which is included; now unless given.
-    #[arg(long)]
     pub to: Option<String>,
     /// The series' step; `day` unless given.
-    #[arg(long)]
     #[param(inline)]
     pub interval: Option<Interval>,
     /// Whose hours and days, such as Europe/Berlin; UTC unless given.
-    #[arg(long, value_name = "ZONE")]
     pub time_zone: Option<String>,
 }
 
@@ -103,9 +99,9 @@ impl CampaignView {
         Self {
             name: campaign.name.to_string(),
             created_at: campaign.created_at,
-            paused: campaign.hold.paused,
-            deleting: campaign.hold.deleting,
-            expires_at: campaign.hold.expires_at,
+            paused: campaign.state.paused,
+            deleting: campaign.state.deleting,
+            expires_at: campaign.state.expires_at,
             links: campaign.link_count(),
             clicked_links: clicked_links.try_into().unwrap_or(0),
             clicks,

@@ -42,31 +42,6 @@ pub struct WorkspaceQuery {
     pub workspace: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema, clap::Args)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[schema(example = json!({"name": "CRM", "scopes": ["write"], "linksPerDay": 2000000}))]
-pub struct NewApiKey {
-    /// What the key is for.
-    pub name: String,
-    /// Each includes those before it: read, write, admin. `write` unless given.
-    #[arg(long, value_delimiter = ',')]
-    pub scopes: Option<Vec<Access>>,
-    /// Another workspace than the caller's; for the admin key only.
-    #[arg(long)]
-    pub workspace: Option<String>,
-    /// When the key stops working.
-    #[arg(long, value_name = "TIME")]
-    pub expires_at: Option<String>,
-    /// 1,000 unless given.
-    #[arg(long, value_name = "N")]
-    #[schema(minimum = 1)]
-    pub requests_per_second: Option<u32>,
-    /// A quota of rows for new links, which refills evenly over 24 hours.
-    #[arg(long, value_name = "N")]
-    #[schema(minimum = 1)]
-    pub links_per_day: Option<u32>,
-}
-
 /// An API key.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -90,7 +65,7 @@ impl Access {
     pub const ALL: [Self; 3] = [Self::Read, Self::Write, Self::Admin];
 
     pub fn name(self) -> &'static str {
-        ["read", "write", "admin"][self as usize]
+        self.into()
     }
 
     /// This and all that it includes.
@@ -115,17 +90,15 @@ impl From<ApiKey> for ApiKeyView {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema, clap::Args)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schema(example = json!({"name": "go.example.org", "rootUrl": "https://www.example.org/"}))]
 pub struct NewDomain {
     /// A host whose DNS leads to this service.
     pub name: String,
     /// Its owner; `default` unless given.
-    #[arg(long)]
     pub workspace: Option<String>,
     /// Where a visit to the bare domain goes.
-    #[arg(long, value_name = "URL")]
     pub root_url: Option<String>,
 }
 

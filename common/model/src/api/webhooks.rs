@@ -91,7 +91,7 @@ pub struct DeliveriesQuery {
     pub state: Option<DeliveryState>,
 }
 
-/// One job's end, told to one receiver.
+/// The webhook about one job's end, for one receiver.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 #[schema(as = Delivery)]

@@ -3,8 +3,16 @@
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use super::DateOrder;
+/// How to read `03/04/2031`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum DateOrder {
+    Dmy,
+    Mdy,
+}
 
 const MONTHS: [&str; 12] = [
     "january",

@@ -1,32 +1,37 @@
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::Clock;
+
 /// A UUID that sorts by time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[schema(value_type = String, format = "uuid", example = "01a3c7de-5b20-7c41-9f6e-2d84b1a07e53")]
 pub struct JobId(Uuid);
 
-/// Set in the last byte of a single link's id, so that files can be listed without those.
+/// This bit of the last byte is set for a single link's job. It puts those jobs in shards of their
+/// own, so that files' jobs can be listed without reading past them.
 const SINGLE: u8 = 0b1000;
 
 impl JobId {
-    /// The shards of bulk jobs, then those of single links.
-    pub const SHARDS: [std::ops::Range<u8>; 2] = [0..SINGLE, SINGLE..2 * SINGLE];
+    pub const BULK_SHARDS: Range<u8> = 0..SINGLE;
+    pub const SINGLE_SHARDS: Range<u8> = SINGLE..2 * SINGLE;
+    pub const ALL_SHARDS: Range<u8> = 0..2 * SINGLE;
 
-    pub fn bulk() -> Self {
-        Self::with_flag(0)
+    pub fn bulk(clock: &Clock) -> Self {
+        Self::with_flag(clock, 0)
     }
 
-    pub fn single() -> Self {
-        Self::with_flag(SINGLE)
+    pub fn single(clock: &Clock) -> Self {
+        Self::with_flag(clock, SINGLE)
     }
 
-    fn with_flag(flag: u8) -> Self {
-        let mut bytes = Uuid::now_v7().into_bytes();
+    fn with_flag(clock: &Clock, flag: u8) -> Self {
+        let mut bytes = clock.new_id().into_bytes();
         bytes[15] = bytes[15] & !SINGLE | flag;
         Self::from_bytes(bytes)
     }

@@ -2,6 +2,7 @@
 
 mod chunk_set;
 mod id;
+mod mode;
 mod outcome;
 
 use serde::{Deserialize, Serialize};
@@ -9,19 +10,11 @@ use utoipa::ToSchema;
 
 pub use chunk_set::ChunkSet;
 pub use id::JobId;
+pub use mode::Mode;
 pub use outcome::{Counts, Outcome};
 
 use crate::rows::{Field, Layout};
 use crate::{CampaignName, Defaults, Draft, LongUrl, Time, WorkspaceName};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    #[default]
-    Create,
-    Update,
-    Import,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -70,7 +63,7 @@ pub struct Job {
     pub total: u32,
     pub chunks: u32,
     pub created_at: Time,
-    /// When it last moved, or was published again.
+    /// When a chunk last started or finished, or the job was last published again.
     pub touched_at: Time,
     pub finished_at: Option<Time>,
     pub status: JobStatus,
@@ -189,6 +182,13 @@ impl Job {
         Some(*starts)
     }
 
+    /// Takes back a start that did not fail, so that it does not count towards giving the chunk up.
+    /// The first start always counts, since it tells a later one that links may exist already.
+    pub fn release(&mut self, chunk: u32) -> bool {
+        let repeated = self.running.iter_mut().find(|(running, starts)| *running == chunk && *starts > 1);
+        repeated.map(|(_, starts)| *starts -= 1).is_some()
+    }
+
     /// Adds a running chunk's outcomes. False, with nothing changed, if it has some already.
     pub fn finish(&mut self, chunk: u32, outcomes: &[Outcome], now: Time) -> bool {
         if self.status.has_ended() || !self.is_running(chunk) {
@@ -202,18 +202,18 @@ impl Job {
             *outcome = outcomes.first().cloned();
         }
         self.touched_at = now;
-        self.end_if_settled(now);
+        self.end_if_finished(now);
         true
     }
 
     pub fn cancel(&mut self, now: Time) {
         if !self.status.has_ended() {
             self.cancel_requested = true;
-            self.end_if_settled(now);
+            self.end_if_finished(now);
         }
     }
 
-    /// Ends a job whose rows cannot even be told apart.
+    /// Ends a job whose manifest cannot be read. Every row without a result counts as failed.
     pub fn fail(&mut self, now: Time) {
         if !self.status.has_ended() {
             self.counts.failed += self.rows_left();
@@ -221,7 +221,7 @@ impl Job {
         }
     }
 
-    fn end_if_settled(&mut self, now: Time) {
+    fn end_if_finished(&mut self, now: Time) {
         if self.done.len() == self.chunks {
             let nothing_worked = self.abandoned == self.chunks;
             self.end(if nothing_worked { JobStatus::Failed } else { JobStatus::Completed }, now);

@@ -5,7 +5,7 @@ const NOW: Time = Time::from_seconds(1);
 
 fn job_of(chunks: u32) -> Job {
     let task = Task::Rows { mode: Mode::Create, columns: Vec::new() };
-    Job::new(JobId::bulk(), WorkspaceName::DEFAULT, task, chunks, chunks, NOW)
+    Job::new(crate::samples::JOB, WorkspaceName::DEFAULT, task, chunks, chunks, NOW)
 }
 
 fn failed(code: Code) -> [Outcome; 1] {
@@ -29,6 +29,15 @@ fn a_cancel_waits_for_started_chunks_and_stops_the_others() {
     assert_eq!((job.status, job.start(1, NOW), job.start(0, NOW)), (JobStatus::Running, None, Some(2)));
     job.finish(0, &failed(Code::UrlInvalid), NOW);
     assert_eq!((job.status, job.counts.canceled), (JobStatus::Canceled, 2));
+}
+
+#[test]
+fn a_released_start_is_not_counted_but_the_next_is_still_a_repeat() {
+    let mut job = job_of(1);
+    for expected_starts in [1, 2, 2, 2] {
+        assert_eq!(job.start(0, NOW), Some(expected_starts));
+        job.release(0);
+    }
 }
 
 #[test]

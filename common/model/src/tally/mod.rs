@@ -1,6 +1,7 @@
 //! Counted clicks. A link, a campaign and a workspace each have the same kind of tally.
 
 mod breakdown;
+mod records;
 mod report;
 
 use std::time::Duration;
@@ -9,7 +10,8 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 pub use breakdown::{Breakdown, OTHER};
-pub use report::Window;
+pub use records::{Block, Run, Tally};
+pub use report::StatsRange;
 
 use crate::Time;
 use crate::clicks::{Click, ClickKind, Clicks, Country};
@@ -44,7 +46,7 @@ pub struct Period {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Periods(pub Vec<Period>);
 
-/// The least that there is to say about a link's clicks.
+/// A link's clicks over all time, without breakdowns.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
     pub clicks: u64,
@@ -58,7 +60,9 @@ impl Totals {
         self.clicks = self.clicks.saturating_add(other.clicks);
         self.bot_clicks += other.bot_clicks;
         let spans = self.span.into_iter().chain(other.span);
-        self.span = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        self.span = spans.reduce(|(first, last), (other_first, other_last)| {
+            (first.min(other_first), last.max(other_last))
+        });
     }
 
     pub fn add_click(&mut self, clicks: &Clicks, click: &Click) {
@@ -105,7 +109,7 @@ impl Figures {
     }
 }
 
-/// One side of a click. A person's click has the last three.
+/// One of the figures that a click adds to. A bot's click adds to the first, and a person's to the other three.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Facet {
     Bot,
@@ -183,6 +187,6 @@ pub struct History {
     pub totals: Totals,
     pub clicked_links: i64,
     pub all_time: Figures,
-    /// At least those that were asked for.
+    /// The periods of the range that was asked for, and perhaps more.
     pub periods: Periods,
 }

@@ -11,8 +11,8 @@ use crate::{Code, Problem, Time};
 
 const MAX_POINTS: usize = 5000;
 
-/// The stretch of time that statistics are about, cut into the series' steps.
-pub struct Window {
+/// The range of time that statistics are about, cut into the series' steps.
+pub struct StatsRange {
     from: Time,
     to: Time,
     /// Where totals begin, if the user chose a range. Otherwise they cover all time.
@@ -35,13 +35,13 @@ impl Interval {
     }
 
     fn next(self, start: Time, zone: &TimeZone) -> Option<Time> {
-        // A step and a half lands inside the next one, whatever the clocks did in between.
+        // Going on by a step and a half lands inside the next step, even across a change to summer time.
         let minutes = if self == Self::Day { 36 * 60 } else { 90 };
         self.start(start + Duration::from_mins(minutes), zone).filter(|next| *next > start)
     }
 }
 
-impl Window {
+impl StatsRange {
     pub fn new(query: &StatsQuery, now: Time) -> Result<Self, Problem> {
         let zone = time_zone(query.time_zone.as_deref())?;
         let interval = query.interval.unwrap_or(Interval::Day);
@@ -58,7 +58,8 @@ impl Window {
         let usual_length = Duration::from_hours(if interval == Interval::Day { 29 * 24 } else { 47 });
         let first = interval.start(chosen_from.unwrap_or(to - usual_length), &zone);
         let from = chosen_from.or(first).filter(|from| *from < to);
-        let from = from.ok_or_else(|| Code::InvalidField.because("from must be earlier than to"))?;
+        let from = from
+            .ok_or_else(|| Code::InvalidField.because("from must be earlier than to").with_field("from"))?;
         let steps = std::iter::successors(first, |start| interval.next(*start, &zone));
         let steps: Vec<_> = steps.take_while(|start| *start < to).take(MAX_POINTS + 1).collect();
         if steps.len() > MAX_POINTS {
@@ -139,7 +140,7 @@ mod tests {
         let text = |text: &str| Some(text.to_owned());
         let query =
             StatsQuery { from: text(from), to: text(to), interval: Some(interval), time_zone: text(zone) };
-        Window::new(&query, time("2031-12-01T00:00:00Z"))
+        StatsRange::new(&query, time("2031-12-01T00:00:00Z"))
             .unwrap()
             .report(History { periods, ..History::default() })
     }

@@ -1,6 +1,7 @@
-//! Who is told when a job ends, and how each telling went.
+//! Webhooks: the endpoints that are told when a job ends, and the deliveries to them.
 
 mod address;
+mod retries;
 mod signing;
 
 use std::fmt;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use address::AddressPolicy;
+pub use retries::{Reply, retry_after};
 pub use signing::SigningKeys;
 
 use crate::job::{JobId, JobStatus, Summary};
@@ -46,7 +48,7 @@ pub struct Endpoint {
     pub created_at: Time,
 }
 
-/// One job's end, told to one receiver. As text, it is the `webhook-id`.
+/// Names the webhook about one job's end, for one receiver. As text, it is the `webhook-id`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DeliveryId {
     pub job: JobId,
@@ -70,7 +72,8 @@ pub struct Delivery {
     pub body: String,
     pub created_at: Time,
     pub state: DeliveryState,
-    /// When it is tried next; during an attempt, when that attempt counts as lost.
+    /// When it is tried next. During an attempt this is a lease: if the notifier dies, the delivery
+    /// becomes due again at that time.
     pub due_at: Option<Time>,
     /// Failures since it was made or last sent again by hand.
     pub failures: u32,

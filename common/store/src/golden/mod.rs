@@ -1,74 +1,121 @@
-//! Pins the bytes of every record, every stored key and every message.
+//! Pins the key and the bytes of every version of every record and message.
 //!
-//! What users have stored must open in every later version. If this test fails, do not edit
-//! `golden.txt` to match: give the record a new version, and keep reading the old one. A new record
-//! adds a line.
+//! `format-1.txt` is what the first release wrote, and never changes. `format-2.txt` has a line for
+//! each version since. If this test fails, give the record a new version (see `versions.rs`) and add
+//! the line that the test prints. To change or remove a line instead, raise `Format::CURRENT.draft`.
 
 mod samples;
 
 use std::fmt::Debug;
 
+use linkmill_backend::ItemKey;
 use linkmill_model::clicks::ClickBatch;
-use linkmill_model::job::{Outcome, Task};
-use linkmill_model::{Campaign, DirectoryEntry, Domain, DomainEntry, Hold, hex};
+use linkmill_model::job::Task;
+use linkmill_model::tally::{Block, Run, Tally};
+use linkmill_model::{Campaign, CampaignState, ConfigEntry, Domain, DomainEntry, Link, hex};
 
-use crate::codec::Record;
-use crate::db::Slot;
-use crate::repo::clicks::{blocks, fold, tallies};
-use crate::repo::*;
-use crate::{JobEnded, LogPosition};
-use samples::*;
+use self::samples::*;
+use crate::format::Format;
+use crate::records::*;
+use crate::{Error, Record, RecordKey, keys, versions};
 
+const PINNED: [&str; 2] = [include_str!("format-1.txt"), include_str!("format-2.txt")];
+
+/// Checks samples against the pinned lines, each of which is a name, a key and a value.
 #[derive(Default)]
-struct Lines(Vec<String>);
+struct Golden {
+    lines_checked: usize,
+    lines_missing: Vec<String>,
+}
 
-impl Lines {
-    fn pinned(name: &str) -> Option<Vec<u8>> {
-        let line = include_str!("golden.txt").lines().find(|line| line.split(' ').next() == Some(name))?;
-        let digits = line.rsplit(' ').next()?.as_bytes().chunks(2);
-        digits.map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok()).collect()
-    }
+fn bytes_of(digits: &str) -> Vec<u8> {
+    (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap()).collect()
+}
 
-    fn message<T: Record + Debug + PartialEq>(&mut self, name: &str, key: &str, sample: &T) {
-        let pinned = Self::pinned(name);
-        pinned.iter().for_each(|bytes| assert_eq!(&T::decode(bytes).unwrap(), sample, "{name}"));
+impl Golden {
+    /// `sample` gives the value that the bytes of a version hold.
+    fn check<T: Record + Debug + PartialEq>(
+        &mut self,
+        name: &str,
+        key: Option<ItemKey>,
+        sample: impl Fn(u8) -> T,
+    ) {
+        let key_digits = key.as_ref().map_or("-".to_owned(), |key| hex(key.as_bytes()));
+        let start = format!("{name} {key_digits} ");
+        let lines = PINNED.iter().flat_map(|file| file.lines());
+        let pinned: Vec<_> = lines.filter_map(|line| line.strip_prefix(&start)).map(bytes_of).collect();
+        self.lines_checked += pinned.len();
+
+        for bytes in &pinned {
+            let (version, expected) = (bytes[0], sample(bytes[0]));
+            let record =
+                T::decode(bytes).unwrap_or_else(|error| panic!("{name}, version {version}: {error}"));
+            assert_eq!(record, expected, "{name}, version {version}");
+            if let Some(key) = &key {
+                let rewritten = (version < T::VERSION).then(|| expected.encode());
+                assert_eq!(versions::upgraded(key, bytes).unwrap(), rewritten, "{name}, version {version}");
+            }
+        }
         // A compressor may improve, so compressed bytes only have to be readable.
-        let bytes = pinned.filter(|_| T::COMPRESSED).unwrap_or_else(|| sample.encode().into());
-        self.0.push(format!("{name} {key} {}", hex(&bytes)));
+        let current = sample(T::VERSION).encode();
+        if !pinned.iter().any(|bytes| *bytes == current || (T::COMPRESSED && bytes[0] == T::VERSION)) {
+            self.lines_missing.push(format!("{start}{}", hex(&current)));
+        }
     }
 
-    fn record<T: Record + Debug + PartialEq>(&mut self, name: &str, slot: Slot<T>, sample: T) {
-        self.message(name, &hex(slot.key.as_bytes()), &sample);
+    fn versions<T: Record + Debug + PartialEq>(
+        &mut self,
+        name: &str,
+        key: RecordKey<T>,
+        sample: impl Fn(u8) -> T,
+    ) {
+        self.check(name, Some(key.item), sample);
+    }
+
+    /// For a record whose sample is the same in every version.
+    fn record<T: Record + Debug + PartialEq>(&mut self, name: &str, key: RecordKey<T>, sample: T) {
+        self.message_under(name, Some(key.item), sample);
+    }
+
+    fn message<T: Record + Debug + PartialEq>(&mut self, name: &str, sample: T) {
+        self.message_under(name, None, sample);
+    }
+
+    fn message_under<T: Record + Debug + PartialEq>(&mut self, name: &str, key: Option<ItemKey>, sample: T) {
+        let copy = || T::decode(&sample.encode()).unwrap();
+        assert_eq!(copy(), sample, "{name}");
+        self.check(name, key, |_| copy());
+    }
+
+    fn meta(&mut self) {
+        self.record("format", keys::meta("format"), 1_u64);
+        self.record("format-2", Format::key(), Format::CURRENT);
+        self.record("identity", keys::identity(), Identity { secret_check: [1; 32], key_length: 7 });
+        self.record("restoring", keys::restoring(), 2);
+        self.record("backup-lease", keys::backup_lease(), 3);
     }
 
     fn links(&mut self) {
-        self.record("format", meta::format_slot(), 1);
-        self.record(
-            "identity",
-            meta::identity_slot(),
-            meta::Identity { secret_check: [1; 32], key_length: 7 },
-        );
-        self.record("restoring", meta::restoring_slot(), 2);
-        self.record("backup-lease", backup::lease_slot(), 3);
-        self.record("next-serial", links::next_serial_slot(), 16_384);
-        self.record("link", links::slot(&link_id()), link());
-        self.record("deleted-link", links::slot(&link_id()), link().deleted());
-        self.record("chain-hint", links::hint_slot(&[2; 32]), 20);
-        self.record("spent", links::spent_slot(5000), 2);
-        self.record("list-page", lists::slot(&scope(), JOB, 3), lists::ListPage(vec![link_id()]));
-        self.record("change-count", changes::count_slot(1), 1030);
+        self.record("next-serial", keys::next_serial(), 16_384);
+        self.record("link", keys::link(&link_id()), link());
+        self.record("deleted-link", keys::link(&link_id()), link().deleted());
+        self.record("chain-hint", keys::chain_hint(&[2; 32]), 20);
+        self.record("spent", keys::spent_clicks(5000), 2);
+        self.record("list-page", keys::list_page(&group(), JOB, 3), ListPage(vec![link_id()]));
+        self.record("change-count", keys::change_count(1), 1030);
         self.record(
             "change",
-            changes::entry_slot(1, 1029),
-            changes::Entry { number: 1029, links: vec![link_id()] },
+            keys::change_entry(1, 1029),
+            ChangeEntry { number: 1029, links: vec![link_id()] },
         );
-        let hold = Hold { paused: true, deleting: false, expires_at: Some(LATER) };
-        self.record(
-            "campaign",
-            campaigns::slot(&scope()),
-            Campaign { name: scope().campaign.unwrap(), created_at: NOW, links: 9, hold },
-        );
+        self.message("cache-stamp", CacheStamp { epoch: 1, applied: LogPosition([1, 2, 3, 4, 5, 6, 7, 8]) });
+        self.message("cached-link", CachedLink { epoch: 1, link: link() });
+    }
 
+    fn site_config(&mut self) {
+        let state = CampaignState { paused: true, deleting: false, expires_at: Some(LATER) };
+        let campaign = Campaign { name: group().campaign.unwrap(), created_at: NOW, links: 9, state };
+        self.record("campaign", keys::campaign(&group()), campaign);
         let name = Domain::parse("go.example").unwrap();
         let domain = DomainEntry {
             name: name.clone(),
@@ -77,120 +124,93 @@ impl Lines {
             created_at: NOW,
             removed: true,
         };
-        self.record("directory-version", directory::version_slot(), 4);
-        self.record("domain", directory::domain_slot(&name), DirectoryEntry::Domain(domain));
-        self.record(
-            "blocked-host",
-            directory::blocked_slot(&name),
-            DirectoryEntry::BlockedHost(name.clone()),
-        );
-        self.record("hold", directory::hold_slot(&scope()), DirectoryEntry::Hold(scope(), hold));
-        self.message(
-            "cache-stamp",
-            "-",
-            &shared_links::Stamp { epoch: 1, applied: LogPosition([1, 2, 3, 4, 5, 6, 7, 8]) },
-        );
-        self.message("cached-link", "-", &shared_links::CachedLink { epoch: 1, link: link() });
+        self.record("directory-version", keys::config_version(), 4);
+        self.record("domain", keys::domain(&name), ConfigEntry::Domain(domain));
+        self.record("blocked-host", keys::blocked_host(&name), ConfigEntry::BlockedHost(name.clone()));
+        self.record("hold", keys::campaign_state(&group()), ConfigEntry::Campaign(group(), state));
     }
 
     fn jobs(&mut self) {
-        let slot = || jobs::slot(&workspace(), JOB);
-        self.record(
-            "job-of-rows",
-            slot(),
-            job(Task::Rows { mode: manifest().mode, columns: manifest().layout.used_columns() }),
-        );
-        self.record("job-of-a-link", slot(), single_job());
-        self.record("job-of-a-deletion", slot(), job(Task::DeleteCampaign(scope().campaign.unwrap())));
-        self.record("manifest", jobs::manifest_slot(JOB), manifest());
-        self.record("chunk", jobs::input_slot(JOB, 3), rows());
-        let with_links =
-            [Outcome::Created, Outcome::Existing, Outcome::Updated].map(|outcome| outcome(link_id()));
-        let outcomes =
-            with_links.into_iter().chain([Outcome::Failed(problem()), Outcome::Canceled]).collect();
-        self.record("results", jobs::results_slot(JOB, 3), jobs::Outcomes(outcomes));
-        self.record("open-job", jobs::open_slot(JOB), jobs::Open(workspace(), JOB));
-        self.record(
-            "scrap",
-            jobs::scrap_slot(JOB),
-            jobs::Scrap { job: JOB, chunks: 264, uploading: Some(NOW) },
-        );
+        let key = || keys::job(&workspace(), JOB);
+        let of_rows = Task::Rows { mode: manifest().mode, columns: manifest().layout.used_columns() };
+        self.record("job-of-rows", key(), job(of_rows));
+        self.record("job-of-a-link", key(), single_job());
+        self.versions("job-of-a-failed-link", key(), |version| job_of_failed_link(problem(version)));
+        self.record("job-of-a-deletion", key(), job(Task::DeleteCampaign(group().campaign.unwrap())));
+        self.record("manifest", keys::manifest(JOB), manifest());
+        self.versions("chunk", keys::chunk_input(JOB, 3), |version| rows(problem(version)));
+        self.versions("results", keys::chunk_results(JOB, 3), |version| Outcomes(outcomes(problem(version))));
+        self.record("open-job", keys::open_job(JOB), OpenJob { workspace: workspace(), job: JOB });
+        self.record("scrap", keys::orphan(JOB), OrphanChunks { job: JOB, chunks: 264, uploading: Some(NOW) });
         self.record(
             "idempotency-key",
-            jobs::key_use_slot(&[3; 32]),
-            jobs::KeyUse { request: [4; 32], job: JOB },
+            keys::idempotency(&[3; 32]),
+            IdempotencyRecord { request: [4; 32], job: JOB },
         );
-        self.message("chunk-message", "-", &single_job().message(3));
-        self.message("announcement", "-", &JobEnded { workspace: workspace(), job: JOB, has_event: true });
+        self.message("chunk-message", single_job().message(3));
+        self.message("announcement", JobEnded { workspace: workspace(), job: JOB, has_event: true });
     }
 
     fn teams(&mut self) {
-        self.record("workspace", workspaces::slot(&workspace()), workspace_record());
-        self.record("api-key", api_keys::slot(&workspace(), &api_key().id()), api_key());
-        self.record(
-            "quota",
-            Quota { key_hash: [5; 32], links_per_day: 1.try_into().unwrap() }.slot(),
-            1 << 60,
-        );
-        self.record("endpoint", endpoints::slot(&workspace(), endpoint().id), endpoint());
-        self.record("event", deliveries::event_slot(JOB), event());
-        self.record("delivery", deliveries::slot(&workspace(), delivery().id), delivery());
+        self.record("workspace", keys::workspace(&workspace()), workspace_record());
+        self.record("api-key", keys::api_key(&workspace(), &api_key().id()), api_key());
+        self.record("quota", keys::quota(&[5; 32]), 1 << 60);
+        self.record("endpoint", keys::endpoint(&workspace(), endpoint().id), endpoint());
+        self.record("event", keys::event(JOB), event(single_job()));
+        self.versions("event-of-a-failed-link", keys::event(JOB), |version| {
+            event(job_of_failed_link(problem(version)))
+        });
+        self.record("delivery", keys::delivery(&workspace(), delivery().id), delivery());
         let due = Due::of(&delivery()).unwrap();
-        self.record("due", deliveries::due_slot(&due), due.clone());
+        self.record("due", keys::schedule_entry(&due), due.clone());
     }
 
     fn clicks(&mut self) {
-        self.message(
-            "click-batch",
-            "-",
-            &ClickBatch { id: "00000000-0000-7000-8000-000000000001".parse().unwrap(), clicks: clicks() },
-        );
-        self.record("click-mark", fold::mark_slot(JOB.as_bytes(), 2), ());
-        self.record(
-            "click-block",
-            blocks::slot(1),
-            blocks::Block { first_run: 1, next_run: 3, log_bytes: 90, clicked: vec![0, 5] },
-        );
-        self.record("click-run", blocks::run_slot(1, 2), blocks::Run { number: 2, clicks: clicks() });
-        let mut tally = tallies::Tally {
+        let id = "00000000-0000-7000-8000-000000000001".parse().unwrap();
+        self.message("click-batch", ClickBatch { id, clicks: clicks() });
+        self.record("click-mark", keys::click_mark(JOB.as_bytes(), 2), ());
+        let block = Block { first_run: 1, next_run: 3, log_bytes: 90, clicked: vec![0, 5] };
+        self.record("click-block", keys::click_block(1), block);
+        self.record("click-run", keys::click_run(1, 2), Run { number: 2, clicks: clicks() });
+        let mut tally = Tally {
             clicked_links: -1,
             generation: 2,
             rolled_through: Some(vec![6]),
             next_run: 3,
-            ..Default::default()
+            ..Tally::default()
         };
         tally.add_clicks(&clicks(), &clicks().entries);
         tally.paged = tally.periods.sum();
-        self.record(
-            "tally-page",
-            tallies::page_slot(&tallies::link_slot(5000), NOW, 2),
-            tally.periods.clone(),
-        );
-        self.record("link-tally", tallies::link_slot(5000), tally.clone());
-        self.record("campaign-tally", tallies::scope_slots(&scope()).remove(3), tally);
+        self.record("tally-page", keys::tally_page(&keys::link_tally(5000), NOW, 2), tally.periods.clone());
+        self.record("link-tally", keys::link_tally(5000), tally.clone());
+        self.record("campaign-tally", keys::group_tally(&group(), 3), tally);
     }
 }
 
 #[test]
-fn every_record_keeps_its_key_and_its_bytes() {
-    let mut lines = Lines::default();
-    [Lines::links, Lines::jobs, Lines::teams, Lines::clicks].iter().for_each(|add| add(&mut lines));
-    let changed: Vec<_> = lines
-        .0
-        .iter()
-        .filter(|line| include_str!("golden.txt").lines().all(|pinned| pinned != *line))
-        .collect();
-    assert!(
-        changed.is_empty(),
-        "not in golden.txt:\n{}",
-        changed.iter().map(|line| format!("{line}\n")).collect::<String>()
-    );
-    assert_eq!(lines.0.len(), include_str!("golden.txt").lines().count());
+fn every_version_of_every_record_keeps_its_key_and_its_bytes() {
+    let mut golden = Golden::default();
+    golden.meta();
+    golden.links();
+    golden.site_config();
+    golden.jobs();
+    golden.teams();
+    golden.clicks();
+    assert!(golden.lines_missing.is_empty(), "not in format-2.txt:\n{}", golden.lines_missing.join("\n"));
+    assert_eq!(golden.lines_checked, PINNED.iter().map(|file| file.lines().count()).sum::<usize>());
 }
 
 #[test]
-fn a_record_of_another_version_is_refused() {
+fn a_record_of_a_later_version_is_refused_as_newer() {
     let mut bytes = link().encode().to_vec();
     bytes[0] += 1;
-    assert!(matches!(linkmill_model::Link::decode(&bytes), Err(crate::Error::Corrupt("link"))));
+    assert!(matches!(Link::decode(&bytes), Err(Error::Newer("link"))));
+}
+
+#[test]
+fn an_error_code_that_this_version_lacks_is_newer_too() {
+    let mut bytes = job_of_failed_link(problem(2)).encode().to_vec();
+    let code_at = bytes.windows(11).position(|window| window == b"url_invalid").unwrap();
+    bytes[code_at] = b'x';
+    assert!(matches!(linkmill_model::job::Job::decode(&bytes), Err(Error::Newer("job"))));
 }

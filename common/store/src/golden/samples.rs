@@ -18,16 +18,24 @@ pub fn workspace() -> WorkspaceName {
     WorkspaceName::parse("sales").unwrap()
 }
 
-pub fn scope() -> Scope {
-    Scope { workspace: workspace(), campaign: CampaignName::parse("spring").ok() }
+pub fn group() -> LinkGroup {
+    LinkGroup { workspace: workspace(), campaign: CampaignName::parse("spring").ok() }
 }
 
 pub fn link_id() -> LinkId {
     LinkId { domain: Domain::parse("go.example").unwrap(), key: Key::parse("sale/🍋").unwrap() }
 }
 
-pub fn problem() -> Problem {
-    Code::UrlInvalid.because("no")
+/// As this version of a job, a chunk, its results or an event holds it.
+pub fn problem(version: u8) -> Problem {
+    let problem = Code::UrlInvalid.because("no");
+    if version >= 2 { problem.with_field("longUrl") } else { problem }
+}
+
+pub fn outcomes(problem: Problem) -> Vec<Outcome> {
+    let with_links =
+        [Outcome::Created, Outcome::Existing, Outcome::Updated].map(|outcome| outcome(link_id()));
+    with_links.into_iter().chain([Outcome::Failed(problem), Outcome::Canceled]).collect()
 }
 
 fn draft() -> Draft {
@@ -46,7 +54,9 @@ fn draft() -> Draft {
         redirect_status: Some(301),
         cache_seconds: 60,
         fallback_url: Some(url("f")),
-        utm: UtmField::ALL.map(|field| (field, field.field().to_owned())).into(),
+        utm: [UtmField::Source, UtmField::Medium, UtmField::Campaign, UtmField::Term, UtmField::Content]
+            .map(|field| (field, field.name().to_owned()))
+            .into(),
         rules: [
             DeviceRule::Mobile,
             DeviceRule::Tablet,
@@ -61,7 +71,7 @@ fn draft() -> Draft {
         long_url: url("a"),
         domain: link_id().domain,
         key: Some(link_id().key),
-        campaign: scope().campaign,
+        campaign: group().campaign,
         reference: Some("c-17".into()),
         unique: true,
         title: Some("Title".into()),
@@ -84,6 +94,7 @@ pub fn link() -> Link {
 }
 
 pub fn manifest() -> Manifest {
+    // Written out on purpose: `Field` is stored by position, and this pins its order.
     use Field::*;
     let fields = [
         LongUrl,
@@ -123,7 +134,7 @@ pub fn manifest() -> Manifest {
         mode: Mode::Import,
         layout: Layout { columns: vec!["url".into()], fields: fields.into_iter().zip(0..).collect() },
         defaults: Defaults {
-            campaign: scope().campaign,
+            campaign: group().campaign,
             domain: Some(link_id().domain),
             expires_at: Some(LATER),
             utm: draft().settings.utm,
@@ -133,10 +144,10 @@ pub fn manifest() -> Manifest {
     }
 }
 
-pub fn rows() -> Rows {
+pub fn rows(problem: Problem) -> Rows {
     let mut rows = Rows::default();
     rows.push(["007", "Zoë", ""], None);
-    rows.push(["008"], Some(problem()));
+    rows.push(["008"], Some(problem));
     rows
 }
 
@@ -154,6 +165,14 @@ pub fn job(task: Task) -> Job {
 pub fn single_job() -> Job {
     let mut job = job(Task::Link { draft: Box::new(draft()), outcome: None });
     job.finish(1, &[Outcome::Existing(link_id())], LATER);
+    job
+}
+
+pub fn job_of_failed_link(problem: Problem) -> Job {
+    let task = Task::Link { draft: Box::new(draft()), outcome: None };
+    let mut job = Job::new(JOB, workspace(), task, 1, 1, NOW);
+    job.start(0, NOW);
+    job.finish(0, &[Outcome::Failed(problem)], LATER);
     job
 }
 
@@ -193,8 +212,8 @@ pub fn endpoint() -> Endpoint {
     }
 }
 
-pub fn event() -> Event {
-    Event { workspace: workspace(), job: single_job().summary(), callback_url: Some(HOOK.into()) }
+pub fn event(job: Job) -> Event {
+    Event { workspace: workspace(), job: job.summary(), callback_url: Some(HOOK.into()) }
 }
 
 pub fn delivery() -> Delivery {
@@ -217,7 +236,7 @@ pub fn clicks() -> Clicks {
         serial: 5000,
         second: 1,
         kind,
-        scope: 0,
+        group: 0,
         agent,
         referrer: 0,
         country: Country::parse(b"DE"),
@@ -226,9 +245,11 @@ pub fn clicks() -> Clicks {
     let agent = |device| Agent { device, browser: "Safari".into(), os: "iOS".into() };
     Clicks {
         start: NOW,
-        scopes: vec![scope()],
+        groups: vec![group()],
         agents: [Device::Unknown, Device::Mobile, Device::Tablet, Device::Desktop].map(agent).into(),
         referrers: vec!["t.co".into()],
-        entries: [(ClickKind::Bot, 0), (ClickKind::Person, 1), (ClickKind::PersonAgain, 3)].map(click).into(),
+        entries: [(ClickKind::Bot, 0), (ClickKind::Person, 1), (ClickKind::PersonOnImportedLink, 3)]
+            .map(click)
+            .into(),
     }
 }

@@ -1,0 +1,68 @@
+//! Changes to the counts that come from imports and deletions, not from visits.
+
+use linkmill_model::tally::Block;
+use linkmill_model::{Link, LinkGroup};
+use linkmill_store::{Actor, Db, Result, Scan, Transaction, keys};
+
+use crate::tallies::own_shard;
+
+/// The clicks that imported links bring with them.
+#[derive(Clone, Copy, Default)]
+pub struct ImportedClicks {
+    clicks: u64,
+    clicked_links: i64,
+}
+
+impl ImportedClicks {
+    pub fn of_link(clicks: u64) -> Self {
+        Self { clicks, clicked_links: (clicks > 0).into() }
+    }
+}
+
+impl std::iter::Sum for ImportedClicks {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, next| Self {
+            clicks: sum.clicks.saturating_add(next.clicks),
+            clicked_links: sum.clicked_links + next.clicked_links,
+        })
+    }
+}
+
+pub async fn add_imported(tx: &Transaction, group: &LinkGroup, imported: ImportedClicks) -> Result<()> {
+    if imported.clicks > 0 {
+        let key = own_shard(group);
+        let mut tally = tx.get(&key).await?.unwrap_or_default();
+        tally.totals.clicks = tally.totals.clicks.saturating_add(imported.clicks);
+        tally.clicked_links += imported.clicked_links;
+        tx.put(&key, &tally);
+    }
+    Ok(())
+}
+
+/// Takes a deleted link out of its campaign's `clickedLinks`.
+pub async fn forget_link(tx: &Transaction, link: &Link) -> Result<()> {
+    let block_key = keys::click_block(Block::number_of(link.serial));
+    let mut block = tx.get(&block_key).await?.unwrap_or_default();
+    // It is marked as clicked even if it was not, so that a click still on its way cannot add it again.
+    let was_clicked = !block.mark_clicked(link.serial) || link.imported_clicks > 0;
+    tx.put(&block_key, &block);
+    if was_clicked {
+        let key = own_shard(&link.group);
+        let mut tally = tx.get(&key).await?.unwrap_or_default();
+        tally.clicked_links -= 1;
+        tx.put(&key, &tally);
+    }
+    Ok(())
+}
+
+pub async fn forget_campaign(db: &Db, campaign: &LinkGroup) -> Result<()> {
+    for tally in keys::group_tallies(campaign) {
+        let (mut pages, mut doomed) = (Scan::ascending(db, keys::tally_pages(&tally)), Vec::new());
+        while let Some((page, _)) = pages.next().await? {
+            doomed.push(page.item);
+        }
+        doomed.push(tally.item);
+        db.delete_all(&Actor::System, &doomed).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! A block's log of clicks, and merging it into its links' tallies.
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use linkmill_backend::limits;
+use linkmill_model::clicks::{Click, Clicks};
+use linkmill_model::tally::{Block, Run};
+use linkmill_model::{Serial, Time};
+use linkmill_store::{Actor, Db, Error, Record, Result, Scan, Transaction, keys};
+
+use crate::tallies;
+
+/// A longer log makes merging cheaper for each click, and reading one link's clicks dearer.
+const MAX_RUNS: u64 = 256;
+const MAX_LOG_BYTES: u64 = 1 << 20;
+/// Each may add a page too.
+const TALLIES_IN_A_COMMIT: usize = 32;
+const COMMITS_AT_ONCE: usize = 16;
+
+/// One link's clicks in one run.
+struct LinkClicks<'a> {
+    serial: Serial,
+    run: &'a Run,
+    entries: &'a [Click],
+}
+
+pub fn append(tx: &Transaction, number: u64, block: &mut Block, clicks: Clicks) {
+    let run = Run { number: block.next_run, clicks };
+    block.next_run += 1;
+    block.log_bytes += run.plain_size() as u64;
+    tx.put(&keys::click_run(number, run.number), &run);
+    tx.put(&keys::click_block(number), block);
+}
+
+pub fn is_due_for_merging(number: u64, block: &Block) -> bool {
+    // Blocks that fill evenly would all be merged in the same second, so each block's limits are
+    // lowered by its own fraction, of up to a half.
+    let sixty_fourths = number * 37 % 64;
+    let lowered = |limit: u64| limit - limit / 2 * sixty_fourths / 64;
+    block.next_run - block.first_run >= lowered(MAX_RUNS) || block.log_bytes >= lowered(MAX_LOG_BYTES)
+}
+
+/// The log, oldest run first. Read it before the tallies: a run is deleted only once they include it.
+pub async fn read_log(db: &Db, block: u64) -> Result<Vec<Run>> {
+    let runs = Scan::ascending(db, keys::click_runs(block)).all().await?;
+    if runs.iter().all(|run| run.clicks.is_well_formed()) { Ok(runs) } else { Err(Error::Corrupt(Run::NAME)) }
+}
+
+/// Adds the log to the tallies, and then deletes it. Each tally knows which runs it includes, so
+/// this can stop anywhere, or run twice at once.
+pub async fn merge(db: &Db, block: u64, now: Time) -> Result<()> {
+    let runs = read_log(db, block).await?;
+    let mut all = Vec::new();
+    for run in &runs {
+        for entries in run.clicks.entries.chunk_by(|a, b| a.serial == b.serial) {
+            all.push(LinkClicks { serial: entries[0].serial, run, entries });
+        }
+    }
+    // The sort is stable, so each link's runs stay in order.
+    all.sort_by_key(|clicks| clicks.serial);
+    let by_link: Vec<_> = all.chunk_by(|a, b| a.serial == b.serial).collect();
+    let commits: Vec<_> =
+        by_link.chunks(TALLIES_IN_A_COMMIT).map(|links| add_to_tallies(db, links, now)).collect();
+    stream::iter(commits).buffer_unordered(COMMITS_AT_ONCE).try_collect::<()>().await?;
+
+    for runs in runs.chunks(limits::CHANGES - 1) {
+        delete_runs(db, block, runs).await?;
+    }
+    Ok(())
+}
+
+async fn add_to_tallies(db: &Db, by_link: &[&[LinkClicks<'_>]], now: Time) -> Result<()> {
+    let tally_keys: Vec<_> = by_link.iter().map(|of_link| keys::link_tally(of_link[0].serial)).collect();
+    let with_new_pages = db.transact(&Actor::System, async |tx| {
+        tx.prefetch(tally_keys.iter().map(|key| key.item.clone()).collect()).await?;
+        let mut with_new_pages = Vec::new();
+        for (key, of_link) in tally_keys.iter().zip(by_link) {
+            let mut tally = tx.get(key).await?.unwrap_or_default();
+            for clicks in *of_link {
+                tally.add_run(clicks.run, clicks.entries);
+            }
+            if tallies::put(&tx, key, tally, true, now) {
+                with_new_pages.push(key);
+            }
+        }
+        Ok(with_new_pages)
+    });
+    for key in with_new_pages.await? {
+        tallies::roll_up(db, key, now).await?;
+    }
+    Ok(())
+}
+
+async fn delete_runs(db: &Db, number: u64, runs: &[Run]) -> Result<()> {
+    db.transact(&Actor::System, async |tx| {
+        let mut block = tx.get(&keys::click_block(number)).await?.unwrap_or_default();
+        for run in runs {
+            // Otherwise another merge has deleted it already.
+            if run.number >= block.first_run {
+                block.first_run = run.number + 1;
+                block.log_bytes = block.log_bytes.saturating_sub(run.plain_size() as u64);
+                tx.delete(&keys::click_run(number, run.number));
+            }
+        }
+        tx.put(&keys::click_block(number), &block);
+        Ok(())
+    })
+    .await
+}

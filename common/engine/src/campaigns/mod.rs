@@ -1,0 +1,100 @@
+//! Campaigns: groups of links that are counted, paused and deleted together.
+
+mod deletion;
+mod membership;
+
+use std::sync::Arc;
+
+use linkmill_backend::Order;
+use linkmill_model::api::{CampaignPatch, CampaignView};
+use linkmill_model::dates::{DateStyle, DayEdge};
+use linkmill_model::{Campaign, CampaignName, CampaignState, Code, ConfigEntry, LinkGroup, Problem};
+use linkmill_store::repo::site_config;
+use linkmill_store::{Page, PageRequest, Result, Scan, Transaction, keys};
+
+use crate::caller::Caller;
+use crate::context::Context;
+
+#[derive(Clone, Copy)]
+pub struct Campaigns<'a>(pub(crate) &'a Arc<Context>);
+
+impl Campaigns<'_> {
+    pub(crate) async fn find(self, group: &LinkGroup) -> Result<Campaign> {
+        Ok(self.0.db.get(&keys::campaign(group)).await?.ok_or_else(|| Problem::not_found("campaign"))?)
+    }
+
+    pub async fn get(self, caller: &Caller, name: &str) -> Result<CampaignView> {
+        self.view(caller, self.find(&caller.group(Some(name))?).await?).await
+    }
+
+    /// By name.
+    pub async fn list(self, caller: &Caller, page: PageRequest) -> Result<Page<CampaignView>> {
+        let all = Scan::new(&self.0.db, keys::campaigns(&caller.workspace), Order::Ascending, page.after);
+        let Page { items, next } = all.page(page.limit).await?;
+        Ok(Page { items: self.views(caller, items).await?, next })
+    }
+
+    /// Makes the campaign, unless it exists.
+    pub async fn create(self, caller: &Caller, name: &str) -> Result<CampaignView> {
+        let name = CampaignName::parse(name).map_err(|problem| problem.with_field("name"))?;
+        let key = keys::campaign(&LinkGroup::of_campaign(&caller.workspace, name.clone()));
+        let campaign = self.0.db.transact(&caller.actor, async |tx| {
+            if let Some(existing) = tx.get(&key).await? {
+                return Ok(existing);
+            }
+            let new = Campaign::new(name.clone(), self.0.clock.now());
+            tx.put(&key, &new);
+            Ok(new)
+        });
+        self.view(caller, campaign.await?).await
+    }
+
+    pub async fn edit(self, caller: &Caller, name: &str, patch: CampaignPatch) -> Result<CampaignView> {
+        let parse = |text: String| DateStyle::default().parse("expiresAt", &text, DayEdge::End);
+        let expires_at = patch.expires_at.map(|text| text.map(parse).transpose()).transpose()?;
+        let edit = |state: &mut CampaignState| {
+            state.paused = patch.paused.unwrap_or(state.paused);
+            state.expires_at = expires_at.unwrap_or(state.expires_at);
+        };
+        let group = caller.group(Some(name))?;
+        let campaign =
+            self.0.db.transact(&caller.actor, async |tx| change_state(&tx, &group, edit).await).await?;
+        self.0.changes.catch_up().await;
+        self.view(caller, campaign).await
+    }
+
+    async fn view(self, caller: &Caller, campaign: Campaign) -> Result<CampaignView> {
+        Ok(self.views(caller, vec![campaign]).await?.swap_remove(0))
+    }
+
+    async fn views(self, caller: &Caller, campaigns: Vec<Campaign>) -> Result<Vec<CampaignView>> {
+        let group = |campaign: &Campaign| LinkGroup::of_campaign(&caller.workspace, campaign.name.clone());
+        let groups: Vec<_> = campaigns.iter().map(group).collect();
+        let totals = linkmill_clicks::campaign_totals(&self.0.db, &groups).await?;
+        let both = campaigns.into_iter().zip(totals);
+        Ok(both
+            .map(|(campaign, totals)| CampaignView::new(campaign, totals.clicked_links, totals.clicks))
+            .collect())
+    }
+}
+
+async fn change_state(
+    tx: &Transaction,
+    group: &LinkGroup,
+    change: impl Fn(&mut CampaignState),
+) -> Result<Campaign> {
+    let mut campaign = tx.get(&keys::campaign(group)).await?.ok_or_else(|| Problem::not_found("campaign"))?;
+    if campaign.state.deleting {
+        return Err(Code::Conflict.because("the campaign is being deleted").into());
+    }
+    change(&mut campaign.state);
+    tx.put(&keys::campaign(group), &campaign);
+    publish_state(tx, group, campaign.state).await?;
+    Ok(campaign)
+}
+
+/// Puts the state in the site's configuration, where every gateway finds it. The usual state needs no entry.
+async fn publish_state(tx: &Transaction, group: &LinkGroup, state: CampaignState) -> Result<()> {
+    let entry = (state != CampaignState::default()).then(|| ConfigEntry::Campaign(group.clone(), state));
+    site_config::set(tx, &keys::campaign_state(group), entry).await
+}

@@ -1,0 +1,83 @@
+//! What all services share.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
+
+use linkmill_model::{Clock, Code, KeyMaker};
+use linkmill_store::format::{Format, StoreState, state_of};
+use linkmill_store::{Bus, Db, Result};
+use tokio_util::sync::CancellationToken;
+
+use crate::parts::backlog::Backlog;
+use crate::parts::changes::ChangeFeed;
+use crate::parts::created_links::PendingPages;
+use crate::parts::permits::Permits;
+use crate::parts::recent_keys::RecentKeys;
+use crate::parts::shared_links::SharedLinks;
+use crate::parts::site_config::SiteConfigCache;
+use crate::parts::waiters::Waiters;
+use crate::settings::{Credentials, EngineSettings, StoreMode};
+
+const UPGRADE_POLL: Duration = Duration::from_millis(500);
+
+pub struct Context {
+    pub db: Db,
+    pub bus: Bus,
+    pub clock: Clock,
+    pub settings: EngineSettings,
+    pub credentials: Credentials,
+    pub key_maker: KeyMaker,
+    pub config: Arc<SiteConfigCache>,
+    pub changes: ChangeFeed,
+    pub shared_links: Option<SharedLinks>,
+    pub backlog: Backlog,
+    pub pending_pages: PendingPages,
+    pub permits: Permits,
+    pub recent_keys: RecentKeys,
+    pub waiters: Waiters,
+    pub is_upgraded: AtomicBool,
+    pub stopping: CancellationToken,
+}
+
+impl Context {
+    /// Until the store is upgraded, processes of the older version may share it, and the shared
+    /// cache too. This one then writes nothing that they could not read.
+    pub fn is_upgraded(&self) -> bool {
+        self.is_upgraded.load(SeqCst)
+    }
+
+    pub fn require_upgraded(&self) -> Result<()> {
+        if self.is_upgraded() {
+            return Ok(());
+        }
+        let message = "links redirect, but nothing can be changed until `linkmill upgrade` has finished";
+        Err(Code::Upgrading.because(message).into())
+    }
+
+    pub fn require_writable(&self) -> Result<()> {
+        if self.settings.store_mode != StoreMode::ReadWrite {
+            return Err(Code::ReadOnly.because("this server was started with --read-only").into());
+        }
+        self.require_upgraded()
+    }
+
+    pub async fn watch_for_upgrade(&self) {
+        if self.is_upgraded() {
+            return;
+        }
+        tracing::warn!(
+            "the store is not in format {} yet: links redirect, but changes, jobs, click counts and webhooks wait. \
+             Once every process runs this version, run `linkmill upgrade`",
+            Format::CURRENT.number
+        );
+        loop {
+            if let Ok(StoreState::Current) = state_of(&self.db).await {
+                break;
+            }
+            tokio::time::sleep(UPGRADE_POLL).await;
+        }
+        self.is_upgraded.store(true, SeqCst);
+        tracing::info!("the store has been upgraded: all work goes on");
+    }
+}

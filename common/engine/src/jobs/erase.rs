@@ -1,0 +1,91 @@
+//! Erasing a job's input and results. First the job is replaced by a marker of orphan chunks, then
+//! the chunks go, and then the marker. If the process dies in between, a sweep finds the marker.
+
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use linkmill_model::job::{JobId, Task};
+use linkmill_model::{Code, Problem, Time, WorkspaceName};
+use linkmill_store::records::OrphanChunks;
+use linkmill_store::{Actor, Result, Scan, keys};
+
+use super::Jobs;
+use crate::caller::Caller;
+
+/// An upload that has had no heartbeat for this long has lost its gateway.
+const UPLOAD_DEAD_AFTER: Duration = Duration::from_hours(1);
+const ERASURES_AT_ONCE: usize = 32;
+
+impl Jobs<'_> {
+    pub async fn erase(self, caller: &Caller, id: JobId) -> Result<()> {
+        self.erase_as(&caller.actor, &caller.workspace, id).await
+    }
+
+    async fn erase_as(self, actor: &Actor, workspace: &WorkspaceName, id: JobId) -> Result<()> {
+        let has_chunks = self.0.db.transact(actor, async |tx| {
+            let job = tx.get(&keys::job(workspace, id)).await?.ok_or_else(|| Problem::not_found("job"))?;
+            if !job.status.has_ended() {
+                return Err(Code::JobNotEnded
+                    .because("the job has not ended: wait for it, or cancel it")
+                    .into());
+            }
+            tx.delete(&keys::job(workspace, id));
+            if let Some(key) = &job.idempotency {
+                tx.delete(&keys::idempotency(key));
+            }
+            let has_chunks = matches!(job.task, Task::Rows { .. });
+            if has_chunks {
+                tx.put(&keys::orphan(id), &OrphanChunks { job: id, chunks: job.chunks, uploading: None });
+            }
+            Ok(has_chunks)
+        });
+        if has_chunks.await? { self.erase_orphan_chunks(id, |_| true).await } else { Ok(()) }
+    }
+
+    /// Erases the chunks under a marker, if there is one and it `is_dead`.
+    pub(super) async fn erase_orphan_chunks(
+        self,
+        id: JobId,
+        is_dead: impl Fn(&OrphanChunks) -> bool,
+    ) -> Result<()> {
+        let (db, marker_key) = (&self.0.db, keys::orphan(id));
+        let chunks = db.transact(&Actor::System, async |tx| {
+            let Some(marker) = tx.get(&marker_key).await?.filter(&is_dead) else { return Ok(None) };
+            // From here on, the upload can no longer become a job.
+            tx.put(&marker_key, &OrphanChunks { uploading: None, ..marker });
+            Ok(Some(marker.chunks))
+        });
+        let Some(chunks) = chunks.await? else { return Ok(()) };
+        let parts = (0..chunks)
+            .flat_map(|chunk| [keys::chunk_input(id, chunk).item, keys::chunk_results(id, chunk).item]);
+        let parts: Vec<_> = parts.chain([keys::manifest(id).item]).collect();
+        db.delete_all(&Actor::System, &parts).await?;
+        db.delete_all(&Actor::System, &[marker_key.item]).await
+    }
+
+    /// Erases what dead uploads and interrupted erasures have left.
+    pub async fn erase_orphans(self) -> Result<()> {
+        let now = self.0.clock.now();
+        let is_dead =
+            |marker: &OrphanChunks| marker.uploading.is_none_or(|at| now.since(at) > UPLOAD_DEAD_AFTER);
+        for marker in Scan::ascending(&self.0.db, keys::orphans()).skipping_newer().all().await? {
+            self.erase_orphan_chunks(marker.job, is_dead).await?;
+        }
+        Ok(())
+    }
+
+    /// Erases the workspace's jobs that ended before `cutoff`.
+    pub async fn erase_old(self, workspace: &WorkspaceName, cutoff: Time) -> Result<()> {
+        let mut jobs = Scan::ascending(&self.0.db, keys::jobs(workspace, JobId::ALL_SHARDS)).skipping_newer();
+        let (end, mut erasures) = (keys::time_prefix(cutoff), Vec::new());
+        while let Some((_, job)) = jobs.next_before(Some(&end)).await? {
+            if job.finished_at.is_some_and(|at| at < cutoff) {
+                erasures.push(self.erase_as(&Actor::System, workspace, job.id));
+            }
+            if erasures.len() == ERASURES_AT_ONCE {
+                try_join_all(std::mem::take(&mut erasures)).await?;
+            }
+        }
+        try_join_all(erasures).await.map(drop)
+    }
+}

@@ -1,0 +1,175 @@
+//! The commit that makes a job exist. Single links and files both come in through it.
+
+use std::time::Duration;
+
+use linkmill_backend::Lane;
+use linkmill_model::job::{Job, Manifest, Mode};
+use linkmill_model::{Code, Problem, Secret, WorkspaceName};
+use linkmill_store::records::IdempotencyRecord;
+use linkmill_store::repo::jobs;
+use linkmill_store::{Error, Result, Transaction, keys};
+use sha2::{Digest, Sha256};
+
+use super::Jobs;
+use super::quota::Quota;
+use super::upload::Upload;
+use crate::caller::Caller;
+
+const IDEMPOTENCY_KEY_BYTES: usize = 255;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SubmitError {
+    #[error("{problem}")]
+    OverQuota { problem: Problem, retry_after: Duration },
+    #[error(transparent)]
+    Other(#[from] Error),
+}
+
+impl From<Problem> for SubmitError {
+    fn from(problem: Problem) -> Self {
+        Self::Other(problem.into())
+    }
+}
+
+/// An `Idempotency-Key`, and a running hash of the request that it came with.
+pub struct Fingerprint {
+    key: Vec<u8>,
+    request: Sha256,
+}
+
+impl Fingerprint {
+    /// `head` is all of the request that matters, apart from its body.
+    pub fn new(key: &[u8], head: &str) -> Result<Self, Problem> {
+        if !(1..=IDEMPOTENCY_KEY_BYTES).contains(&key.len()) {
+            let message = format!("Idempotency-Key must have 1 to {IDEMPOTENCY_KEY_BYTES} bytes");
+            return Err(Code::InvalidField.because(message).with_field("Idempotency-Key"));
+        }
+        Ok(Self { key: key.to_vec(), request: Sha256::new_with_prefix(head).chain_update([0]) })
+    }
+
+    pub fn add(&mut self, body: &[u8]) {
+        self.request.update(body);
+    }
+
+    /// Both hashes are keyed, since the body can hold a password.
+    fn finish(self, secret: &Secret, workspace: &WorkspaceName) -> Hashes {
+        Hashes {
+            key: secret.digest("idempotency key", &[workspace.as_str().as_bytes(), &[0], &self.key].concat()),
+            request: secret.digest("request", &self.request.finalize()),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Hashes {
+    key: [u8; 32],
+    request: [u8; 32],
+}
+
+/// A job, and all that is committed with it.
+struct Submission<'a> {
+    job: &'a Job,
+    file: Option<(&'a Upload, &'a Manifest)>,
+    hashes: Option<Hashes>,
+    quota: Option<Quota>,
+}
+
+enum Verdict {
+    Accepted,
+    /// The same request has made this job already.
+    Repeated(Box<Job>),
+    OverQuota(SubmitError),
+}
+
+impl Jobs<'_> {
+    /// Refuses a job that could not be stored, or would join too long a queue in these lanes.
+    pub(super) async fn check_capacity(self, lanes: &[Lane]) -> Result<()> {
+        if self.0.backlog.in_lanes(&self.0.bus, lanes).await? >= self.0.settings.max_backlog {
+            return Err(Code::Overloaded
+                .because("the queue is full: try again when workers have caught up")
+                .into());
+        }
+        let room = self.0.db.store().check_room();
+        Ok(room.map_err(|error| Code::Overloaded.because(format!("no new job can be stored: {error}")))?)
+    }
+
+    pub(super) fn checked_callback(self, url: Option<&str>) -> Result<Option<String>, Problem> {
+        let checked = url.map(|url| self.0.settings.webhook_addresses.check_url(url)).transpose();
+        checked.map(|url| url.map(String::from)).map_err(|problem| problem.with_field("callbackUrl"))
+    }
+
+    /// Makes the job durable and queues it. Gives the earlier job instead, if this request has made one.
+    pub(super) async fn submit(
+        self,
+        caller: &Caller,
+        mut job: Job,
+        file: Option<(&Upload, &Manifest)>,
+        fingerprint: Option<Fingerprint>,
+    ) -> Result<Job, SubmitError> {
+        let hashes =
+            fingerprint.map(|fingerprint| fingerprint.finish(&self.0.credentials.secret, &caller.workspace));
+        job.idempotency = hashes.map(|hashes| hashes.key);
+        let makes_links = file.is_none_or(|(_, manifest)| manifest.mode != Mode::Update);
+        let quota = caller.key().and_then(Quota::of).filter(|_| makes_links);
+        let submission = Submission { job: &job, file, hashes, quota };
+        match self.0.db.transact(&caller.actor, async |tx| submission.write(&tx).await).await? {
+            Verdict::Accepted => {
+                self.publish(&job).await;
+                Ok(job)
+            }
+            Verdict::Repeated(earlier) => Ok(*earlier),
+            Verdict::OverQuota(refusal) => Err(refusal),
+        }
+    }
+
+    /// The job is safe in the store whether or not this works: a sweep publishes what is missing.
+    pub(crate) async fn publish(self, job: &Job) {
+        if let Err(error) = self.0.bus.publish_chunks(job, 0..job.chunks).await {
+            tracing::warn!(%error, job = %job.id, "a job is stored, and waits for the queue");
+        }
+    }
+}
+
+impl Submission<'_> {
+    async fn write(&self, tx: &Transaction) -> Result<Verdict> {
+        let job = self.job;
+        if let Some(quota) = &self.quota {
+            tx.lock(&quota.key()).await;
+        }
+        if tx.is_retry() && tx.get(&keys::job(&job.workspace, job.id)).await?.is_some() {
+            return Ok(Verdict::Accepted);
+        }
+        if let Some(earlier) = self.earlier_job(tx).await? {
+            return Ok(Verdict::Repeated(Box::new(earlier)));
+        }
+        if let Some(quota) = &self.quota {
+            match quota.take(tx.get(&quota.key()).await?, job.total, job.created_at) {
+                Ok(state) => tx.put(&quota.key(), &state),
+                Err(wait) => {
+                    let (problem, retry_after) = quota.refusal(job.total, wait);
+                    return Ok(Verdict::OverQuota(SubmitError::OverQuota { problem, retry_after }));
+                }
+            }
+        }
+        if let Some(Hashes { key, request }) = self.hashes {
+            tx.put(&keys::idempotency(&key), &IdempotencyRecord { request, job: job.id });
+        }
+        if let Some((upload, manifest)) = self.file {
+            upload.complete(tx).await?;
+            tx.put(&keys::manifest(job.id), manifest);
+        }
+        jobs::put_new(tx, job);
+        Ok(Verdict::Accepted)
+    }
+
+    async fn earlier_job(&self, tx: &Transaction) -> Result<Option<Job>> {
+        let Some(hashes) = self.hashes else { return Ok(None) };
+        let Some(earlier) = tx.get(&keys::idempotency(&hashes.key)).await? else { return Ok(None) };
+        if earlier.request != hashes.request {
+            let message = "this Idempotency-Key came with another route, other options or another body";
+            return Err(Code::IdempotencyKeyReused.because(message).with_field("Idempotency-Key").into());
+        }
+        let job = tx.get(&keys::job(&self.job.workspace, earlier.job)).await?;
+        Ok(Some(job.ok_or_else(|| Problem::not_found("job"))?))
+    }
+}

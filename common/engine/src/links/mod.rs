@@ -1,0 +1,93 @@
+//! Links that exist: reading, searching, changing and exporting them. Workers make them.
+
+mod edits;
+mod export;
+pub(crate) mod passwords;
+mod search;
+
+use std::sync::Arc;
+
+use linkmill_clicks::TotalsReader;
+use linkmill_model::api::LinkView;
+use linkmill_model::{Domain, Key, Link, LinkId, Problem};
+use linkmill_store::repo::links;
+use linkmill_store::{Result, keys};
+
+pub use self::export::Export;
+use crate::caller::Caller;
+use crate::context::Context;
+
+#[derive(Clone, Copy)]
+pub struct Links<'a>(pub(crate) &'a Arc<Context>);
+
+/// A link as a request names it.
+pub struct LinkName {
+    pub key: String,
+    /// `None` is the default domain.
+    pub domain: Option<String>,
+}
+
+impl Links<'_> {
+    pub async fn get(self, caller: &Caller, name: &LinkName, with_clicks: bool) -> Result<LinkView> {
+        let (id, link) = self.find(caller, name).await?;
+        self.view(id, link, with_clicks).await
+    }
+
+    pub async fn short_url(self, caller: &Caller, name: &LinkName) -> Result<String> {
+        let (id, _) = self.find(caller, name).await?;
+        Ok(self.0.config.peek().site.short_url(&id))
+    }
+
+    pub(crate) async fn find(self, caller: &Caller, name: &LinkName) -> Result<(LinkId, Link)> {
+        let id = self.id_of(name)?;
+        let link = self.find_by_id(caller, &id).await?;
+        Ok((id, link))
+    }
+
+    pub(crate) async fn find_by_id(self, caller: &Caller, id: &LinkId) -> Result<Link> {
+        let link = self.0.db.get(&keys::link(id)).await?;
+        Ok(link
+            .filter(|link| link.belongs_to(&caller.workspace))
+            .ok_or_else(|| Problem::not_found("link"))?)
+    }
+
+    fn id_of(self, name: &LinkName) -> Result<LinkId, Problem> {
+        let domain = self.stored_domain(name.domain.as_deref().unwrap_or(""))?;
+        Ok(LinkId { domain, key: Key::parse(&name.key).map_err(|_| Problem::not_found("link"))? })
+    }
+
+    /// A domain as links store it, whoever owns it.
+    fn stored_domain(self, name: &str) -> Result<Domain, Problem> {
+        if name.is_empty() {
+            return Ok(Domain::DEFAULT);
+        }
+        let domain = Domain::parse(name).map_err(|problem| problem.with_field("domain"))?;
+        Ok(self.0.config.peek().site.stored_form(domain))
+    }
+
+    pub(crate) async fn view(self, id: LinkId, link: Link, with_clicks: bool) -> Result<LinkView> {
+        let mut clicks = with_clicks.then(|| TotalsReader::new(&self.0.db));
+        Ok(self.views(vec![(id, link)], clicks.as_mut()).await?.swap_remove(0))
+    }
+
+    /// With their clicks, if there is a reader for those.
+    async fn views(
+        self,
+        found: Vec<(LinkId, Link)>,
+        clicks: Option<&mut TotalsReader>,
+    ) -> Result<Vec<LinkView>> {
+        let records: Vec<_> = found.iter().map(|(_, link)| link).collect();
+        let spent = links::spent_clicks(&self.0.db, &records).await?;
+        let totals = match clicks {
+            Some(reader) => reader.totals(&records).await?,
+            None => Vec::new(),
+        };
+        let (config, now) = (self.0.config.peek(), self.0.clock.now());
+        let mut totals = totals.into_iter();
+        let view = |((id, link), spent)| LinkView {
+            clicks: totals.next().map(Into::into).unwrap_or_default(),
+            ..LinkView::new(id, link, &config, spent, now)
+        };
+        Ok(found.into_iter().zip(spent).map(view).collect())
+    }
+}

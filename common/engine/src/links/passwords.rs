@@ -1,0 +1,26 @@
+//! Links' passwords, as argon2 hashes.
+
+use argon2::Argon2;
+use argon2::password_hash::phc::PasswordHash;
+use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use linkmill_model::{Code, Problem, limits};
+use tokio::task::block_in_place;
+
+use crate::parts::permits::Permits;
+
+pub async fn hash(permits: &Permits, password: &str) -> Result<String, Problem> {
+    if !(1..=limits::LABEL_BYTES).contains(&password.len()) {
+        let message = format!("password must have 1 to {} bytes", limits::LABEL_BYTES);
+        return Err(Code::InvalidField.because(message).with_field("password"));
+    }
+    let _permit = permits.password().await?;
+    match block_in_place(|| Argon2::default().hash_password(password.as_bytes())) {
+        Ok(hash) => Ok(hash.to_string()),
+        Err(error) => Err(Code::Internal.because(format!("the password could not be hashed: {error}"))),
+    }
+}
+
+pub fn verify(password: &str, hash: &str) -> bool {
+    let Ok(hash) = PasswordHash::new(hash) else { return false };
+    block_in_place(|| Argon2::default().verify_password(password.as_bytes(), &hash).is_ok())
+}

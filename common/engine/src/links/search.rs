@@ -1,0 +1,130 @@
+//! Listing and searching links. A filter reads the links one by one, for a bounded time.
+
+use std::time::Duration;
+
+use linkmill_clicks::TotalsReader;
+use linkmill_model::api::{LinkView, LinksQuery};
+use linkmill_model::{Domain, Link, LinkGroup, LinkId, link_at};
+use linkmill_store::repo::link_lists::{ListReader, Listed};
+use linkmill_store::{Page, PageRequest, Result, compute, keys};
+use percent_encoding::percent_decode_str;
+use tokio::time::Instant;
+
+use super::Links;
+use crate::caller::Caller;
+
+const SCAN_TIME: Duration = Duration::from_millis(600);
+const LARGEST_READ: usize = 4000;
+
+type Found = (LinkId, Link);
+
+struct Filter<'a> {
+    group: LinkGroup,
+    query: &'a LinksQuery,
+    domain: Option<Domain>,
+    /// In lower case.
+    text: Option<String>,
+    /// The link whose key is the text. It heads the first page, and must not come again.
+    listed_first: Option<LinkId>,
+}
+
+impl Links<'_> {
+    /// Newest first.
+    pub async fn list(self, caller: &Caller, query: LinksQuery, page: PageRequest) -> Result<Page<LinkView>> {
+        let text = query.q.as_deref().map(str::trim).filter(|text| !text.is_empty());
+        let named = text.and_then(|text| self.link_named_by(text));
+        let text_is_key = named.as_ref().is_some_and(|id| text == Some(id.key.as_str()));
+        let filter = Filter {
+            group: caller.group(query.campaign.as_deref())?,
+            query: &query,
+            domain: query.domain.as_deref().map(|domain| self.stored_domain(domain)).transpose()?,
+            text: text.map(str::to_lowercase),
+            listed_first: named.clone().filter(|_| text_is_key),
+        };
+
+        // A key or a short URL is found at once, however old its link is.
+        let mut exact = None;
+        if let Some(id) = named.filter(|_| page.after.is_none()) {
+            let link = self.0.db.get(&keys::link(&id)).await?;
+            exact = link.filter(|link| filter.matches_fields(&id, link)).map(|link| (id, link));
+        }
+        let text_is_short_url =
+            |id| text.is_some_and(|text| self.0.config.peek().site.short_url(id).ends_with(text));
+        let Page { items, next } = match exact {
+            Some(found) if text_is_key => self.scan(&filter, Some(found), page).await?,
+            Some((ref id, _)) if text_is_short_url(id) => Page { items: Vec::from_iter(exact), next: None },
+            _ => self.scan(&filter, None, page).await?,
+        };
+        let mut clicks = (query.clicks == Some(true)).then(|| TotalsReader::new(&self.0.db));
+        Ok(Page { items: self.views(items, clicks.as_mut()).await?, next })
+    }
+
+    /// The link that the text would name if it were a key or a short URL.
+    fn link_named_by(self, text: &str) -> Option<LinkId> {
+        let config = self.0.config.peek();
+        let url = config.parse_short_url(text);
+        link_at(config.domain_serving(|| url.host), url.path)
+    }
+
+    async fn scan(
+        self,
+        filter: &Filter<'_>,
+        first: Option<Found>,
+        request: PageRequest,
+    ) -> Result<Page<Found>> {
+        let deadline = Instant::now() + SCAN_TIME;
+        let mut page = Page { items: Vec::from_iter(first), next: Some(ListReader::before_newest()) };
+        let mut list = ListReader::newest_first(&self.0.db, filter.group.clone(), request.after);
+        let mut count = request.limit + 1;
+        loop {
+            let batch = list.next(count).await?;
+            let list_has_ended = batch.len() < count;
+            let is_full = compute(batch.len() / 4, || filter.fill(&mut page, batch, request.limit));
+            if list_has_ended && !is_full {
+                return Ok(Page { next: None, ..page });
+            }
+            if is_full || Instant::now() >= deadline {
+                return Ok(page);
+            }
+            count = LARGEST_READ.min(count * 4);
+        }
+    }
+}
+
+impl Filter<'_> {
+    /// Adds the batch's matches to the page, and moves its cursor on. True if a match no longer fitted.
+    fn fill(&self, page: &mut Page<Found>, batch: Vec<Listed>, limit: usize) -> bool {
+        for Listed { cursor, link } in batch {
+            if let Some(found) = link.filter(|(id, link)| self.matches(id, link)) {
+                if page.items.len() == limit {
+                    return true;
+                }
+                page.items.push(found);
+            }
+            page.next = Some(cursor);
+        }
+        false
+    }
+
+    fn matches(&self, id: &LinkId, link: &Link) -> bool {
+        self.listed_first.as_ref() != Some(id)
+            && self.matches_fields(id, link)
+            && self.text.as_ref().is_none_or(|text| has_text(id, link, text))
+    }
+
+    fn matches_fields(&self, id: &LinkId, link: &Link) -> bool {
+        link.belongs_to(&self.group.workspace)
+            && (self.group.campaign.is_none() || link.group == self.group)
+            && self.domain.as_ref().is_none_or(|domain| id.domain == *domain)
+            && self.query.tag.as_ref().is_none_or(|tag| link.tags.contains(tag))
+            && self.query.reference.as_ref().is_none_or(|wanted| link.reference.as_ref() == Some(wanted))
+    }
+}
+
+fn has_text(id: &LinkId, link: &Link, wanted: &str) -> bool {
+    // A URL is stored with escapes, and searched for with or without them.
+    let readable_url = percent_decode_str(link.long_url.as_str()).decode_utf8_lossy();
+    let labels = link.title.iter().chain(&link.reference).chain(&link.tags).map(String::as_str);
+    let mut texts = [id.key.as_str(), link.long_url.as_str(), &readable_url].into_iter().chain(labels);
+    texts.any(|text| text.to_lowercase().contains(wanted))
+}

@@ -1,0 +1,150 @@
+//! Following the change log, so that an edit made anywhere shows on this gateway.
+
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use foldhash::fast::FixedState;
+use linkmill_model::{Clock, LinkId, Time};
+use linkmill_store::records::LogPosition;
+use linkmill_store::repo::change_log::{self, Changed};
+use linkmill_store::{Db, Result};
+use parking_lot::Mutex;
+
+use super::site_config::SiteConfigCache;
+use crate::settings::StoreMode;
+
+const POLL: Duration = Duration::from_millis(200);
+/// For this long after a link's edit, a replica may still have the state before it.
+const REPLICA_LAG: Duration = Duration::from_mins(1);
+const EDIT_TIME_BUCKETS: usize = 1 << 16;
+
+type Listener = Box<dyn Fn(&Changed) + Send + Sync>;
+
+pub struct ChangeFeed {
+    db: Db,
+    config: Arc<SiteConfigCache>,
+    clock: Clock,
+    listener: OnceLock<Listener>,
+    seen: Mutex<LogPosition>,
+    polls_begun: AtomicU64,
+    /// The number of the last poll that succeeded. It is locked during a poll.
+    last_poll: tokio::sync::Mutex<u64>,
+    /// Links that were edited through this gateway, while the log could not be read afterwards.
+    unseen_edits: Mutex<Vec<LinkId>>,
+    /// When a link with this hash last changed, in Unix seconds. It is empty without a replica.
+    edit_times: Vec<AtomicI64>,
+}
+
+impl ChangeFeed {
+    pub async fn start(
+        db: &Db,
+        config: &Arc<SiteConfigCache>,
+        clock: &Clock,
+        mode: StoreMode,
+    ) -> Result<Self> {
+        let buckets = if mode == StoreMode::Replica { EDIT_TIME_BUCKETS } else { 0 };
+        let (position, _) = change_log::end(db).await?;
+        // Any link may have been edited just before this process started.
+        let now = clock.now().seconds();
+        Ok(Self {
+            db: db.clone(),
+            config: Arc::clone(config),
+            clock: clock.clone(),
+            listener: OnceLock::new(),
+            seen: Mutex::new(position),
+            polls_begun: AtomicU64::new(0),
+            last_poll: Default::default(),
+            unseen_edits: Mutex::default(),
+            edit_times: (0..buckets).map(|_| AtomicI64::new(now)).collect(),
+        })
+    }
+
+    /// A process has one listener: its cache of links.
+    pub fn set_listener(&self, listener: Listener) {
+        let _ = self.listener.set(listener);
+    }
+
+    /// While the store is down nothing can be edited, and the cache goes on serving.
+    pub async fn follow(&self) {
+        loop {
+            self.catch_up().await;
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
+    /// Makes every change that is committed by now show on this gateway, if the store can be reached.
+    pub async fn catch_up(&self) {
+        self.poll_once_more(None).await;
+    }
+
+    /// After an edit through this gateway, which must show even if the store has failed since.
+    pub async fn catch_up_with_edit(&self, id: &LinkId) {
+        self.poll_once_more(Some(id)).await;
+        self.tell_listener(&Changed::Links(vec![id.clone()]));
+    }
+
+    /// Callers who come during one poll all share the next.
+    async fn poll_once_more(&self, edited: Option<&LinkId>) {
+        let begun_before_the_call = self.polls_begun.load(SeqCst);
+        let mut last_poll = self.last_poll.lock().await;
+        if *last_poll > begun_before_the_call {
+            return;
+        }
+        let number = self.polls_begun.fetch_add(1, SeqCst) + 1;
+        match self.poll().await {
+            Ok(()) => {
+                *last_poll = number;
+                self.unseen_edits.lock().clear();
+            }
+            Err(error) => {
+                tracing::debug!(%error, "could not read the change log");
+                self.unseen_edits.lock().extend(edited.cloned());
+            }
+        }
+    }
+
+    async fn poll(&self) -> Result<()> {
+        let (position, config_version) = change_log::end(&self.db).await?;
+        let reloaded = self.config.at_least(config_version).await;
+        let changed = change_log::between(&self.db, &self.seen(), &position).await?;
+        // Before the cache drops the links, so that its next read asks for a state that is new enough.
+        self.note_edit_times(&changed);
+        *self.seen.lock() = position;
+        self.tell_listener(&changed);
+        reloaded.map(drop)
+    }
+
+    fn tell_listener(&self, changed: &Changed) {
+        if let Some(listener) = self.listener.get() {
+            listener(changed);
+        }
+    }
+
+    pub fn seen(&self) -> LogPosition {
+        *self.seen.lock()
+    }
+
+    pub fn trusts_shared_cache_for(&self, id: &LinkId) -> bool {
+        !self.unseen_edits.lock().contains(id)
+    }
+
+    pub fn trusts_replica_for(&self, id: &LinkId) -> bool {
+        let Some(edited_at) = self.edit_time(id) else { return false };
+        self.clock.now().since(Time::from_seconds(edited_at.load(SeqCst))) > REPLICA_LAG
+    }
+
+    fn edit_time(&self, id: &LinkId) -> Option<&AtomicI64> {
+        self.edit_times.get(FixedState::default().hash_one(id) as usize % EDIT_TIME_BUCKETS)
+    }
+
+    fn note_edit_times(&self, changed: &Changed) {
+        let now = self.clock.now().seconds();
+        let note = |edited_at: &AtomicI64| edited_at.store(now, SeqCst);
+        match changed {
+            Changed::Links(ids) => ids.iter().filter_map(|id| self.edit_time(id)).for_each(note),
+            Changed::Anything => self.edit_times.iter().for_each(note),
+        }
+    }
+}

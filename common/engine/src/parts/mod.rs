@@ -1,0 +1,10 @@
+//! The state that a process keeps in memory. No part knows of the services that use it.
+
+pub mod backlog;
+pub mod changes;
+pub mod created_links;
+pub mod permits;
+pub mod recent_keys;
+pub mod shared_links;
+pub mod site_config;
+pub mod waiters;

@@ -1,0 +1,52 @@
+use std::time::Duration;
+
+use linkmill_files::InputLimits;
+use linkmill_model::Secret;
+use linkmill_model::team::ApiKey;
+use linkmill_model::webhook::AddressPolicy;
+use secrecy::SecretString;
+
+pub struct EngineSettings {
+    pub store_mode: StoreMode,
+    /// `None` takes the store's.
+    pub key_length: Option<u8>,
+    pub job_limits: InputLimits,
+    /// Queued messages beyond which new jobs are refused.
+    pub max_backlog: u64,
+    /// How long ended jobs and their deliveries are kept.
+    pub retention: Duration,
+    pub webhook_addresses: AddressPolicy,
+}
+
+/// What a process may do to the store.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StoreMode {
+    ReadWrite,
+    /// It changes no record.
+    ReadOnly,
+    /// It reads links from a replica in its region. It still counts against `maxClicks`, in the home region.
+    Replica,
+}
+
+pub struct Credentials {
+    pub secret: Secret,
+    /// The same as text, for backups.
+    pub(crate) secret_text: SecretString,
+    pub(crate) admin_key_hash: [u8; 32],
+}
+
+impl Credentials {
+    pub const ADMIN_KEY_BYTES: usize = 16;
+
+    /// `None` if either is too short.
+    pub fn new(secret: &str, admin_key: &str) -> Option<Self> {
+        if admin_key.len() < Self::ADMIN_KEY_BYTES {
+            return None;
+        }
+        Some(Self {
+            secret: Secret::new(secret)?,
+            secret_text: secret.into(),
+            admin_key_hash: ApiKey::hash_of(admin_key),
+        })
+    }
+}

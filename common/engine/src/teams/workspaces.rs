@@ -1,0 +1,116 @@
+use std::sync::Arc;
+
+use linkmill_backend::Order;
+use linkmill_model::api::WorkspaceView;
+use linkmill_model::team::Workspace;
+use linkmill_model::{Code, LinkGroup, Problem, WorkspaceName};
+use linkmill_store::repo::link_lists::ListReader;
+use linkmill_store::{Page, PageRequest, Result, Scan, Transaction, keys};
+
+use crate::caller::Caller;
+use crate::context::Context;
+
+#[derive(Clone, Copy)]
+pub struct Workspaces<'a>(pub(crate) &'a Arc<Context>);
+
+fn unless_deleted(found: Option<Workspace>) -> Result<Workspace> {
+    Ok(found.filter(|workspace| !workspace.deleted).ok_or_else(|| Problem::not_found("workspace"))?)
+}
+
+pub async fn require_workspace(tx: &Transaction, name: &WorkspaceName) -> Result<Workspace> {
+    unless_deleted(tx.get(&keys::workspace(name)).await?)
+}
+
+fn view(workspace: Workspace) -> WorkspaceView {
+    WorkspaceView { name: workspace.name.to_string(), created_at: workspace.created_at }
+}
+
+impl Workspaces<'_> {
+    pub(crate) async fn find(self, name: &WorkspaceName) -> Result<Workspace> {
+        unless_deleted(self.0.db.get(&keys::workspace(name)).await?)
+    }
+
+    pub async fn get(self, caller: &Caller, name: &str) -> Result<WorkspaceView> {
+        self.find(&caller.acting_in(Some(name))?).await.map(view)
+    }
+
+    /// The caller's own; for the operator, all.
+    pub async fn list(self, caller: &Caller, page: PageRequest) -> Result<Page<WorkspaceView>> {
+        if !caller.is_operator() {
+            return Ok(Page { items: vec![view(self.find(&caller.workspace).await?)], next: None });
+        }
+        let all = Scan::new(&self.0.db, keys::workspaces(), Order::Ascending, page.after);
+        Ok(all.filtered_page(page.limit, |workspace| !workspace.deleted).await?.map(view))
+    }
+
+    /// Deleted ones too, whose old jobs still have to be erased.
+    pub async fn all_names(self) -> Result<Vec<WorkspaceName>> {
+        let all = Scan::ascending(&self.0.db, keys::workspaces()).skipping_newer().all().await?;
+        Ok(all.into_iter().map(|workspace| workspace.name).collect())
+    }
+
+    pub async fn create(self, caller: &Caller, name: &str) -> Result<WorkspaceView> {
+        let name = WorkspaceName::parse(name).map_err(|problem| problem.with_field("name"))?;
+        let (key, new) = (keys::workspace(&name), Workspace::new(name, self.0.clock.now()));
+        self.0
+            .db
+            .transact(&caller.actor, async |tx| {
+                match tx.get(&key).await? {
+                    None => tx.put(&key, &new),
+                    // Its keys are random, so this is what an earlier attempt of this call wrote.
+                    Some(found) if found == new => {}
+                    Some(_) => {
+                        let message = format!("there is, or was, a workspace {}", new.name);
+                        return Err(Code::AlreadyExists.because(message).with_field("name").into());
+                    }
+                }
+                Ok(())
+            })
+            .await?;
+        Ok(view(new))
+    }
+
+    pub async fn delete(self, caller: &Caller, name: &str) -> Result<()> {
+        let name = caller.acting_in(Some(name))?;
+        if name == WorkspaceName::DEFAULT {
+            return Err(Code::Conflict.because("the workspace default cannot be deleted").into());
+        }
+        if self.has_links(&name).await? {
+            let message = "the workspace has links, which nobody could change afterwards: delete them first";
+            return Err(Code::Conflict.because(message).into());
+        }
+        self.change(caller, &name, |workspace| workspace.deleted = true).await?;
+        self.0.recent_keys.clear();
+        Ok(())
+    }
+
+    async fn has_links(self, name: &WorkspaceName) -> Result<bool> {
+        let mut list = ListReader::oldest_first(&self.0.db, LinkGroup::of_workspace(name));
+        loop {
+            let batch = list.next(1000).await?;
+            if batch.is_empty() {
+                return Ok(false);
+            }
+            if batch.iter().any(|listed| listed.link.is_some()) {
+                return Ok(true);
+            }
+        }
+    }
+
+    pub(crate) async fn change(
+        self,
+        caller: &Caller,
+        name: &WorkspaceName,
+        change: impl Fn(&mut Workspace),
+    ) -> Result<Workspace> {
+        self.0
+            .db
+            .transact(&caller.actor, async |tx| {
+                let mut workspace = require_workspace(&tx, name).await?;
+                change(&mut workspace);
+                tx.put(&keys::workspace(name), &workspace);
+                Ok(workspace)
+            })
+            .await
+    }
+}

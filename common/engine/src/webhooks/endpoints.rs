@@ -1,0 +1,164 @@
+//! A workspace's webhook endpoints, and its signing secrets.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use linkmill_model::api::{EndpointPatch, EndpointView, NewEndpoint, RotateQuery, WebhookSecret};
+use linkmill_model::webhook::{Endpoint, EndpointId, EventType, SigningKeys};
+use linkmill_model::{Code, Problem, WorkspaceName, limits};
+use linkmill_store::{Actor, Page, PageRequest, Result, Scan, keys};
+
+use crate::caller::Caller;
+use crate::context::Context;
+use crate::teams::{Workspaces, require_workspace};
+
+const USUAL_OVERLAP_SECONDS: u32 = 86_400;
+
+#[derive(Clone, Copy)]
+pub struct Endpoints<'a>(pub(crate) &'a Arc<Context>);
+
+impl Endpoints<'_> {
+    pub(super) async fn find(self, workspace: &WorkspaceName, id: EndpointId) -> Result<Endpoint> {
+        Ok(self
+            .0
+            .db
+            .get(&keys::endpoint(workspace, id))
+            .await?
+            .ok_or_else(|| Problem::not_found("endpoint"))?)
+    }
+
+    pub(super) async fn all(self, workspace: &WorkspaceName) -> Result<Vec<Endpoint>> {
+        Scan::ascending(&self.0.db, keys::endpoints(workspace)).all().await
+    }
+
+    /// Oldest first.
+    pub async fn list(self, caller: &Caller, page: PageRequest) -> Result<Page<EndpointView>> {
+        let with_sort_key =
+            |endpoint: Endpoint| (format!("{:020} {}", endpoint.created_at.millis(), endpoint.id), endpoint);
+        let all = self.all(&caller.workspace).await?.into_iter().map(with_sort_key).collect();
+        Ok(page.cut(all, |(sort_key, _)| sort_key).map(|(_, endpoint)| endpoint.into()))
+    }
+
+    pub async fn get(self, caller: &Caller, id: EndpointId) -> Result<EndpointView> {
+        self.find(&caller.workspace, id).await.map(Into::into)
+    }
+
+    pub async fn create(self, caller: &Caller, new: NewEndpoint) -> Result<EndpointView> {
+        let endpoint = Endpoint {
+            id: EndpointId::generate(),
+            url: self.checked_url(&new.url)?,
+            events: checked_events(new.events.unwrap_or(EventType::ALL.to_vec()))?,
+            keys: SigningKeys::generate(),
+            disabled: false,
+            created_at: self.0.clock.now(),
+        };
+        let key = keys::endpoint(&caller.workspace, endpoint.id);
+        self.0
+            .db
+            .transact(&caller.actor, async |tx| {
+                // Its id is random, so if it is there, an earlier attempt of this call has added it.
+                if tx.get(&key).await?.is_some() {
+                    return Ok(());
+                }
+                let mut workspace = require_workspace(&tx, &caller.workspace).await?;
+                if workspace.endpoints >= limits::WEBHOOK_ENDPOINTS {
+                    let message = format!("a workspace has {} endpoints at most", limits::WEBHOOK_ENDPOINTS);
+                    return Err(Code::LimitReached.because(message).into());
+                }
+                workspace.endpoints += 1;
+                tx.put(&keys::workspace(&caller.workspace), &workspace);
+                tx.put(&key, &endpoint);
+                Ok(())
+            })
+            .await?;
+        Ok(endpoint.into())
+    }
+
+    pub async fn edit(self, caller: &Caller, id: EndpointId, patch: EndpointPatch) -> Result<EndpointView> {
+        let url = patch.url.map(|url| self.checked_url(&url)).transpose()?;
+        let events = patch.events.map(checked_events).transpose()?;
+        let edit = |endpoint: &mut Endpoint| {
+            endpoint.url = url.as_ref().unwrap_or(&endpoint.url).clone();
+            endpoint.events = events.as_ref().unwrap_or(&endpoint.events).clone();
+            endpoint.disabled = patch.disabled.unwrap_or(endpoint.disabled);
+        };
+        self.change(&caller.actor, &caller.workspace, id, edit).await.map(Into::into)
+    }
+
+    pub async fn remove(self, caller: &Caller, id: EndpointId) -> Result<()> {
+        self.find(&caller.workspace, id).await?;
+        let key = keys::endpoint(&caller.workspace, id);
+        self.0
+            .db
+            .transact(&caller.actor, async |tx| {
+                if tx.get(&key).await?.is_some() {
+                    let mut workspace = require_workspace(&tx, &caller.workspace).await?;
+                    workspace.endpoints = workspace.endpoints.saturating_sub(1);
+                    tx.put(&keys::workspace(&caller.workspace), &workspace);
+                    tx.delete(&key);
+                }
+                Ok(())
+            })
+            .await
+    }
+
+    pub async fn rotate_secret(
+        self,
+        caller: &Caller,
+        id: EndpointId,
+        query: &RotateQuery,
+    ) -> Result<EndpointView> {
+        let rotate = |endpoint: &mut Endpoint| self.rotate(&mut endpoint.keys, query);
+        self.change(&caller.actor, &caller.workspace, id, rotate).await.map(Into::into)
+    }
+
+    /// The secret that signs the workspace's deliveries to a job's `callbackUrl`.
+    pub async fn callback_secret(self, caller: &Caller) -> Result<WebhookSecret> {
+        let workspace = Workspaces(self.0).find(&caller.workspace).await?;
+        Ok(WebhookSecret { secret: workspace.callback_keys.secret() })
+    }
+
+    pub async fn rotate_callback_secret(self, caller: &Caller, query: &RotateQuery) -> Result<WebhookSecret> {
+        let workspace = Workspaces(self.0)
+            .change(caller, &caller.workspace, |workspace| self.rotate(&mut workspace.callback_keys, query))
+            .await?;
+        Ok(WebhookSecret { secret: workspace.callback_keys.secret() })
+    }
+
+    fn rotate(self, keys: &mut SigningKeys, query: &RotateQuery) {
+        let overlap = Duration::from_secs(query.overlap_seconds.unwrap_or(USUAL_OVERLAP_SECONDS).into());
+        keys.rotate(overlap, self.0.clock.now());
+    }
+
+    fn checked_url(self, url: &str) -> Result<String, Problem> {
+        let checked = self.0.settings.webhook_addresses.check_url(url);
+        checked.map(String::from).map_err(|problem| problem.with_field("url"))
+    }
+
+    pub(super) async fn change(
+        self,
+        actor: &Actor,
+        workspace: &WorkspaceName,
+        id: EndpointId,
+        change: impl Fn(&mut Endpoint),
+    ) -> Result<Endpoint> {
+        let key = keys::endpoint(workspace, id);
+        self.0
+            .db
+            .transact(actor, async |tx| {
+                let mut endpoint = tx.get(&key).await?.ok_or_else(|| Problem::not_found("endpoint"))?;
+                change(&mut endpoint);
+                tx.put(&key, &endpoint);
+                Ok(endpoint)
+            })
+            .await
+    }
+}
+
+/// In their usual order, and each once.
+fn checked_events(events: Vec<EventType>) -> Result<Vec<EventType>, Problem> {
+    if events.is_empty() {
+        return Err(Code::InvalidField.because("events must name at least one event").with_field("events"));
+    }
+    Ok(EventType::ALL.into_iter().filter(|event| events.contains(event)).collect())
+}

@@ -1,0 +1,9 @@
+//! Webhook endpoints, and the deliveries to them.
+
+mod attempts;
+mod deliveries;
+mod endpoints;
+
+pub use attempts::Lease;
+pub use deliveries::Deliveries;
+pub use endpoints::Endpoints;

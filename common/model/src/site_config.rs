@@ -1,0 +1,130 @@
+//! The few facts that apply to many links at once: domains, blocked hosts, and campaigns that are
+//! paused, expiring or being deleted. Every process keeps them in memory.
+
+use std::borrow::Borrow;
+use std::hash::Hash;
+
+use compact_str::CompactString;
+use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    CampaignState, Domain, Key, LinkGroup, LinkId, LongUrl, ShortUrl, Site, Time, WorkspaceName, host_of,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ConfigEntry {
+    Domain(DomainEntry),
+    BlockedHost(Domain),
+    Campaign(LinkGroup, CampaignState),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DomainEntry {
+    pub name: Domain,
+    pub workspace: WorkspaceName,
+    pub root_url: Option<LongUrl>,
+    pub created_at: Time,
+    /// A removed domain stays its owner's, so that its old short URLs never mean something else.
+    pub removed: bool,
+}
+
+pub struct SiteConfig {
+    /// Goes up with every change.
+    pub version: u64,
+    pub site: Site,
+    domains: HashMap<Domain, DomainEntry>,
+    blocked: HashSet<Domain>,
+    campaigns: HashMap<LinkGroup, CampaignState>,
+}
+
+impl DomainEntry {
+    pub(crate) fn serves(&self, workspace: &WorkspaceName) -> bool {
+        self.workspace == *workspace && !self.removed
+    }
+}
+
+/// The link that a path, without its first slash, asks for on an added domain or the default one.
+pub fn link_at(domain: Option<&DomainEntry>, path: &str) -> Option<LinkId> {
+    if domain.is_some_and(|domain| domain.removed) {
+        return None;
+    }
+    let domain = domain.map_or(Domain::DEFAULT, |domain| domain.name.clone());
+    Some(LinkId { domain, key: Key::from_path(path)? })
+}
+
+impl SiteConfig {
+    pub fn new(site: Site, version: u64, entries: Vec<ConfigEntry>) -> Self {
+        let mut config = Self {
+            version,
+            site,
+            domains: HashMap::default(),
+            blocked: HashSet::default(),
+            campaigns: HashMap::default(),
+        };
+        for entry in entries {
+            match entry {
+                ConfigEntry::Domain(domain) => {
+                    config.domains.insert(domain.name.clone(), domain);
+                }
+                ConfigEntry::BlockedHost(host) => {
+                    config.blocked.insert(host);
+                }
+                ConfigEntry::Campaign(group, state) => {
+                    config.campaigns.insert(group, state);
+                }
+            }
+        }
+        config
+    }
+
+    pub fn campaign_state(&self, group: &LinkGroup) -> CampaignState {
+        self.campaigns.get(group).copied().unwrap_or_default()
+    }
+
+    pub fn domains(&self) -> impl Iterator<Item = &DomainEntry> {
+        self.domains.values()
+    }
+
+    pub fn domain<Name: Hash + Eq + ?Sized>(&self, name: &Name) -> Option<&DomainEntry>
+    where
+        Domain: Borrow<Name>,
+    {
+        self.domains.get(name)
+    }
+
+    pub fn blocked_hosts(&self) -> impl ExactSizeIterator<Item = &Domain> {
+        self.blocked.iter()
+    }
+
+    /// The added domain that a `Host` header names. `None` is the default domain. The header is
+    /// asked for only if there are added domains, which saves the redirect a look-up.
+    pub fn domain_serving<'a>(&self, host: impl FnOnce() -> Option<&'a str>) -> Option<&DomainEntry> {
+        if self.domains.is_empty() {
+            return None;
+        }
+        let host = host().filter(|host| *host != self.site.host().as_str())?;
+        let host = CompactString::new(host).to_ascii_lowercase();
+        let (without_port, _) = host_of(&host);
+        let found = self.domain(host.as_str()).or_else(|| self.domain(without_port));
+        found.filter(|domain| !domain.name.is_default())
+    }
+
+    /// Takes a short URL on one of this service's domains, with or without its scheme, or a bare key.
+    pub fn parse_short_url<'a>(&self, text: &'a str) -> ShortUrl<'a> {
+        ShortUrl::parse(text, |host| {
+            host.eq_ignore_ascii_case(self.site.host().as_str())
+                || self.domain_serving(|| Some(host)).is_some()
+        })
+    }
+
+    /// Whether the URL's host, or a domain above it, is on the blocklist.
+    pub fn is_blocked(&self, url: &str) -> bool {
+        if self.blocked.is_empty() {
+            return false;
+        }
+        let (host, _) = host_of(url);
+        let mut host_and_parents = std::iter::successors(Some(host), |host| Some(host.split_once('.')?.1));
+        host_and_parents.any(|host| self.blocked.contains(host))
+    }
+}

@@ -1,0 +1,114 @@
+//! The records that exist only for the sake of storage. The others are the model's own types.
+
+use linkmill_model::job::{JobId, Outcome};
+use linkmill_model::webhook::{Delivery, DeliveryId};
+use linkmill_model::{Link, LinkId, Time, WorkspaceName};
+use serde::{Deserialize, Serialize};
+
+/// What every process that shares a store has to agree on.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub secret_check: [u8; 32],
+    pub key_length: u8,
+}
+
+/// The links that one chunk added to a workspace or a campaign.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ListPage(pub Vec<LinkId>);
+
+/// An entry of the change log: the links that one commit changed.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChangeEntry {
+    pub number: u64,
+    pub links: Vec<LinkId>,
+}
+
+/// How many entries each shard of the change log has had.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LogPosition(pub(crate) [u64; Self::SHARDS]);
+
+/// What became of each row of one chunk.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outcomes(pub Vec<Outcome>);
+
+/// Says that a job has not ended.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OpenJob {
+    pub workspace: WorkspaceName,
+    pub job: JobId,
+}
+
+/// Says that chunks may be stored which belong to no job, because it is still being uploaded or is
+/// being erased. A sweep finds them by it, if the process at work dies.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OrphanChunks {
+    pub job: JobId,
+    /// No chunk has this number or a higher one.
+    pub chunks: u32,
+    /// The upload's last heartbeat. `None` once the chunks are being erased.
+    pub uploading: Option<Time>,
+}
+
+/// What an `Idempotency-Key` was used for.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IdempotencyRecord {
+    pub request: [u8; 32],
+    pub job: JobId,
+}
+
+/// An entry of the schedule of webhook deliveries.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Due {
+    pub workspace: WorkspaceName,
+    pub id: DeliveryId,
+    pub at: Time,
+    pub url: String,
+}
+
+/// An announcement, which saves those who wait for a job from polling.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JobEnded {
+    pub workspace: WorkspaceName,
+    pub job: JobId,
+    /// Whether the end left an event for the notifier.
+    pub has_event: bool,
+}
+
+/// How much of the change log has been applied to the shared cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CacheStamp {
+    /// Entries of another epoch do not count. A new one begins when the log cannot be followed.
+    pub epoch: u64,
+    pub applied: LogPosition,
+}
+
+/// An entry of the shared cache.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CachedLink {
+    pub epoch: u64,
+    pub link: Link,
+}
+
+impl LogPosition {
+    pub const SHARDS: usize = 8;
+
+    pub fn includes(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).all(|(own, other)| *own >= other)
+    }
+
+    pub fn furthest(&self, other: &Self) -> Self {
+        Self(std::array::from_fn(|shard| self.0[shard].max(other.0[shard])))
+    }
+}
+
+impl Due {
+    /// `None` unless the delivery is pending.
+    pub fn of(delivery: &Delivery) -> Option<Self> {
+        Some(Self {
+            workspace: delivery.workspace.clone(),
+            id: delivery.id,
+            at: delivery.due_at?,
+            url: delivery.url.clone(),
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! Every record and message, with the steps from its first version to its present one.
+//!
+//! To add a field to a stored type:
+//!
+//! 1. Make it an `Option`, or give it `#[serde(default)]`.
+//! 2. Declare a [`NewField`] here, and append it to the upgrades of each record that holds the type.
+//! 3. Set it in `golden/samples.rs`. The golden test then fails for every record that was
+//!    overlooked, and prints the lines to add for the new versions.
+//!
+//! A new variant at the end of an enum, or a new error code, needs no step.
+
+use bytes::Bytes;
+use linkmill_backend::{ItemKey, RecordKind};
+use linkmill_model::clicks::ClickBatch;
+use linkmill_model::job::{ChunkMessage, Job, Manifest};
+use linkmill_model::rows::Rows;
+use linkmill_model::tally::{Block, Periods, Run, Tally};
+use linkmill_model::team::{ApiKey, Workspace};
+use linkmill_model::webhook::{Delivery, Endpoint, Event};
+use linkmill_model::{Campaign, ConfigEntry, Link};
+
+use crate::codec::{NewField, Record};
+use crate::records::{
+    CacheStamp, CachedLink, ChangeEntry, Due, IdempotencyRecord, Identity, JobEnded, ListPage, OpenJob,
+    OrphanChunks, Outcomes,
+};
+use crate::{Result, keys};
+
+const PROBLEM_FIELD: NewField = NewField { of: "Problem", name: "field" };
+
+macro_rules! records {
+    ($($record:ty: $name:literal $(, compressed $compressed:literal)? $(, upgrades $upgrades:expr)?;)*) => {$(
+        impl Record for $record {
+            const NAME: &'static str = $name;
+            $(const COMPRESSED: bool = $compressed;)?
+            $(const UPGRADES: &'static [NewField] = &$upgrades;)?
+        }
+    )*};
+}
+
+records! {
+    (): "marker";
+    u64: "counter";
+    Identity: "identity";
+
+    Link: "link";
+    ListPage: "list page", compressed true;
+    ChangeEntry: "change log entry";
+    Campaign: "campaign";
+    ConfigEntry: "site configuration entry";
+
+    Job: "job", upgrades [PROBLEM_FIELD];
+    Manifest: "manifest", compressed true;
+    Rows: "chunk", compressed true, upgrades [PROBLEM_FIELD];
+    Outcomes: "chunk's results", compressed true, upgrades [PROBLEM_FIELD];
+    OpenJob: "open job";
+    OrphanChunks: "marker of orphan chunks";
+    IdempotencyRecord: "idempotency key";
+
+    Workspace: "workspace";
+    ApiKey: "API key";
+    Endpoint: "webhook endpoint";
+    Event: "event", upgrades [PROBLEM_FIELD];
+    Delivery: "delivery";
+    Due: "schedule entry";
+
+    Block: "click block";
+    Run: "click run", compressed true;
+    Tally: "tally";
+    Periods: "tally page", compressed true;
+
+    ChunkMessage: "chunk message";
+    ClickBatch: "click batch", compressed true;
+    JobEnded: "announcement";
+    CacheStamp: "cache stamp";
+    CachedLink: "cached link";
+}
+
+/// An item's value in the present version of its record. `None` if it needs no rewriting.
+pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
+    fn rewrite<T: Record>(value: &[u8]) -> Result<Option<Bytes>> {
+        let is_older = value.first().is_some_and(|version| *version < T::VERSION);
+        Ok(if is_older { Some(T::decode(value)?.encode()) } else { None })
+    }
+    use RecordKind::*;
+    let Some(kind) = key.kind() else { return Ok(None) };
+    match kind {
+        Meta if *key == keys::identity().item => rewrite::<Identity>(value),
+        ChangeLog if !key.sort().is_empty() => rewrite::<ChangeEntry>(value),
+        Inputs if keys::is_manifest(key) => rewrite::<Manifest>(value),
+        // Counters and markers never change, and a queued message is read in the version that it has.
+        Meta | ChangeLog | ChainHints | Spent | Quotas | ClickMarks | Queue => Ok(None),
+        Links => rewrite::<Link>(value),
+        Lists => rewrite::<ListPage>(value),
+        Campaigns => rewrite::<Campaign>(value),
+        SiteConfig => rewrite::<ConfigEntry>(value),
+        Jobs => rewrite::<Job>(value),
+        OpenJobs => rewrite::<OpenJob>(value),
+        Inputs => rewrite::<Rows>(value),
+        Results => rewrite::<Outcomes>(value),
+        Orphans => rewrite::<OrphanChunks>(value),
+        Idempotency => rewrite::<IdempotencyRecord>(value),
+        Workspaces => rewrite::<Workspace>(value),
+        ApiKeys => rewrite::<ApiKey>(value),
+        Endpoints => rewrite::<Endpoint>(value),
+        Events => rewrite::<Event>(value),
+        Deliveries => rewrite::<Delivery>(value),
+        Schedule => rewrite::<Due>(value),
+        ClickBlocks => rewrite::<Block>(value),
+        ClickRuns => rewrite::<Run>(value),
+        Tallies => rewrite::<Tally>(value),
+        TallyPages => rewrite::<Periods>(value),
+    }
+}

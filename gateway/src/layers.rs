@@ -1,0 +1,82 @@
+//! What is done for every request but a visit: an id, metrics, a log line and conditional reads.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+use axum::body::{Body, HttpBody, to_bytes};
+use axum::extract::{MatchedPath, Request, State};
+use axum::middleware::Next;
+use axum::response::Response;
+use http::header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH, X_CONTENT_TYPE_OPTIONS};
+use http::{HeaderValue, Method, StatusCode};
+use linkmill_model::{hex, random_bytes};
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
+use sha2::{Digest, Sha256};
+use tracing::Instrument;
+
+use crate::metrics::{self, Label};
+
+pub struct RequestMetrics {
+    requests: Family<[Label; 2], Counter>,
+    seconds: Histogram,
+}
+
+impl RequestMetrics {
+    pub fn register(registry: &mut Registry) -> Self {
+        Self {
+            requests: metrics::add(registry, "api_requests", "API requests, by route and status"),
+            seconds: metrics::add_timer(registry, "api_seconds", "Time until an API answer begins", 2.5e-4),
+        }
+    }
+}
+
+pub async fn around_every_request(
+    State(metrics): State<Arc<RequestMetrics>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    static NEXT_ID: LazyLock<AtomicU64> = LazyLock::new(|| u64::from_be_bytes(random_bytes()).into());
+    let (id, began) = (format!("{:016x}", NEXT_ID.fetch_add(1, Ordering::Relaxed)), Instant::now());
+    let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
+    let known = request.headers().get(IF_NONE_MATCH).cloned();
+    // The route is logged and never the URL, since paths and queries hold users' data.
+    let route = request.extensions().get::<MatchedPath>().map_or("unknown", MatchedPath::as_str).to_owned();
+    let span = tracing::info_span!("request", request = id, method = %request.method(), route);
+
+    let mut response = next.run(request).instrument(span.clone()).await;
+    if is_read && response.status() == StatusCode::OK && !response.headers().contains_key(CACHE_CONTROL) {
+        response = tagged(response, known).await;
+    }
+    let (status, seconds) = (response.status(), began.elapsed().as_secs_f64());
+    tracing::debug!(parent: &span, status = status.as_u16(), seconds, "answered");
+    metrics.seconds.observe(seconds);
+    metrics.requests.get_or_create(&[("route", route), ("status", status.as_str().into())]).inc();
+    let headers = response.headers_mut();
+    headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers
+        .extend(HeaderValue::try_from(id).ok().map(|id| (http::HeaderName::from_static("x-request-id"), id)));
+    response
+}
+
+/// Gives an answer that is not streamed an `ETag`, and makes it a 304 if the client has it.
+async fn tagged(response: Response, known: Option<HeaderValue>) -> Response {
+    if response.body().size_hint().exact().is_none() {
+        return response;
+    }
+    let (mut head, body) = response.into_parts();
+    let bytes = to_bytes(body, usize::MAX).await.unwrap_or_default();
+    let tag = format!("\"{}\"", hex(&Sha256::digest(&bytes)[..12]));
+    let mut known = known.iter().flat_map(|tags| tags.to_str().unwrap_or("").split(','));
+    let is_known = known.any(|known| [tag.as_str(), "*"].contains(&known.trim().trim_start_matches("W/")));
+    head.headers.insert(CACHE_CONTROL, HeaderValue::from_static("private, no-cache"));
+    head.headers.extend(HeaderValue::try_from(tag).ok().map(|tag| (ETAG, tag)));
+    if is_known {
+        head.status = StatusCode::NOT_MODIFIED;
+    }
+    Response::from_parts(head, if is_known { Body::empty() } else { bytes.into() })
+}

@@ -1,0 +1,54 @@
+//! The short URL that a visit asks for.
+
+use std::time::Duration;
+
+use compact_str::CompactString;
+use http::header::HOST;
+use http::{HeaderMap, Request};
+use linkmill_engine::Engine;
+use linkmill_model::{DomainEntry, LinkId, ShortUrl, SiteConfig, link_at};
+
+pub struct Address {
+    /// `None` is the default domain.
+    pub domain: Option<DomainEntry>,
+    /// The host, if it is neither the default domain nor an added one that this gateway knows of.
+    unknown_host: Option<CompactString>,
+    /// Without its first slash.
+    pub path: String,
+    pub query: String,
+}
+
+pub fn host_in(headers: &HeaderMap) -> Option<&str> {
+    headers.get(HOST)?.to_str().ok()
+}
+
+impl Address {
+    pub fn new(config: &SiteConfig, url: ShortUrl) -> Self {
+        let domain = config.domain_serving(|| url.host).cloned();
+        let is_unknown = |host: &&str| domain.is_none() && !["", config.site.host().as_str()].contains(host);
+        let unknown_host = url.host.filter(is_unknown).map(Into::into);
+        Self { domain, unknown_host, path: url.path.to_owned(), query: url.query.to_owned() }
+    }
+
+    /// The key is what follows `prefix` in the request's path.
+    pub fn of_request<B>(config: &SiteConfig, request: &Request<B>, prefix: &str) -> Self {
+        let uri = request.uri();
+        let path = uri.path().strip_prefix(prefix).unwrap_or(uri.path());
+        Self::new(
+            config,
+            ShortUrl { host: host_in(request.headers()), path, query: uri.query().unwrap_or("") },
+        )
+    }
+
+    pub fn link_id(&self) -> Option<LinkId> {
+        link_at(self.domain.as_ref(), &self.path)
+    }
+
+    /// True if its host turns out to be a domain that was added a moment ago, through another gateway.
+    pub async fn learn_domain(&mut self, engine: &Engine) -> bool {
+        let Some(host) = self.unknown_host.take() else { return false };
+        let _ = tokio::time::timeout(Duration::from_secs(1), engine.visits().catch_up()).await;
+        self.domain = engine.config().peek().domain_serving(|| Some(&host)).cloned();
+        self.domain.is_some()
+    }
+}

@@ -1,0 +1,35 @@
+//! All routes in one router, and their description.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::middleware::from_fn_with_state;
+use linkmill_model::Code;
+use serde_json::Value;
+
+use crate::api::{self, Api};
+use crate::layers::{self, RequestMetrics};
+use crate::problem::ApiError;
+use crate::redirect::{self, Redirects};
+use crate::settings::Serves;
+use crate::{console, openapi};
+
+pub fn build(serves: Serves, api: Arc<Api>, redirects: Arc<Redirects>, metrics: RequestMetrics) -> Router {
+    let routes = match serves {
+        Serves::Operations => Router::from(api::operations_routes()).with_state(api),
+        Serves::Everything => Router::from(api::all_routes())
+            .with_state(api)
+            .merge(Router::from(redirect::routes()).with_state(redirects))
+            .merge(console::routes()),
+    };
+    routes
+        .fallback(async || ApiError::from(Code::NotFound.because("there is no such route on this server")))
+        .method_not_allowed_fallback(async || {
+            ApiError::from(Code::MethodNotAllowed.because("see the Allow header"))
+        })
+        .layer(from_fn_with_state(Arc::new(metrics), layers::around_every_request))
+}
+
+pub fn description() -> Value {
+    openapi::describe(redirect::routes().into_openapi().merge_from(api::all_routes().into_openapi()))
+}

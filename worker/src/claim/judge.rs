@@ -1,0 +1,139 @@
+//! What it means for a row that its key was free, or taken. Nothing here touches the store.
+
+use linkmill_engine::CreatedLink;
+use linkmill_model::job::Job;
+use linkmill_model::{Code, Draft, Key, KeyInput, KeyMaker, Link, LinkId, Origin, Problem, Serial, quote};
+
+pub(super) const MAX_COLLISIONS: u32 = 1000;
+/// So many collisions are rarely chance: the same link has been made and then edited or deleted, again
+/// and again. Such a chain has a hint in the store, which says how many of its keys can be skipped.
+pub(super) const LONG_CHAIN: u32 = 8;
+
+/// A row's search for its key.
+pub struct Claim {
+    /// The key that is tried next.
+    pub(super) id: LinkId,
+    pub(super) wanted: Link,
+    /// `None` for a custom key.
+    chain: Option<Chain>,
+    is_import: bool,
+    /// Why the row may no longer make a link. It still looks for one that an earlier start has made.
+    refusal: Option<Problem>,
+}
+
+/// The keys that one input can have, in the order in which they are tried.
+struct Chain {
+    input: KeyInput,
+    attempt: u32,
+    collisions: u32,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Created(CreatedLink),
+    Existing(LinkId, Box<Link>),
+    /// An earlier import has made it.
+    Imported(LinkId),
+    Failed(Problem),
+}
+
+impl Chain {
+    /// The key of the first attempt from `attempt` on that is not reserved.
+    fn go_to(&mut self, attempt: u32) -> Key {
+        self.attempt = attempt;
+        loop {
+            let key = self.input.key(self.attempt);
+            if !Key::is_reserved(key.as_str()) {
+                return key;
+            }
+            self.attempt += 1;
+        }
+    }
+}
+
+impl Claim {
+    pub fn new(
+        keys: &KeyMaker,
+        job: &Job,
+        origin: Origin,
+        mut draft: Draft,
+        serial: Serial,
+        refusal: Option<Problem>,
+    ) -> Self {
+        let (key, chain) = match draft.key.take() {
+            Some(key) => (key, None),
+            None => {
+                let input = keys.input(&job.workspace, &draft, origin);
+                let mut chain = Chain { input, attempt: 0, collisions: 0 };
+                (chain.go_to(0), Some(chain))
+            }
+        };
+        let id = LinkId { domain: draft.domain.clone(), key };
+        let is_import = draft.imported.is_some();
+        let wanted = Link::new(draft, job.workspace.clone(), origin, serial, job.created_at);
+        Self { id, wanted, chain, is_import, refusal }
+    }
+
+    pub(super) fn is_refused(&self) -> bool {
+        self.refusal.is_some()
+    }
+
+    /// Decides by the link that had the key, if any. `None` means that the claim has moved on to its
+    /// next key, which has to be tried.
+    pub(super) fn judge(&mut self, found: Option<Box<Link>>) -> Option<Verdict> {
+        let verdict = match found {
+            // An earlier start of this chunk has made it, so it stands even if the row is refused now.
+            Some(own) if own.origin == self.wanted.origin => return Some(self.created(&own)),
+            None => self.created(&self.wanted),
+            Some(other) if self.is_import && self.has_imported(&other) => Verdict::Imported(self.id.clone()),
+            Some(other) if other.can_stand_for(&self.wanted) => Verdict::Existing(self.id.clone(), other),
+            Some(_) => match self.move_on() {
+                Ok(()) => return None,
+                Err(problem) => Verdict::Failed(problem),
+            },
+        };
+        Some(self.refusal.take().map_or(verdict, Verdict::Failed))
+    }
+
+    fn created(&self, link: &Link) -> Verdict {
+        Verdict::Created(CreatedLink::new(self.id.clone(), link))
+    }
+
+    /// Under a key from the file, the same destination is enough: the link may have been edited since.
+    fn has_imported(&self, other: &Link) -> bool {
+        let has_same_key_and_url = self.chain.is_none()
+            && other.belongs_to(&self.wanted.group.workspace)
+            && other.long_url == self.wanted.long_url;
+        has_same_key_and_url || other.can_stand_for(&self.wanted)
+    }
+
+    fn move_on(&mut self) -> Result<(), Problem> {
+        let Some(chain) = &mut self.chain else {
+            let message = format!("the key {} is taken", quote(self.id.key.as_str()));
+            return Err(Code::KeyTaken.because(message).with_field("key"));
+        };
+        chain.collisions += 1;
+        if chain.collisions >= MAX_COLLISIONS {
+            return Err(Code::KeyspaceFull.because(format!("{MAX_COLLISIONS} keys in a row were taken")));
+        }
+        self.id.key = chain.go_to(chain.attempt + 1);
+        Ok(())
+    }
+
+    /// The chain's name, at the moment when it has turned out to be long.
+    pub(super) fn chain_that_needs_hint(&self) -> Option<[u8; 32]> {
+        self.chain.as_ref().filter(|chain| chain.collisions == LONG_CHAIN).map(|chain| chain.input.chain())
+    }
+
+    pub(super) fn skip_to(&mut self, hint: u32) {
+        if let Some(chain) = &mut self.chain {
+            self.id.key = chain.go_to(hint.max(chain.attempt));
+        }
+    }
+
+    /// The chain's name and the attempt at which it ended, if that was far enough to be worth a write.
+    pub(super) fn hint_to_keep(&self) -> Option<([u8; 32], u32)> {
+        let chain = self.chain.as_ref().filter(|chain| chain.attempt >= 2 * LONG_CHAIN)?;
+        Some((chain.input.chain(), chain.attempt))
+    }
+}
