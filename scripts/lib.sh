@@ -38,6 +38,20 @@ install_services() {
         --no-default-features --features native-sqlite,http-server,cli
 }
 
+# Puts cargo-deny on the PATH. Each version has its own folder, so that a new version here gets installed.
+install_cargo_deny() {
+    local version=0.19.0
+    local prefix=$tools/cargo-deny-$version
+    PATH=$prefix/bin:$PATH
+    [[ -x $prefix/bin/cargo-deny ]] && return
+    say "installing cargo-deny $version into $prefix"
+    if command -v micromamba >/dev/null; then
+        micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "cargo-deny==$version"
+    else
+        cargo install --quiet --root "$prefix" cargo-deny --version "$version" --locked
+    fi
+}
+
 # Makes the folder $run. When the script ends, that goes, with everything that `start` started.
 begin_run() {
     run=$(mktemp -d -t linkmill.XXXXXX)

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { consoleTest } from "./support/console.js";
 
 /** A real job ends too soon to be watched. The page is told that it is halfway until its routes are removed. */
-async function jobHeldHalfway(page, server) {
+async function jobShownHalfway(page, server) {
   const job = await server.runJob("url\nhttps://example.com/a\nhttps://example.com/b\n", { name: "two.csv" });
   const halfway = { ...job, status: "running", created: 1, finishedAt: null };
   await page.route("**/api/v1/jobs?*", (route) =>
@@ -14,7 +14,7 @@ async function jobHeldHalfway(page, server) {
 }
 
 consoleTest("a job is followed to its end, through an outage", async ({ page, server, user }) => {
-  const job = await jobHeldHalfway(page, server);
+  const job = await jobShownHalfway(page, server);
   await user.signIn(`jobs/${job.id}`);
   await user.sees("1 of 2 rows");
   assert.equal(await page.evaluate(() => document.querySelector("progress").position), 0.5);
@@ -27,8 +27,24 @@ consoleTest("a job is followed to its end, through an outage", async ({ page, se
   await user.seesFigure("Created", "2");
 });
 
+consoleTest(
+  "an upgrade is named as the reason for waiting, and for a refusal",
+  async ({ page, server, user }) => {
+    const job = await jobShownHalfway(page, server);
+    const upgrading = (route) =>
+      route.fulfill({ status: 503, json: { code: "upgrading", detail: "try again shortly" } });
+    await page.route(`**/jobs/${job.id}?wait=1`, upgrading);
+    await page.route(`**/jobs/${job.id}/cancel`, upgrading);
+    await user.signIn(`jobs/${job.id}`);
+    await user.sees("The server is being upgraded. This page keeps trying.");
+    await user.press("Stop");
+    await user.press("Stop job", user.dialog);
+    await user.sees("The server is being upgraded. Try again shortly", user.dialog);
+  },
+);
+
 consoleTest("the list of jobs follows a running one", async ({ page, server, user }) => {
-  await jobHeldHalfway(page, server);
+  await jobShownHalfway(page, server);
   await user.signIn("jobs");
   await user.sees("50%", user.row("two.csv"));
   await page.unrouteAll({ behavior: "wait" });
@@ -36,7 +52,7 @@ consoleTest("the list of jobs follows a running one", async ({ page, server, use
 });
 
 consoleTest("stopping a job asks the server to cancel it", async ({ page, server, user }) => {
-  const job = await jobHeldHalfway(page, server);
+  const job = await jobShownHalfway(page, server);
   await user.signIn(`jobs/${job.id}`);
   await user.press("Stop");
   const [answer] = await Promise.all([page.waitForResponse(`**/${job.id}/cancel`), user.confirm("Stop job")]);

@@ -110,6 +110,27 @@ consoleTest("a short list that would share a link is warned of, and can still be
   await user.seesFigure("Already there", "1");
 });
 
+consoleTest(
+  "a problem marks the control that its field names, whatever its words",
+  async ({ page, user }) => {
+    const isMarked = (label) => user.field(label).and(page.locator("[aria-invalid=true]")).waitFor();
+    await user.signIn("upload");
+    await user.drop("twice.csv", "url,ref,ref\nhttps://example.com/a,1,2\n");
+    await isMarked("Recipient ID column");
+    await user.field("Recipient ID column").selectOption("2");
+
+    const refuse = (json) => page.route("**/api/v1/jobs?*", (route) => route.fulfill({ status: 422, json }));
+    await refuse({ code: "column_missing", field: "keyColumn", detail: "urlColumn is not at fault" });
+    await user.press("Start the job");
+    await isMarked("Custom key column");
+
+    await refuse({ code: "column_ambiguous", field: "sheet", detail: "two sheets have URLs" });
+    await user.press("Start the job");
+    await user.sees("Save the sheet that you mean");
+    assert.equal(await page.locator("[aria-invalid=true]").count(), 0);
+  },
+);
+
 consoleTest("a file of an unknown kind is refused with advice", async ({ user }) => {
   await user.signIn("upload");
   await user.drop("list.numbers", "anything");

@@ -17,13 +17,15 @@ import { session } from "./session.js";
 export class ApiError extends Error {
   /**
    * @param {number} status 0 if there was no answer.
-   * @param {string} code
+   * @param {Api.Code | "unreachable" | "unknown"} code
    * @param {string} message
+   * @param {string | null} [field] The field or the option at fault.
    */
-  constructor(status, code, message) {
+  constructor(status, code, message, field) {
     super(message);
     this.status = status;
     this.code = code;
+    this.field = field;
   }
 
   static unreachable() {
@@ -36,15 +38,17 @@ export class ApiError extends Error {
 
   /**
    * @param {number} status
-   * @param {{code?: string, detail?: string} | null} problem A proxy's error page has none.
+   * @param {Partial<Api.ProblemDetails> | null} problem A proxy's error page has none.
    */
   static of(status, problem) {
-    const detail = problem?.detail ?? `The server answered with status ${status}.`;
-    return new ApiError(status, problem?.code ?? "unknown", capitalised(detail));
+    const code = problem?.code ?? "unknown";
+    const detail = capitalised(problem?.detail ?? `The server answered with status ${status}.`);
+    const message = code === "upgrading" ? `The server is being upgraded. ${detail}` : detail;
+    return new ApiError(status, code, message, problem?.field);
   }
 
   /** Whether the same request may work later. */
-  get isPassing() {
+  get isTemporary() {
     return this.status === 0 || this.status === 429 || this.status >= 500;
   }
 }

@@ -50,7 +50,7 @@ export async function followJob(job, signal, onUpdate) {
       job = await request("GET", jobPath(job.id), { query: { wait: 1 }, signal });
       onUpdate?.(job);
     } catch (error) {
-      if (!(error instanceof ApiError && error.isPassing)) throw error;
+      if (!(error instanceof ApiError && error.isTemporary)) throw error;
       onUpdate?.(job, error);
       await sleep(2000);
     }

@@ -22,11 +22,11 @@ function headline(job) {
 /** @param {Api.Job} job */
 function counts(job) {
   const changed = { update: "Updated", deleteCampaign: "Deleted" }[/** @type {string} */ (job.kind)];
-  const made = [figure("Created", count(job.created)), figure("Already there", count(job.existing))];
+  const linkCounts = [figure("Created", count(job.created)), figure("Already there", count(job.existing))];
   return h(
     "div",
     "figures",
-    changed ? figure(changed, count(job.updated)) : made,
+    changed ? figure(changed, count(job.updated)) : linkCounts,
     figure("Failed", h("span", job.failed ? "alarm" : "", count(job.failed))),
     job.canceled > 0 && figure("Canceled", count(job.canceled)),
   );
@@ -34,13 +34,14 @@ function counts(job) {
 
 /**
  * @param {Api.Job} job
- * @param {Error} [outage]
+ * @param {import("../api/client.js").ApiError} [outage]
  */
 function progress(job, outage) {
   const note = !hasEnded(job) && h("small", {}, "The job goes on if you leave this page.");
+  const cause = outage?.code === "upgrading" ? "is being upgraded" : "does not answer";
   return [
     cardBody(
-      outage && notice("warning", "The server does not answer. This page keeps trying."),
+      outage && notice("warning", `The server ${cause}. This page keeps trying.`),
       h("div", "row", statusBadge(job.status), h("strong", {}, headline(job)), note),
       !hasEnded(job) && progressBar(job),
     ),

@@ -15,7 +15,7 @@ function summary(job) {
 }
 
 /** @param {Api.Job} job */
-function standing(job) {
+function statusCell(job) {
   if (job.status !== "running") return statusBadge(job.status);
   return h("span", "gauge", progressBar(job), percent(rowsDone(job) / (job.total || 1)));
 }
@@ -29,7 +29,7 @@ const COLUMNS = [
     kind: "number",
     cell: (job) => h("span", job.failed ? "alarm" : "muted", count(job.failed)),
   },
-  { label: "Status", cell: standing },
+  { label: "Status", cell: statusCell },
   { label: "Started", cell: (job) => moment(job.createdAt) },
 ];
 

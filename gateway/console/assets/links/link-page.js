@@ -41,9 +41,10 @@ function rulesCard(rules) {
     return given.length ? badges(given.map(([name, value]) => `${name}: ${value}`)) : "Everyone";
   }
   /** @param {Api.Rule} rule */
-  function targets({ longUrl, split = [] }) {
+  function targets({ longUrl, split }) {
+    if (longUrl || !split) return longUrl;
     const total = split.reduce((sum, side) => sum + side.weight, 0);
-    return longUrl ?? split.map((side) => h("div", {}, `${percent(side.weight / total)} to ${side.longUrl}`));
+    return split.map((side) => h("div", {}, `${percent(side.weight / total)} to ${side.longUrl}`));
   }
   /** @type {Column<Api.Rule>[]} */
   const columns = [

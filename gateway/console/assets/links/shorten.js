@@ -14,12 +14,12 @@ import { linkAddress, linkOfResult } from "./locate.js";
 import { loopbackNotice } from "./loopback.js";
 import { qrDialog } from "./qr.js";
 
-/** @typedef {import("./locate.js").Located & {longUrl: string | null}} Made */
+/** @typedef {import("./locate.js").Located & Pick<Api.RowResult, "longUrl">} CreatedLink */
 
 /**
  * @param {object} json
  * @param {AbortSignal} signal
- * @returns {Promise<Made>}
+ * @returns {Promise<CreatedLink>}
  */
 async function createLink(json, signal) {
   /** @type {Api.Link | Api.Job} */
@@ -32,11 +32,11 @@ async function createLink(json, signal) {
   return { ...link, longUrl: result.longUrl };
 }
 
-/** @param {Made} link */
-function madeLink(link) {
+/** @param {CreatedLink} link */
+function createdLinkRow(link) {
   return h(
     "div",
-    "made",
+    "created-link",
     icon("check"),
     twoLines(h("strong", {}, link.shortUrl), clipped(link.longUrl)),
     h(
@@ -79,7 +79,7 @@ export function shortenCard(signal) {
   async function submit(values) {
     fill(result);
     const link = await createLink(changedFields(untouched, values), signal);
-    fill(result, madeLink(link), link.shortUrl.startsWith(session.me().baseUrl) && loopbackNotice());
+    fill(result, createdLinkRow(link), link.shortUrl.startsWith(session.me().baseUrl) && loopbackNotice());
     element.reset();
     element.querySelector("details")?.removeAttribute("open");
     result.querySelector("button")?.focus();

@@ -49,8 +49,8 @@ function sample(spec, unresolved, depth = 0) {
  */
 export function exampleText(spec, type, { example, examples = {}, schema }) {
   const isJson = /[/+]json$/.test(type);
-  const made = schema && (isJson ? sample(spec, schema) : givenExample(schema));
-  const value = example ?? Object.values(examples)[0]?.value ?? made;
+  const fromSchema = schema && (isJson ? sample(spec, schema) : givenExample(schema));
+  const value = example ?? Object.values(examples)[0]?.value ?? fromSchema;
   if (value === undefined) return undefined;
   return typeof value === "string" && !isJson ? value : JSON.stringify(value, null, 2);
 }

@@ -10,7 +10,12 @@ import { card, statusBadge, twoLines } from "../ui/layout.js";
 import { emptyState } from "../ui/states.js";
 import { pagedTable } from "../ui/tables.js";
 
-const EVENTS = { "job.completed": "completes", "job.failed": "fails", "job.canceled": "is canceled" };
+/** @type {[type: Api.EventType, verb: string][]} */
+const EVENTS = [
+  ["job.completed", "completes"],
+  ["job.failed", "fails"],
+  ["job.canceled", "is canceled"],
+];
 
 /**
  * Shows the secret that the resource at `path` has now, and offers to replace it.
@@ -53,7 +58,7 @@ const showEndpointSecret = (endpoint) =>
 function edit(endpoint, done) {
   /** @param {Values} values */
   async function submit(values) {
-    const json = { url: values.url, events: Object.keys(EVENTS).filter((type) => values[type]) };
+    const json = { url: values.url, events: EVENTS.map(([type]) => type).filter((type) => values[type]) };
     if (json.events.length === 0) throw new Error("Pick at least one event.");
     return endpoint
       ? request("PATCH", endpointPath(endpoint), { json })
@@ -65,7 +70,7 @@ function edit(endpoint, done) {
     value: endpoint?.url,
     placeholder: "https://crm.example.com/hooks",
   };
-  const boxes = Object.entries(EVENTS).map(([type, verb]) =>
+  const boxes = EVENTS.map(([type, verb]) =>
     checkbox(type, `When a job ${verb}`, endpoint?.events.includes(type) ?? true),
   );
   const [title, label] = endpoint ? ["Edit endpoint", "Save"] : ["Add an endpoint", "Add endpoint"];
@@ -119,9 +124,9 @@ export function endpointsCard(signal) {
   const list = pagedTable({ path: "/webhooks", columns, id: ({ id }) => id, empty, signal });
 
   const add = () =>
-    edit(null, (made) => {
+    edit(null, (created) => {
       list.reload();
-      return showEndpointSecret(made);
+      return showEndpointSecret(created);
     });
   const actions = mayChange && button("Add endpoint", add, { icon: "plus", kind: "primary" });
   return card({ title: "Endpoints", actions }, list.element);

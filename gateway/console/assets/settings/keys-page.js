@@ -27,10 +27,10 @@ function create(changed) {
     const json = { name, scopes: [access], expiresAt: fromLocalInput(expiresAt), ...limits };
     return request("POST", "/keys", { json });
   }
-  /** @param {Api.ApiKey} made */
-  function done({ key = "" }) {
+  /** @param {Api.ApiKey} created */
+  function done({ key }) {
     changed();
-    secretDialog("Your new key", "Copy it now. It is not shown again.", key);
+    secretDialog("Your new key", "Copy it now. It is not shown again.", key ?? "");
   }
   formDialog(
     { title: "New API key", label: "Create key", submit, done },

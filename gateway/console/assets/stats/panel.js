@@ -50,13 +50,17 @@ async function fetchStats(get, range) {
 }
 
 /** @param {Api.Stats} stats */
-function figures({ clicks, botClicks, links, clickedLinks = 0, clickRate = 0, lastClickAt }) {
+function figures({ clicks, botClicks, links, clickedLinks, clickRate, lastClickAt }) {
   return h(
     "div",
     "figures",
     figure("Clicks", count(clicks), "by people"),
-    links !== undefined &&
-      figure("Click rate", percent(clickRate), `${count(clickedLinks)} of ${plural(links, "link")}, ever`),
+    links != null &&
+      figure(
+        "Click rate",
+        percent(clickRate ?? 0),
+        `${count(clickedLinks ?? 0)} of ${plural(links, "link")}, ever`,
+      ),
     figure("Bots", count(botClicks), "previews and crawlers"),
     figure("Last click", lastClickAt ? moment(lastClickAt) : "None yet"),
   );

@@ -68,7 +68,7 @@ export const moment = (time) => h("time", { datetime: time, title: dateTime(time
 
 /**
  * One line, cut to fit. Pointing at it shows the whole.
- * @param {string | null} text
+ * @param {string | null | undefined} text
  */
 export const clipped = (text) => h("span", { class: "clip", title: text }, text);
 

@@ -5,7 +5,7 @@ import { icon } from "./icons.js";
 let shown;
 
 /**
- * A passing message. As a popover it lies above an open dialog.
+ * A message that goes away by itself. As a popover it lies above an open dialog.
  * @param {string} message
  */
 export function toast(message, { failed = false } = {}) {

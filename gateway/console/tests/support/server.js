@@ -39,6 +39,7 @@ export class Server {
     await rm(urlFile, { force: true });
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
     const env = {
+      AWS_EC2_METADATA_DISABLED: "true",
       LINKMILL_ADMIN_KEY: this.adminKey,
       LINKMILL_WEBHOOK_ALLOW: "127.0.0.0/8",
       LINKMILL_TRUSTED_PROXIES: "127.0.0.0/8",
