@@ -16,7 +16,7 @@ use crate::report::Report;
 
 #[derive(Clone, Parser)]
 pub struct Bench {
-    /// What to time [default: all but scale]
+    /// What to time [default: all but scale and upgrade]
     parts: Vec<Part>,
     /// The number of links in most parts. `scale` takes ten times as many
     #[arg(long, default_value_t = 1_000_000)]
@@ -35,6 +35,9 @@ pub struct Bench {
     rounds: usize,
     #[arg(long, default_value = "target/release/linkmill")]
     executable: PathBuf,
+    /// A version with an older store format, for `upgrade`
+    #[arg(long)]
+    older_executable: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -47,6 +50,7 @@ enum Part {
     Webhooks,
     Console,
     Scale,
+    Upgrade,
 }
 
 #[tokio::main(worker_threads = 1)]
@@ -54,7 +58,8 @@ async fn main() -> Result<()> {
     #[expect(deprecated, reason = "ring is the one provider that is built")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let bench = Bench::parse();
-    let usual = Part::value_variants().iter().filter(|part| **part != Part::Scale && bench.parts.is_empty());
+    let is_usual = |part: &&Part| ![Part::Scale, Part::Upgrade].contains(part);
+    let usual = Part::value_variants().iter().filter(|part| is_usual(part) && bench.parts.is_empty());
     let mut report = Report::default();
     for part in usual.chain(&bench.parts) {
         match part {
@@ -66,6 +71,7 @@ async fn main() -> Result<()> {
             Part::Webhooks => parts::webhooks::run(&bench, &mut report).await,
             Part::Console => parts::console::run(&bench, &mut report).await,
             Part::Scale => parts::scale::run(&bench, &mut report).await,
+            Part::Upgrade => parts::upgrade::run(&bench, &mut report).await,
         }?;
     }
     report.print_by_distance();

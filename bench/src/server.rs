@@ -50,7 +50,7 @@ pub struct Server {
     /// The cores that it may use after its next start, as `taskset` takes them.
     pub cores: &'static str,
     pub settings: Vec<(&'static str, String)>,
-    executable: PathBuf,
+    pub executable: PathBuf,
     roles: &'static [&'static str],
     client: Client,
 }

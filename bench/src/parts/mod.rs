@@ -5,6 +5,7 @@ pub mod manage;
 pub mod redirects;
 pub mod scale;
 pub mod singles;
+pub mod upgrade;
 pub mod webhooks;
 
 use std::time::{Duration, Instant};
