@@ -66,15 +66,11 @@ pub struct LinkArgs {
 
 impl LinkArgs {
     /// A request for the link, or for what `below` names under it.
-    pub async fn request(&self, api: &ApiClient, method: Method, below: &[&str]) -> Result<RequestBuilder> {
-        let mut url = ShortUrl::parse(&self.link, |_| false);
-        // `go.example/a` is a short URL if the service has that domain, and otherwise a key with a slash.
-        if let Some((first_segment, _)) = url.path.split_once('/').filter(|_| url.host.is_none()) {
-            let is_domain =
-                self.domain.is_none() && api.send(api.get(&["domains", first_segment])).await.is_ok();
-            url = ShortUrl::parse(&self.link, |_| is_domain);
-        }
-        let request = api.request(method, &[&["links", url.key()?.as_str()], below].concat());
+    pub fn request(&self, api: &ApiClient, method: Method, below: &[&str]) -> Result<RequestBuilder> {
+        // Without a scheme it is a key, exactly as typed, since even `go.example.com/sale` can be one.
+        let url = ShortUrl::parse(&self.link, |_| false);
+        let key = if url.host.is_some() { url.key()?.as_str().to_owned() } else { self.link.clone() };
+        let request = api.request(method, &[&["links", &key], below].concat());
         Ok(request.query(&[("domain", url.host.or(self.domain.as_deref()))]))
     }
 }
@@ -100,25 +96,22 @@ impl LinksCommand {
                     .and_then(|path| path.extension())
                     .is_some_and(|end| end.eq_ignore_ascii_case("png"));
                 let request = link
-                    .request(api, Method::GET, &["qr"])
-                    .await?
+                    .request(api, Method::GET, &["qr"])?
                     .query(&[("format", if is_png { "png" } else { "svg" })]);
                 return Output::open(output.as_deref(), 0o666, is_png)?.save(api.send(request).await?).await;
             }
-            Self::Get(link) => link.request(api, Method::GET, &[]).await?.query(&[("clicks", true)]),
+            Self::Get(link) => link.request(api, Method::GET, &[])?.query(&[("clicks", true)]),
             Self::Edit { link, fields: LinkFlags(mut patch), clear } => {
                 patch.extend(clear.into_iter().map(|field| (field, Value::Null)));
                 anyhow::ensure!(
                     !patch.is_empty(),
                     "name something to change: see `linkmill links edit --help`"
                 );
-                link.request(api, Method::PATCH, &[]).await?.json(&patch)
+                link.request(api, Method::PATCH, &[])?.json(&patch)
             }
-            Self::Pause(link) => link.request(api, Method::PATCH, &[]).await?.json(&json!({"paused": true})),
-            Self::Resume(link) => {
-                link.request(api, Method::PATCH, &[]).await?.json(&json!({"paused": false}))
-            }
-            Self::Delete(link) => link.request(api, Method::DELETE, &[]).await?,
+            Self::Pause(link) => link.request(api, Method::PATCH, &[])?.json(&json!({"paused": true})),
+            Self::Resume(link) => link.request(api, Method::PATCH, &[])?.json(&json!({"paused": false})),
+            Self::Delete(link) => link.request(api, Method::DELETE, &[])?,
         };
         api.show(request).await
     }

@@ -32,7 +32,7 @@ impl StatsArgs {
     pub async fn run(self, api: &ApiClient) -> Result<()> {
         let request = match (self.link, &self.campaign) {
             (Some(link), _) => {
-                LinkArgs { link, domain: self.domain }.request(api, Method::GET, &["stats"]).await?
+                LinkArgs { link, domain: self.domain }.request(api, Method::GET, &["stats"])?
             }
             (None, Some(campaign)) => api.get(&["campaigns", campaign, "stats"]),
             (None, None) => api.get(&["stats"]),

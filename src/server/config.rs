@@ -164,6 +164,7 @@ fn check_store(args: &ServeArgs, works_alone: bool, bad: &mut BadSettings) {
 
 fn engine_settings(args: &ServeArgs, bad: &mut BadSettings) -> EngineSettings {
     EngineSettings {
+        store_name: args.store.dynamodb_table.clone(),
         store_mode: match args.read_only {
             false => StoreMode::ReadWrite,
             true if args.store.is_replica() => StoreMode::Replica,

@@ -31,7 +31,7 @@ pub struct StoreArgs {
     store_cache_mb: u32,
     /// The table, which is made if it is missing
     #[arg(long, env = "LINKMILL_DYNAMODB_TABLE", default_value = "linkmill", value_name = "NAME")]
-    dynamodb_table: String,
+    pub dynamodb_table: String,
     /// For a read-only gateway on a replica: the region in which the table is written
     #[arg(long, env = "LINKMILL_DYNAMODB_HOME_REGION", value_name = "REGION")]
     dynamodb_home_region: Option<String>,

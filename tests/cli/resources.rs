@@ -83,3 +83,14 @@ async fn teams_and_webhooks_are_managed_from_the_command_line() {
     run(&format!("keys revoke {} --workspace sales", text(&listed["id"]))).await;
     assert!(exits_with(1, &service.cli(&words(&as_sales("links"))).await).contains("revoked"));
 }
+
+#[tokio::test]
+async fn a_key_that_looks_like_a_short_url_is_taken_as_a_key() {
+    let service = Service::start(Setup::Embedded).await;
+    for (key, row) in [("sale", 1), ("short.test/sale", 2)] {
+        service.cli_text(&["links", "create", &url_of(row), "--key", key]).await;
+    }
+    for (name, row) in [("short.test/sale", 2), ("https://short.test/sale", 1)] {
+        assert!(service.cli_text(&["links", "get", name]).await.contains(&url_of(row)), "{name}");
+    }
+}

@@ -32,8 +32,12 @@ async fn a_folder_goes_forward_and_back() {
     let (job, again) = Client::new(&server.url).run("", campaign_file(ROWS)).await;
     assert!(job["existing"] == ROWS && keys_of(&again) == keys_of(&first));
 
+    let backup = dir.path().join("backup");
+    fs::write(&backup, Client::new(&server.url).get("/backup").await.body).unwrap();
     server.kill();
     let old_settings = Setup::Embedded.settings(&[(EXECUTABLE, &released())]);
+    let restored = linkmill(&old_settings).args(["restore", "backup"]).current_dir(&dir).output().unwrap();
+    assert!(!restored.status.success(), "the old version took a backup that it cannot serve");
     let (_, refusal) = Process::try_start(dir.path(), old_settings.clone()).await.err().unwrap();
     assert!(refusal.contains("the store has format 2"), "{refusal}");
     fs::rename(dir.path().join("store"), dir.path().join("store-format-2")).unwrap();

@@ -46,6 +46,10 @@ async fn new_processes_only_redirect_until_no_older_one_is_left_and_the_table_is
 
     let refusal = run_upgrade(&settings, no_dir).await.unwrap_err();
     assert!(refusal.contains("a process of the older version is still connected"), "{refusal}");
+    let mut in_wrong_namespace = settings.clone();
+    in_wrong_namespace.insert("LINKMILL_NAMESPACE".into(), open::new_name());
+    let refusal = run_upgrade(&in_wrong_namespace, no_dir).await.unwrap_err();
+    assert!(refusal.contains("LINKMILL_NAMESPACE are the cluster's"), "{refusal}");
     assert!(all_items(&*store).await == table_before, "something was written before the upgrade");
     assert!(chunks_before > 0);
     assert_eq!(queue.depth(Lane::Small).await.unwrap(), chunks_before);

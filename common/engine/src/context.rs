@@ -47,19 +47,15 @@ impl Context {
         self.is_upgraded.load(SeqCst)
     }
 
-    pub fn require_upgraded(&self) -> Result<()> {
-        if self.is_upgraded() {
-            return Ok(());
-        }
-        let message = "links redirect, but nothing can be changed until `linkmill upgrade` has finished";
-        Err(Code::Upgrading.because(message).into())
-    }
-
     pub fn require_writable(&self) -> Result<()> {
         if self.settings.store_mode != StoreMode::ReadWrite {
             return Err(Code::ReadOnly.because("this server was started with --read-only").into());
         }
-        self.require_upgraded()
+        if !self.is_upgraded() {
+            let message = "links redirect, but nothing can be changed until `linkmill upgrade` has finished";
+            return Err(Code::Upgrading.because(message).into());
+        }
+        Ok(())
     }
 
     pub async fn watch_for_upgrade(&self) {
@@ -75,6 +71,7 @@ impl Context {
             if let Ok(StoreState::Current) = state_of(&self.db).await {
                 break;
             }
+            self.bus.announce_awaiting_upgrade(&self.settings.store_name);
             tokio::time::sleep(UPGRADE_POLL).await;
         }
         self.is_upgraded.store(true, SeqCst);

@@ -7,6 +7,8 @@ use linkmill_model::webhook::AddressPolicy;
 use secrecy::SecretString;
 
 pub struct EngineSettings {
+    /// Tells the store from others that use the same broker.
+    pub store_name: String,
     pub store_mode: StoreMode,
     /// `None` takes the store's.
     pub key_length: Option<u8>,

@@ -11,7 +11,9 @@ use sha2::{Digest, Sha256};
 use crate::pieces::Pieces;
 
 const SIGNATURE: &[u8; 16] = b"linkmill backup\n";
-const VERSION: u32 = 1;
+/// It goes up with the format of the store, so that an older linkmill refuses records that it could not
+/// serve. The layout has not changed since 1.
+const VERSION: u32 = 2;
 /// Above any key or value of a store. It keeps a damaged length from being believed.
 const FIELD_BYTES: usize = 1 << 20;
 
@@ -85,9 +87,9 @@ impl<R: Read> BackupReader<R> {
             return Err(invalid("the file is not a linkmill backup"));
         }
         let version = u32::from_be_bytes(read_array(&mut source).map_err(explain)?);
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(invalid(&format!(
-                "the backup has format {version}, and this linkmill reads {VERSION}: restore it with a newer one"
+                "the backup has format {version}, and this linkmill reads up to {VERSION}: restore it with a newer one"
             )));
         }
         let mut frame = FrameDecoder::new(source);

@@ -34,7 +34,8 @@ impl<'a> ShortUrl<'a> {
         let decoded = percent_decode_str(self.path.trim_end_matches('/')).decode_utf8().ok();
         let text = decoded.filter(|text| !text.is_empty()).ok_or_else(|| {
             let shown = self.host.map_or(self.path.to_owned(), |host| format!("{host}/{}", self.path));
-            let message = format!("{} is not a short URL with a host and a key", quote(&shown));
+            let message =
+                format!("{} is not a short URL with a host and a key", quote(shown.trim_end_matches('/')));
             Code::InvalidField.because(message).with_field("shortUrl")
         })?;
         Key::parse(&text)

@@ -47,6 +47,22 @@ impl Bus {
         self.0.announce(ended.encode());
     }
 
+    pub fn announce_awaiting_upgrade(&self, store_name: &str) {
+        self.0.announce(awaiting_upgrade(store_name));
+    }
+
+    /// Returns when a process announces that it waits for this store's upgrade.
+    pub async fn until_upgrade_is_awaited(&self, store_name: &str) {
+        let (mut announcements, expected) = (self.0.announcements(), awaiting_upgrade(store_name));
+        loop {
+            match announcements.recv().await {
+                Ok(heard) if heard == expected => return,
+                Ok(_) | Err(RecvError::Lagged(_)) => {}
+                Err(RecvError::Closed) => std::future::pending().await,
+            }
+        }
+    }
+
     pub fn endings(&self) -> Endings {
         Endings(self.0.announcements())
     }
@@ -59,6 +75,11 @@ impl Bus {
         let batch = ClickBatch::decode(body)?;
         if batch.clicks.is_well_formed() { Ok(batch) } else { Err(Error::Corrupt(ClickBatch::NAME)) }
     }
+}
+
+/// No record's version is zero, so this is never taken for a job's end.
+fn awaiting_upgrade(store_name: &str) -> Bytes {
+    format!("\0awaiting upgrade: {store_name}").into()
 }
 
 impl Endings {

@@ -84,7 +84,8 @@ async fn transact(store: &DynamoStore, changes: &[Change]) -> Result<bool> {
         .client_request_token(Uuid::now_v7().to_string());
     let bill = || changes.iter().for_each(|change| store.units.transact(billed_size(change)));
     let mut retry = Retry::for_writing();
-    while let Err(error) = request.clone().send().await {
+    loop {
+        let Err(error) = request.clone().send().await else { break };
         let Some(TransactionCanceledException(canceled)) = error.as_service_error() else {
             retry.after(error).await?;
             continue;

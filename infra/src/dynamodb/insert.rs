@@ -61,7 +61,7 @@ async fn insert_batch(store: &DynamoStore, mut pending: Vec<&Item>) -> Result<Ve
         let mut blocked = Vec::new();
         for (item @ (key, value), refusal) in std::mem::take(&mut pending).into_iter().zip(refusals) {
             match refusal {
-                Some(refusal) if is_passing(&refusal) => {
+                Some(refusal) if is_temporary(&refusal) => {
                     pending.push(item);
                     continue;
                 }
@@ -117,7 +117,7 @@ async fn send(
     Ok(answers.into_iter().map(|answer| answer.error).collect())
 }
 
-fn is_passing(refusal: &BatchStatementError) -> bool {
+fn is_temporary(refusal: &BatchStatementError) -> bool {
     matches!(
         refusal.code(),
         Some(

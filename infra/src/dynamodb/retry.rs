@@ -28,8 +28,8 @@ const BUSY: [&str; 7] = [
 pub struct Retry {
     pauses: ExponentialBackoff,
     /// How long a server may fail, and how long it may be busy.
-    failure_patience: Duration,
-    busy_patience: Duration,
+    longest_failure: Duration,
+    longest_busy: Duration,
     last_progress: Instant,
     last_answer: Instant,
     in_doubt: bool,
@@ -44,12 +44,12 @@ impl Retry {
         Self::new(Duration::from_secs(3), Duration::from_secs(60))
     }
 
-    fn new(failure_patience: Duration, busy_patience: Duration) -> Self {
+    fn new(longest_failure: Duration, longest_busy: Duration) -> Self {
         let now = Instant::now();
         Self {
             pauses: PAUSES.build(),
-            failure_patience,
-            busy_patience,
+            longest_failure,
+            longest_busy,
             last_progress: now,
             last_answer: now,
             in_doubt: false,
@@ -88,7 +88,7 @@ impl Retry {
             return self.after_busy(code).await;
         }
         let refused = error.raw_response().is_some_and(|response| response.status().is_client_error());
-        if refused || self.last_answer.elapsed() > self.failure_patience {
+        if refused || self.last_answer.elapsed() > self.longest_failure {
             return Err(Error::unavailable(format!("DynamoDB: {}", explain(&error))));
         }
         self.in_doubt = true;
@@ -97,7 +97,7 @@ impl Retry {
     }
 
     pub async fn after_busy(&mut self, cause: &str) -> Result<()> {
-        if self.last_progress.elapsed() > self.busy_patience {
+        if self.last_progress.elapsed() > self.longest_busy {
             return Err(Error::unavailable(format!("DynamoDB stays busy: {cause}")));
         }
         self.pause().await;

@@ -38,9 +38,8 @@ pub async fn list(connections: &Connections, limit: usize) -> Result<(u64, Vec<D
         return Ok((count, letters));
     }
     let channel = connections.consuming.now()?.new_channel().await?;
-    while letters.len() < limit
-        && let Some((letter, _)) = take(connections, &channel).await?
-    {
+    while letters.len() < limit {
+        let Some((letter, _)) = take(connections, &channel).await? else { break };
         letters.push(letter);
     }
     close(&channel).await?;
@@ -61,9 +60,8 @@ pub async fn replay(connections: &Connections) -> Result<usize> {
     let count = connections.depth(Destination::Dead).await?;
     let channel = connections.consuming.now()?.new_channel().await?;
     let mut replayed = 0;
-    while (replayed as u64) < count
-        && let Some((letter, acker)) = take(connections, &channel).await?
-    {
+    while (replayed as u64) < count {
+        let Some((letter, acker)) = take(connections, &channel).await? else { break };
         connections.publish(Destination::Lane(letter.lane), &[letter.body], FieldTable::default()).await?;
         within(ANSWER_TIMEOUT, acker.ack(BasicAckOptions::default())).await?;
         replayed += 1;

@@ -10,8 +10,8 @@ use foldhash::HashSet;
 use futures_util::TryStreamExt;
 use linkmill_backend::{ItemKey, RecordKind};
 use linkmill_files::BackupWriter;
-use linkmill_model::Time;
 use linkmill_model::job::JobId;
+use linkmill_model::{Code, Time};
 use linkmill_store::records::{IdempotencyRecord, OpenJob};
 use linkmill_store::repo::jobs;
 use linkmill_store::{Actor, Error, Record, Result, keys};
@@ -33,8 +33,11 @@ pub struct Backup(Arc<Context>);
 
 impl Backups<'_> {
     pub fn prepare(self) -> Result<Backup> {
-        // It would be of neither format, and the older version could not restore it.
-        self.0.require_upgraded()?;
+        if !self.0.is_upgraded() {
+            let message = "the table waits for its upgrade, and the old version could not restore a backup \
+                from this one: take it through a gateway of the old version, or after the upgrade";
+            return Err(Code::Upgrading.because(message).into());
+        }
         Ok(Backup(Arc::clone(self.0)))
     }
 }

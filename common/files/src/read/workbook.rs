@@ -14,7 +14,7 @@ use super::source::{problem_of, too_large};
 const FILE_BYTES: u64 = 128 << 20;
 const SHEET_BYTES: u64 = 1 << 30;
 /// Everything but the sheets, above all the strings, which are kept in memory.
-const HELD_BYTES: u64 = 256 << 20;
+const OTHER_PARTS_BYTES: u64 = 256 << 20;
 /// Text between two tags is held whole. A spreadsheet's longest cell is well below this.
 const RUN_BYTES: usize = 1 << 20;
 
@@ -60,22 +60,27 @@ fn spool(mut source: impl Read) -> Result<File, Problem> {
 /// Unpacks every part, since the sizes that a zip file states need not be true. That checks their CRCs too.
 fn measure(file: &File, max_bytes: u64) -> Result<(), Problem> {
     let mut archive = ZipArchive::new(BufReader::new(file)).map_err(unreadable)?;
-    let (mut sheets, mut held) = (0, 0);
+    let (mut sheets, mut other_parts) = (0, 0);
     let mut buffer = vec![0; 64 << 10];
     for index in 0..archive.len() {
         let mut part = archive.by_index(index).map_err(unreadable)?;
         let name = String::from_utf8_lossy(part.name_raw()).to_ascii_lowercase();
         let is_sheet = name.rsplit(['/', '\\']).next().is_some_and(|file| file.starts_with("sheet"));
         let mut run = 0;
-        while let count @ 1.. = part.read(&mut buffer).map_err(unreadable)? {
-            *if is_sheet { &mut sheets } else { &mut held } += count as u64;
+        loop {
+            let count = part.read(&mut buffer).map_err(unreadable)?;
+            if count == 0 {
+                break;
+            }
+            let total = if is_sheet { &mut sheets } else { &mut other_parts };
+            *total += count as u64;
             run = if is_sheet && memchr(b'<', &buffer[..count]).is_none() { run + count } else { 0 };
-            if sheets + held > max_bytes {
+            if sheets + other_parts > max_bytes {
                 return Err(too_large(max_bytes));
             } else if sheets > SHEET_BYTES {
                 return Err(over(SHEET_BYTES, "of unpacked sheets"));
-            } else if held > HELD_BYTES {
-                return Err(over(HELD_BYTES, "of unpacked strings and other parts"));
+            } else if other_parts > OTHER_PARTS_BYTES {
+                return Err(over(OTHER_PARTS_BYTES, "of unpacked strings and other parts"));
             } else if run > RUN_BYTES {
                 return Err(over(RUN_BYTES as u64, "a cell"));
             }

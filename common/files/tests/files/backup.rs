@@ -29,7 +29,7 @@ fn the_format_is_pinned() {
     let file = write(&small());
     let (content, checksum) = file.split_at(file.len() - 32);
     let golden = [
-        "6c696e6b6d696c6c206261636b75700a00000001", // signature and version
+        "6c696e6b6d696c6c206261636b75700a00000002", // signature and version
         "04224d1878402400000000000000fe24000080",   // the headers of the frame and its block
         "00000006736563726574",                     // the secret
         "000000036b65790000000576616c7565",
@@ -73,6 +73,6 @@ fn any_changed_or_added_byte_is_noticed() {
 #[test]
 fn a_newer_format_is_refused() {
     let mut file = write(&small());
-    file[19] = 2;
-    assert!(read(&file).unwrap_err().to_string().contains("format 2"));
+    file[19] = 3;
+    assert!(read(&file).unwrap_err().to_string().contains("format 3"));
 }
