@@ -13,7 +13,8 @@ declare namespace Api {
   type Link = Schemas["Link"];
   type Me = Schemas["Me"];
   type Preview = Schemas["Preview"];
-  type Problem = Schemas["Problem"];
+  /** The console has two codes of its own, for a request that got no answer from linkmill. */
+  type Problem = Omit<Schemas["Problem"], "code"> & { code: Code | "unreachable" | "unknown" };
   type ProblemDetails = Schemas["ProblemDetails"];
   type RowResult = Schemas["RowResult"];
   type Rule = Schemas["RuleFields"];
