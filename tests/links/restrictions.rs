@@ -147,3 +147,25 @@ async fn password_tries_are_limited_for_each_visitor(setup: Setup) {
     enter(&api, &key, PASSWORD, "203.0.113.2").await.is(303);
     enter(&api, &key, PASSWORD, "203.0.113.2").await.is(410);
 }
+
+on_both!(a_limit_that_is_set_again_counts_from_zero_and_a_raised_one_goes_on);
+
+async fn a_limit_that_is_set_again_counts_from_zero_and_a_raised_one_goes_on(setup: Setup) {
+    let service = Service::start(setup).await;
+    let api = service.api();
+    let key = api.link(json!({"longUrl": url_of(1), "maxClicks": 2})).await;
+    let set_limit = async |limit: Option<u64>| {
+        api.patch(&format!("/links/{key}"), json!({"maxClicks": limit})).await.is(200)["clicksLeft"].as_u64()
+    };
+    let three_visits = async || {
+        [api.visit(&key).await, api.visit(&key).await, api.visit(&key).await].map(|reply| reply.status)
+    };
+    assert_eq!(three_visits().await, [302, 302, 410]);
+
+    assert_eq!(set_limit(None).await, None);
+    assert_eq!(three_visits().await, [302; 3]);
+    assert_eq!(set_limit(Some(2)).await, Some(2));
+    assert_eq!(three_visits().await, [302, 302, 410]);
+    assert_eq!(set_limit(Some(3)).await, Some(1));
+    assert_eq!(three_visits().await, [302, 410, 410]);
+}

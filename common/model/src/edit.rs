@@ -87,6 +87,9 @@ impl Edit {
         if let Some(paused) = self.paused {
             link.state = if paused { LinkState::Paused } else { LinkState::Active };
         }
+        if link.has_new_limit_since(old) {
+            link.imported_spent = 0;
+        }
         // Its key was computed from the old input, so it can no longer stand for either input.
         link.shareable &= link.has_same_input_as(old) && link.password_hash.is_none();
         Ok(link)
@@ -172,5 +175,13 @@ mod tests {
             Vec::from_iter(edit(patch).destinations().map(LongUrl::as_str)),
             ["https://example.com/f"]
         );
+    }
+
+    #[test]
+    fn clicks_from_before_an_import_count_against_a_changed_limit_but_not_against_a_new_one() {
+        let used_up = Link { imported_spent: 2, ..link(json!({"maxClicks": 2})) };
+        let limit = |link: &Link, clicks: Value| edit(json!({"maxClicks": clicks})).apply(link).unwrap();
+        assert_eq!(limit(&used_up, json!(5)).clicks_left(0), Some(3));
+        assert_eq!(limit(&limit(&used_up, json!(null)), json!(2)).clicks_left(0), Some(2));
     }
 }

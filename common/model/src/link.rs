@@ -99,6 +99,11 @@ impl Link {
         config.campaign_state(&self.group).earlier_expiry(self.settings.expires_at)
     }
 
+    /// Whether it has gained a `maxClicks`, whose count then starts at zero. Changing a limit keeps the count.
+    pub fn has_new_limit_since(&self, old: &Self) -> bool {
+        old.settings.max_clicks.is_none() && self.settings.max_clicks.is_some()
+    }
+
     /// `spent` is what the store has counted against `maxClicks`.
     pub fn clicks_left(&self, spent: u64) -> Option<u64> {
         Some(self.settings.max_clicks?.saturating_sub(spent).saturating_sub(self.imported_spent))

@@ -117,6 +117,10 @@ impl<F: Fn(usize, &Link) -> Edited + Sync> EditBatch<'_, F> {
                 && old != new
             {
                 bytes += old.plain_size() + new.plain_size();
+                // Only the edit of a single link can set a limit, so the commit has room for this.
+                if new.has_new_limit_since(old) {
+                    tx.delete(&keys::spent_clicks(new.serial));
+                }
                 changed.insert(id, new.clone());
             }
             answers.push(new);
