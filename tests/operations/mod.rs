@@ -1,6 +1,7 @@
 //! Running in production: outages, overload, proxies in front, and what an operator sees.
 
 mod capacity;
+mod clocks;
 mod connections;
 mod housekeeping;
 mod observing;

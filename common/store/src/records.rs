@@ -56,6 +56,15 @@ pub struct IdempotencyRecord {
     pub job: JobId,
 }
 
+/// How much of an API key's daily quota is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct QuotaUse {
+    /// When all of the quota is free again, in nanoseconds since the Unix epoch.
+    pub free_at: u64,
+    /// What the clock of the process that wrote this said. Version 1 does not have it.
+    pub written_at: Option<Time>,
+}
+
 /// An entry of the schedule of webhook deliveries.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Due {

@@ -22,11 +22,12 @@ use linkmill_model::{Campaign, ConfigEntry, Link};
 use crate::codec::{NewField, Record};
 use crate::records::{
     CacheStamp, CachedLink, ChangeEntry, Due, IdempotencyRecord, Identity, JobEnded, ListPage, OpenJob,
-    OrphanChunks, Outcomes,
+    OrphanChunks, Outcomes, QuotaUse,
 };
 use crate::{Result, keys};
 
 const PROBLEM_FIELD: NewField = NewField { of: "Problem", name: "field" };
+const QUOTA_WRITTEN_AT: NewField = NewField { of: "QuotaUse", name: "written_at" };
 
 macro_rules! records {
     ($($record:ty: $name:literal $(, compressed $compressed:literal)? $(, upgrades $upgrades:expr)?;)*) => {$(
@@ -59,6 +60,7 @@ records! {
 
     Workspace: "workspace";
     ApiKey: "API key";
+    QuotaUse: "quota", upgrades [QUOTA_WRITTEN_AT];
     Endpoint: "webhook endpoint";
     Event: "event", upgrades [PROBLEM_FIELD];
     Delivery: "delivery";
@@ -89,7 +91,7 @@ pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
         ChangeLog if !key.sort().is_empty() => rewrite::<ChangeEntry>(value),
         Inputs if keys::is_manifest(key) => rewrite::<Manifest>(value),
         // Counters and markers never change, and a queued message is read in the version that it has.
-        Meta | ChangeLog | ChainHints | Spent | Quotas | ClickMarks | Queue => Ok(None),
+        Meta | ChangeLog | ChainHints | Spent | ClickMarks | Queue => Ok(None),
         Links => rewrite::<Link>(value),
         Lists => rewrite::<ListPage>(value),
         Campaigns => rewrite::<Campaign>(value),
@@ -102,6 +104,7 @@ pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
         Idempotency => rewrite::<IdempotencyRecord>(value),
         Workspaces => rewrite::<Workspace>(value),
         ApiKeys => rewrite::<ApiKey>(value),
+        Quotas => rewrite::<QuotaUse>(value),
         Endpoints => rewrite::<Endpoint>(value),
         Events => rewrite::<Event>(value),
         Deliveries => rewrite::<Delivery>(value),

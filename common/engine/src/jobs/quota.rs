@@ -11,10 +11,13 @@ use governor::nanos::Nanos;
 use governor::state::{NotKeyed, StateStore};
 use linkmill_model::team::ApiKey;
 use linkmill_model::{Code, Problem, Time};
+use linkmill_store::records::QuotaUse;
 use linkmill_store::{RecordKey, keys};
 
 const DAY: Duration = Duration::from_hours(24);
 const NEVER: Duration = Duration::MAX;
+/// Clocks that differ by less than this are both believed.
+const CLOCK_TOLERANCE: Duration = Duration::from_hours(1);
 
 #[derive(Clone, Copy)]
 pub struct Quota {
@@ -38,26 +41,37 @@ impl StateStore for StoredState<'_> {
     }
 }
 
+/// The same use by the present clock, if it was written by one that was far ahead. It would otherwise
+/// stay used until the real time has caught up.
+pub fn corrected_for_clock(used: QuotaUse, now: Time) -> Option<QuotaUse> {
+    let free_at = Duration::from_nanos(used.free_at);
+    // Without a time, it was written no earlier than a day before it is free.
+    let written_at = used.written_at.unwrap_or(Time::default() + free_at.saturating_sub(DAY));
+    let ahead = written_at.since(now);
+    let free_at = free_at.saturating_sub(ahead).as_nanos() as u64;
+    (ahead > CLOCK_TOLERANCE).then_some(QuotaUse { free_at, written_at: Some(now) })
+}
+
 impl Quota {
     pub fn of(key: &ApiKey) -> Option<Self> {
         Some(Self { key_hash: key.hash, links_per_day: NonZeroU32::new(key.links_per_day?)? })
     }
 
-    pub fn key(&self) -> RecordKey<u64> {
+    pub fn key(&self) -> RecordKey<QuotaUse> {
         keys::quota(&self.key_hash)
     }
 
-    /// The state after taking `links`, or how long to wait until they fit.
-    pub fn take(&self, state: Option<u64>, links: u32, now: Time) -> Result<u64, Duration> {
+    /// The use after taking `links`, or how long to wait until they fit.
+    pub fn take(&self, used: Option<QuotaUse>, links: u32, now: Time) -> Result<QuotaUse, Duration> {
         let interval = DAY / self.links_per_day.get();
         let quota = governor::Quota::with_period(interval).ok_or(NEVER)?.allow_burst(self.links_per_day);
-        let (state, clock) = (Cell::new(state), FakeRelativeClock::default());
+        let (state, clock) = (Cell::new(used.map(|used| used.free_at)), FakeRelativeClock::default());
         let limiter =
             RateLimiter::<_, _, _, NoOpMiddleware<Nanos>>::new(quota, StoredState(&state), clock.clone());
         // The limiter counts from its own start, which this puts at the Unix epoch for every process.
         clock.advance(now.since(Time::default()));
         match limiter.check_n(NonZeroU32::new(links).unwrap_or(NonZeroU32::MIN)) {
-            Ok(Ok(())) => Ok(state.get().unwrap_or(0)),
+            Ok(Ok(())) => Ok(QuotaUse { free_at: state.get().unwrap_or(0), written_at: Some(now) }),
             Ok(Err(not_until)) => Err(not_until.wait_time_from(clock.now())),
             Err(_) => Err(NEVER),
         }
@@ -85,5 +99,20 @@ mod tests {
         assert!(quota.take(full, 3, at(3)).is_ok());
         let much_later = Some(quota.take(full, 24, at(500)).unwrap());
         assert!(quota.take(much_later, 1, at(500)).is_err());
+    }
+
+    #[test]
+    fn what_was_used_by_a_clock_far_ahead_stays_used_and_no_more() {
+        let quota = Quota { key_hash: [0; 32], links_per_day: NonZeroU32::new(24).unwrap() };
+        let now = Time::from_seconds(1_800_000_000);
+        let one_row = quota.take(None, 1, now + 31 * DAY).unwrap();
+        let corrected = corrected_for_clock(one_row, now);
+        assert!(quota.take(corrected, 23, now).is_ok());
+        assert_eq!(quota.take(corrected, 24, now), Err(Duration::from_hours(1)));
+
+        let of_version_1 = corrected_for_clock(QuotaUse { written_at: None, ..one_row }, now);
+        assert!(quota.take(of_version_1, 24, now + DAY).is_ok());
+        let slightly_ahead = quota.take(None, 24, now + Duration::from_mins(5)).unwrap();
+        assert_eq!(corrected_for_clock(slightly_ahead, now), None);
     }
 }

@@ -11,7 +11,7 @@ use linkmill_store::{Error, Result, Transaction, keys};
 use sha2::{Digest, Sha256};
 
 use super::Jobs;
-use super::quota::Quota;
+use super::quota::{Quota, corrected_for_clock};
 use super::upload::Upload;
 use crate::caller::Caller;
 
@@ -143,8 +143,14 @@ impl Submission<'_> {
             return Ok(Verdict::Repeated(Box::new(earlier)));
         }
         if let Some(quota) = &self.quota {
-            match quota.take(tx.get(&quota.key()).await?, job.total, job.created_at) {
-                Ok(state) => tx.put(&quota.key(), &state),
+            let stored = tx.get(&quota.key()).await?;
+            let corrected = stored.and_then(|used| corrected_for_clock(used, job.created_at));
+            // A correction is committed even if the job is refused, so that the quota refills from now.
+            if let Some(corrected) = &corrected {
+                tx.put(&quota.key(), corrected);
+            }
+            match quota.take(corrected.or(stored), job.total, job.created_at) {
+                Ok(used) => tx.put(&quota.key(), &used),
                 Err(wait) => {
                     let (problem, retry_after) = quota.refusal(job.total, wait);
                     return Ok(Verdict::OverQuota(SubmitError::OverQuota { problem, retry_after }));

@@ -154,7 +154,10 @@ impl Golden {
     fn teams(&mut self) {
         self.record("workspace", keys::workspace(&workspace()), workspace_record());
         self.record("api-key", keys::api_key(&workspace(), &api_key().id()), api_key());
-        self.record("quota", keys::quota(&[5; 32]), 1 << 60);
+        self.versions("quota", keys::quota(&[5; 32]), |version| QuotaUse {
+            free_at: 1 << 60,
+            written_at: (version >= 2).then_some(NOW),
+        });
         self.record("endpoint", keys::endpoint(&workspace(), endpoint().id), endpoint());
         self.record("event", keys::event(JOB), event(single_job()));
         self.versions("event-of-a-failed-link", keys::event(JOB), |version| {

@@ -5,7 +5,7 @@ use linkmill_model::team::{ApiKey, Workspace};
 use linkmill_model::webhook::{Delivery, DeliveryId, Endpoint, EndpointId, Event};
 
 use super::{RecordKey, time_prefix};
-use crate::records::Due;
+use crate::records::{Due, QuotaUse};
 
 const WEBHOOK_SHARDS: u8 = 4;
 
@@ -25,8 +25,7 @@ pub fn api_keys(workspace: &WorkspaceName) -> [RecordKey<ApiKey>; 1] {
     [api_key(workspace, "")]
 }
 
-/// The state of an API key's daily quota.
-pub fn quota(key_hash: &[u8; 32]) -> RecordKey<u64> {
+pub fn quota(key_hash: &[u8; 32]) -> RecordKey<QuotaUse> {
     RecordKey::new(RecordKind::Quotas, &[key_hash], &[])
 }
 
