@@ -1,15 +1,24 @@
 //! Dead letters, and old results.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use linkmill_backend::{Lane, Queue};
+use futures_util::future::join_all;
+use linkmill_backend::{Lane, Queue, RecordKind};
 use linkmill_infra::{EmbeddedQueue, RabbitQueue};
+use linkmill_model::Clock;
+use linkmill_store::keys;
 use serde_json::json;
+use tempfile::TempDir;
 
 use crate::backends::open;
 use crate::support::*;
 
-on_both!(dead_letters_are_listed_and_replayed, old_jobs_are_erased_and_their_links_stay);
+on_both!(
+    dead_letters_are_listed_and_replayed,
+    old_jobs_are_erased_and_their_links_stay,
+    workers_that_sweep_at_once_erase_everything_despite_a_damaged_record
+);
 
 async fn dead_letters_are_listed_and_replayed(setup: Setup) {
     let mut service = Service::of_roles(&["gateway,worker"], setup.settings(&[])).await;
@@ -60,4 +69,22 @@ async fn old_jobs_are_erased_and_their_links_stay(setup: Setup) {
     assert_eq!(links.len(), 30);
     api.check_redirects(links.iter().map(|link| (link, link["longUrl"].as_str().unwrap().to_owned()))).await;
     assert_ne!(submit(31).await.is(202)["id"], job["id"]);
+}
+
+async fn workers_that_sweep_at_once_erase_everything_despite_a_damaged_record(setup: Setup) {
+    let (dir, settings) = (TempDir::new().unwrap(), setup.settings(&[]));
+    let store = open_store(&settings, dir.path()).await;
+    let queue = open_queue(&settings, &store).await;
+    let start = |clock| RunningRoles::start(config_of(&[]), Arc::clone(&store), Arc::clone(&queue), clock);
+    let first = start(Clock::system()).await;
+    join_all((0..150).map(|row| first.api.link(json!({"longUrl": url_of(row)})))).await;
+    let damaged_marker = keys::orphans().map(|key| (key.item.with_sort(b"damaged"), "garbage".into()));
+    store.insert(damaged_marker.into()).await.unwrap();
+    assert_eq!(first.api.all("/jobs?").await.len(), 150);
+
+    // Each sweeps once as it starts, and not again for half an hour.
+    let next_year = Clock::system().now() + Duration::from_hours(365 * 24);
+    let _workers = join_all([(); 3].map(|()| start(Clock::new(move || next_year)))).await;
+    let has_no_jobs = async || all_items(&*store).await.iter().all(|(key, _)| !key.is_in(RecordKind::Jobs));
+    eventually("every job is erased", async || has_no_jobs().await.then_some(())).await;
 }

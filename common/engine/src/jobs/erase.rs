@@ -18,12 +18,14 @@ const ERASURES_AT_ONCE: usize = 32;
 
 impl Jobs<'_> {
     pub async fn erase(self, caller: &Caller, id: JobId) -> Result<()> {
-        self.erase_as(&caller.actor, &caller.workspace, id).await
+        let existed = self.erase_as(&caller.actor, &caller.workspace, id).await?;
+        if existed { Ok(()) } else { Err(Problem::not_found("job").into()) }
     }
 
-    async fn erase_as(self, actor: &Actor, workspace: &WorkspaceName, id: JobId) -> Result<()> {
-        let has_chunks = self.0.db.transact(actor, async |tx| {
-            let job = tx.get(&keys::job(workspace, id)).await?.ok_or_else(|| Problem::not_found("job"))?;
+    /// False if there is no such job.
+    async fn erase_as(self, actor: &Actor, workspace: &WorkspaceName, id: JobId) -> Result<bool> {
+        let erased = self.0.db.transact(actor, async |tx| {
+            let Some(job) = tx.get(&keys::job(workspace, id)).await? else { return Ok(None) };
             if !job.status.has_ended() {
                 return Err(Code::JobNotEnded
                     .because("the job has not ended: wait for it, or cancel it")
@@ -37,9 +39,13 @@ impl Jobs<'_> {
             if has_chunks {
                 tx.put(&keys::orphan(id), &OrphanChunks { job: id, chunks: job.chunks, uploading: None });
             }
-            Ok(has_chunks)
+            Ok(Some(has_chunks))
         });
-        if has_chunks.await? { self.erase_orphan_chunks(id, |_| true).await } else { Ok(()) }
+        let Some(has_chunks) = erased.await? else { return Ok(false) };
+        if has_chunks {
+            self.erase_orphan_chunks(id, |_| true).await?;
+        }
+        Ok(true)
     }
 
     /// Erases the chunks under a marker, if there is one and it `is_dead`.
@@ -74,7 +80,7 @@ impl Jobs<'_> {
         Ok(())
     }
 
-    /// Erases the workspace's jobs that ended before `cutoff`.
+    /// Erases the workspace's jobs that ended before `cutoff`. Other workers may be erasing them too.
     pub async fn erase_old(self, workspace: &WorkspaceName, cutoff: Time) -> Result<()> {
         let mut jobs = Scan::ascending(&self.0.db, keys::jobs(workspace, JobId::ALL_SHARDS)).skipping_newer();
         let (end, mut erasures) = (keys::time_prefix(cutoff), Vec::new());
