@@ -217,3 +217,20 @@ async fn a_link_that_is_deleted_again_and_again_keeps_getting_new_keys(setup: Se
         assert!(keys.insert(key));
     }
 }
+
+#[tokio::test]
+async fn an_idempotency_key_is_the_same_with_and_without_quotes() {
+    let service = Service::start(Setup::Embedded).await;
+    let send = async |key: &str| {
+        let request = service.api().request(reqwest::Method::POST, "/links").header("idempotency-key", key);
+        Reply::from(request.json(&json!({"longUrl": url_of(1), "unique": true}))).await
+    };
+    let link_under = async |key: &str| send(key).await.is(201)["key"].take();
+    assert_eq!(link_under("abc").await, link_under(r#""abc""#).await);
+    assert_eq!(link_under(r#""a\"b\\c""#).await, link_under(r#"a"b\c"#).await);
+    assert_ne!(link_under("abc").await, link_under("abd").await);
+    send(r#""""#).await.is_problem(422, "invalid_field");
+
+    // The first is stored as format 1 stored the second: with quotes around it.
+    assert_eq!(link_under(r#""\"old\"""#).await, link_under(r#""old""#).await);
+}

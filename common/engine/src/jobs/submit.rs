@@ -33,18 +33,19 @@ impl From<Problem> for SubmitError {
 
 /// An `Idempotency-Key`, and a running hash of the request that it came with.
 pub struct Fingerprint {
-    key: Vec<u8>,
+    /// The header's value, as it was sent.
+    header: Vec<u8>,
     request: Sha256,
 }
 
 impl Fingerprint {
     /// `head` is all of the request that matters, apart from its body.
-    pub fn new(key: &[u8], head: &str) -> Result<Self, Problem> {
-        if !(1..=IDEMPOTENCY_KEY_BYTES).contains(&key.len()) {
+    pub fn new(header: &[u8], head: &str) -> Result<Self, Problem> {
+        if !(1..=IDEMPOTENCY_KEY_BYTES).contains(&unquoted(header).len()) {
             let message = format!("Idempotency-Key must have 1 to {IDEMPOTENCY_KEY_BYTES} bytes");
             return Err(Code::InvalidField.because(message).with_field("Idempotency-Key"));
         }
-        Ok(Self { key: key.to_vec(), request: Sha256::new_with_prefix(head).chain_update([0]) })
+        Ok(Self { header: header.to_vec(), request: Sha256::new_with_prefix(head).chain_update([0]) })
     }
 
     pub fn add(&mut self, body: &[u8]) {
@@ -53,16 +54,36 @@ impl Fingerprint {
 
     /// Both hashes are keyed, since the body can hold a password.
     fn finish(self, secret: &Secret, workspace: &WorkspaceName) -> Hashes {
+        let hash = |key: &[u8]| {
+            secret.digest("idempotency key", &[workspace.as_str().as_bytes(), &[0], key].concat())
+        };
+        let key = unquoted(&self.header);
         Hashes {
-            key: secret.digest("idempotency key", &[workspace.as_str().as_bytes(), &[0], &self.key].concat()),
+            key: hash(&key),
+            key_in_format_1: (key != self.header).then(|| hash(&self.header)),
             request: secret.digest("request", &self.request.finalize()),
         }
     }
 }
 
+/// The standard has the key in quotes, as a string of RFC 8941. Most clients send it bare.
+fn unquoted(header: &[u8]) -> Vec<u8> {
+    let [b'"', inner @ .., b'"'] = header else { return header.to_vec() };
+    let (mut key, mut is_escaped) = (Vec::new(), false);
+    for &byte in inner {
+        is_escaped = byte == b'\\' && !is_escaped;
+        if !is_escaped {
+            key.push(byte);
+        }
+    }
+    key
+}
+
 #[derive(Clone, Copy)]
 struct Hashes {
     key: [u8; 32],
+    /// Format 1 stored a quoted key with its quotes, and a repeat of such a request must still find it.
+    key_in_format_1: Option<[u8; 32]>,
     request: [u8; 32],
 }
 
@@ -157,7 +178,7 @@ impl Submission<'_> {
                 }
             }
         }
-        if let Some(Hashes { key, request }) = self.hashes {
+        if let Some(Hashes { key, request, .. }) = self.hashes {
             tx.put(&keys::idempotency(&key), &IdempotencyRecord { request, job: job.id });
         }
         if let Some((upload, manifest)) = self.file {
@@ -170,7 +191,11 @@ impl Submission<'_> {
 
     async fn earlier_job(&self, tx: &Transaction) -> Result<Option<Job>> {
         let Some(hashes) = self.hashes else { return Ok(None) };
-        let Some(earlier) = tx.get(&keys::idempotency(&hashes.key)).await? else { return Ok(None) };
+        let mut earlier = tx.get(&keys::idempotency(&hashes.key)).await?;
+        if let (None, Some(key)) = (&earlier, &hashes.key_in_format_1) {
+            earlier = tx.get(&keys::idempotency(key)).await?;
+        }
+        let Some(earlier) = earlier else { return Ok(None) };
         if earlier.request != hashes.request {
             let message = "this Idempotency-Key came with another route, other options or another body";
             return Err(Code::IdempotencyKeyReused.because(message).with_field("Idempotency-Key").into());
