@@ -1,23 +1,22 @@
-//! What is done for every request but a visit: an id, metrics, a log line and conditional reads.
+//! What is done for every request but a visit: an id, metrics, a log line and an `ETag`.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-use axum::body::{Body, HttpBody, to_bytes};
 use axum::extract::{MatchedPath, Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
-use http::header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH, X_CONTENT_TYPE_OPTIONS};
-use http::{HeaderValue, Method, StatusCode};
-use linkmill_model::{hex, random_bytes};
+use http::HeaderValue;
+use http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
+use linkmill_model::random_bytes;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
-use sha2::{Digest, Sha256};
 use tracing::Instrument;
 
+use crate::etags::Tagger;
 use crate::metrics::{self, Label};
 
 pub struct RequestMetrics {
@@ -41,16 +40,13 @@ pub async fn around_every_request(
 ) -> Response {
     static NEXT_ID: LazyLock<AtomicU64> = LazyLock::new(|| u64::from_be_bytes(random_bytes()).into());
     let (id, began) = (format!("{:016x}", NEXT_ID.fetch_add(1, Ordering::Relaxed)), Instant::now());
-    let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
-    let known = request.headers().get(IF_NONE_MATCH).cloned();
+    let tagger = Tagger::new(request.method(), request.headers());
     // The route is logged and never the URL, since paths and queries hold users' data.
     let route = request.extensions().get::<MatchedPath>().map_or("unknown", MatchedPath::as_str).to_owned();
     let span = tracing::info_span!("request", request = id, method = %request.method(), route);
 
-    let mut response = next.run(request).instrument(span.clone()).await;
-    if is_read && response.status() == StatusCode::OK && !response.headers().contains_key(CACHE_CONTROL) {
-        response = tagged(response, known).await;
-    }
+    let response = next.run(request).instrument(span.clone()).await;
+    let mut response = tagger.tag(response).await;
     let (status, seconds) = (response.status(), began.elapsed().as_secs_f64());
     tracing::debug!(parent: &span, status = status.as_u16(), seconds, "answered");
     metrics.seconds.observe(seconds);
@@ -61,22 +57,4 @@ pub async fn around_every_request(
     headers
         .extend(HeaderValue::try_from(id).ok().map(|id| (http::HeaderName::from_static("x-request-id"), id)));
     response
-}
-
-/// Gives an answer that is not streamed an `ETag`, and makes it a 304 if the client has it.
-async fn tagged(response: Response, known: Option<HeaderValue>) -> Response {
-    if response.body().size_hint().exact().is_none() {
-        return response;
-    }
-    let (mut head, body) = response.into_parts();
-    let bytes = to_bytes(body, usize::MAX).await.unwrap_or_default();
-    let tag = format!("\"{}\"", hex(&Sha256::digest(&bytes)[..12]));
-    let mut known = known.iter().flat_map(|tags| tags.to_str().unwrap_or("").split(','));
-    let is_known = known.any(|known| [tag.as_str(), "*"].contains(&known.trim().trim_start_matches("W/")));
-    head.headers.insert(CACHE_CONTROL, HeaderValue::from_static("private, no-cache"));
-    head.headers.extend(HeaderValue::try_from(tag).ok().map(|tag| (ETAG, tag)));
-    if is_known {
-        head.status = StatusCode::NOT_MODIFIED;
-    }
-    Response::from_parts(head, if is_known { Body::empty() } else { bytes.into() })
 }

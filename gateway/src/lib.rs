@@ -5,6 +5,7 @@
 
 mod api;
 mod console;
+mod etags;
 mod layers;
 mod limiter;
 mod metrics;

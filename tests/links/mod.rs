@@ -3,6 +3,7 @@
 mod campaigns;
 mod edits;
 mod lists;
+mod preconditions;
 mod qr;
 mod restrictions;
 mod routing;

@@ -41,6 +41,7 @@ codes! {
     AlreadyExists "already_exists" 409 "The name is taken",
     JobNotEnded "job_not_ended" 409 "The job has not ended",
     Conflict "conflict" 409 "The resource's state does not allow this",
+    PreconditionFailed "precondition_failed" 412 "The resource has been edited since it was read",
     BodyTooLarge "body_too_large" 413 "The request is too large",
     TooManyRows "too_many_rows" 413 "The job has too many rows",
     UnsupportedMediaType "unsupported_media_type" 415 "The body's type or encoding is not supported",

@@ -9,6 +9,7 @@ use super::extract::{Paging, Segment, list};
 use super::jobs::accepted;
 use super::json_body::JsonBody;
 use super::state::ApiState;
+use crate::etags::{IfMatch, VersionedJson};
 use crate::problem::Answer;
 
 /// List campaigns
@@ -48,37 +49,39 @@ pub async fn get_campaign(
     State(api): ApiState,
     Auth(caller): Auth,
     Segment(name): Segment,
-) -> Answer<Json<CampaignView>> {
-    Ok(Json(api.engine.campaigns().get(&caller, &name).await?))
+) -> Answer<VersionedJson<CampaignView>> {
+    Ok(VersionedJson(api.engine.campaigns().get(&caller, &name).await?))
 }
 
 /// Pause, resume or expire a campaign
 ///
 /// It takes effect on all its links within a second, however many they are.
 #[utoipa::path(
-    patch, path = "/api/v1/campaigns/{name}", tag = "Campaigns", security(("key" = ["write"])), params(("name" = String, Path)),
+    patch, path = "/api/v1/campaigns/{name}", tag = "Campaigns", security(("key" = ["write"])), params(IfMatch, ("name" = String, Path)),
     request_body = CampaignPatch, responses((status = 200, description = "The campaign after the change.", body = CampaignView))
 )]
 pub async fn edit_campaign(
     State(api): ApiState,
     Auth(caller): Auth,
+    IfMatch(precondition): IfMatch,
     Segment(name): Segment,
     JsonBody(patch, _): JsonBody<CampaignPatch>,
-) -> Answer<Json<CampaignView>> {
-    Ok(Json(api.engine.campaigns().edit(&caller, &name, patch).await?))
+) -> Answer<VersionedJson<CampaignView>> {
+    Ok(VersionedJson(api.engine.campaigns().edit(&caller, &name, patch, &precondition).await?))
 }
 
 /// Delete a campaign, with its links
 ///
 /// Its links answer 410 within a second. A job then deletes them, and frees the campaign's name.
 #[utoipa::path(
-    delete, path = "/api/v1/campaigns/{name}", tag = "Campaigns", security(("key" = ["write"])), params(("name" = String, Path)),
+    delete, path = "/api/v1/campaigns/{name}", tag = "Campaigns", security(("key" = ["write"])), params(IfMatch, ("name" = String, Path)),
     responses((status = 202, description = "The job.", body = JobView))
 )]
 pub async fn delete_campaign(
     State(api): ApiState,
     Auth(caller): Auth,
+    IfMatch(precondition): IfMatch,
     Segment(name): Segment,
 ) -> Answer<Response> {
-    Ok(accepted(api.engine.campaigns().begin_deletion(&caller, &name).await?))
+    Ok(accepted(api.engine.campaigns().begin_deletion(&caller, &name, &precondition).await?))
 }

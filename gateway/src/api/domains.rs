@@ -7,6 +7,7 @@ use super::auth::Auth;
 use super::extract::{Paging, Segment, list};
 use super::json_body::JsonBody;
 use super::state::ApiState;
+use crate::etags::{IfMatch, VersionedJson};
 use crate::problem::Answer;
 
 /// List domains
@@ -47,36 +48,38 @@ pub async fn get_domain(
     State(api): ApiState,
     Auth(caller): Auth,
     Segment(name): Segment,
-) -> Answer<Json<DomainView>> {
-    Ok(Json(api.engine.domains().get(&caller, &name).await?))
+) -> Answer<VersionedJson<DomainView>> {
+    Ok(VersionedJson(api.engine.domains().get(&caller, &name).await?))
 }
 
 /// Set a domain's root redirect
 #[utoipa::path(
-    patch, path = "/api/v1/domains/{name}", tag = "Teams", security(("key" = ["admin"])), params(("name" = String, Path)),
+    patch, path = "/api/v1/domains/{name}", tag = "Teams", security(("key" = ["admin"])), params(IfMatch, ("name" = String, Path)),
     request_body = DomainPatch, responses((status = 200, description = "The domain after the change.", body = DomainView))
 )]
 pub async fn edit_domain(
     State(api): ApiState,
     Auth(caller): Auth,
+    IfMatch(precondition): IfMatch,
     Segment(name): Segment,
     JsonBody(patch, _): JsonBody<DomainPatch>,
-) -> Answer<Json<DomainView>> {
-    Ok(Json(api.engine.domains().edit(&caller, &name, patch).await?))
+) -> Answer<VersionedJson<DomainView>> {
+    Ok(VersionedJson(api.engine.domains().edit(&caller, &name, patch, &precondition).await?))
 }
 
 /// Remove a domain
 ///
 /// Its links answer 410. They are kept, and work again if the domain is added to the same workspace.
 #[utoipa::path(
-    delete, path = "/api/v1/domains/{name}", tag = "Teams", security(("key" = ["admin"])), params(("name" = String, Path)),
+    delete, path = "/api/v1/domains/{name}", tag = "Teams", security(("key" = ["admin"])), params(IfMatch, ("name" = String, Path)),
     responses((status = 204, description = "Removed."))
 )]
 pub async fn remove_domain(
     State(api): ApiState,
     Auth(caller): Auth,
+    IfMatch(precondition): IfMatch,
     Segment(name): Segment,
 ) -> Answer<StatusCode> {
-    api.engine.domains().remove(&caller, &name).await?;
+    api.engine.domains().remove(&caller, &name, &precondition).await?;
     Ok(StatusCode::NO_CONTENT)
 }

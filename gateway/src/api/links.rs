@@ -9,6 +9,7 @@ use super::auth::Auth;
 use super::extract::{NamedLink, Paging, list};
 use super::json_body::JsonBody;
 use super::state::ApiState;
+use crate::etags::{IfMatch, VersionedJson};
 use crate::problem::Answer;
 use crate::query::Query;
 
@@ -39,8 +40,8 @@ pub async fn get_link(
     Auth(caller): Auth,
     NamedLink(link): NamedLink,
     Query(query): Query<ClicksQuery>,
-) -> Answer<Json<LinkView>> {
-    Ok(Json(api.engine.links().get(&caller, &link, query.clicks == Some(true)).await?))
+) -> Answer<VersionedJson<LinkView>> {
+    Ok(VersionedJson(api.engine.links().get(&caller, &link, query.clicks == Some(true)).await?))
 }
 
 /// Edit or pause a link
@@ -48,16 +49,17 @@ pub async fn get_link(
 /// The change shows at once on this gateway, and within a second on every other. The link keeps its clicks.
 #[utoipa::path(
     patch, path = "/api/v1/links/{key}", tag = "Links", security(("key" = ["write"])),
-    params(("key" = String, Path), DomainQuery), request_body = LinkPatch,
+    params(IfMatch, ("key" = String, Path), DomainQuery), request_body = LinkPatch,
     responses((status = 200, description = "The link after the change.", body = LinkView))
 )]
 pub async fn edit_link(
     State(api): ApiState,
     Auth(caller): Auth,
+    IfMatch(precondition): IfMatch,
     NamedLink(link): NamedLink,
     JsonBody(patch, _): JsonBody<LinkPatch>,
-) -> Answer<Json<LinkView>> {
-    Ok(Json(api.engine.links().edit(&caller, &link, patch).await?))
+) -> Answer<VersionedJson<LinkView>> {
+    Ok(VersionedJson(api.engine.links().edit(&caller, &link, patch, &precondition).await?))
 }
 
 /// Delete a link
@@ -65,13 +67,14 @@ pub async fn edit_link(
 /// It answers 410 from then on, and its key is never given out again.
 #[utoipa::path(
     delete, path = "/api/v1/links/{key}", tag = "Links", security(("key" = ["write"])),
-    params(("key" = String, Path), DomainQuery), responses((status = 204, description = "Deleted."))
+    params(IfMatch, ("key" = String, Path), DomainQuery), responses((status = 204, description = "Deleted."))
 )]
 pub async fn delete_link(
     State(api): ApiState,
     Auth(caller): Auth,
+    IfMatch(precondition): IfMatch,
     NamedLink(link): NamedLink,
 ) -> Answer<StatusCode> {
-    api.engine.links().delete(&caller, &link).await?;
+    api.engine.links().delete(&caller, &link, &precondition).await?;
     Ok(StatusCode::NO_CONTENT)
 }

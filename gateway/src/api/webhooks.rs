@@ -11,6 +11,7 @@ use super::auth::Auth;
 use super::extract::{Paging, Segment, list};
 use super::json_body::JsonBody;
 use super::state::ApiState;
+use crate::etags::{IfMatch, VersionedJson};
 use crate::problem::Answer;
 use crate::query::Query;
 
@@ -51,31 +52,37 @@ pub async fn get_endpoint(
     State(api): ApiState,
     Auth(caller): Auth,
     id: Segment,
-) -> Answer<Json<EndpointView>> {
-    Ok(Json(api.engine.endpoints().get(&caller, id.id("endpoint")?).await?))
+) -> Answer<VersionedJson<EndpointView>> {
+    Ok(VersionedJson(api.engine.endpoints().get(&caller, id.id("endpoint")?).await?))
 }
 
 /// Change, disable or enable an endpoint
 #[utoipa::path(
-    patch, path = "/api/v1/webhooks/{id}", tag = "Webhooks", security(("key" = ["admin"])), params(("id" = String, Path)),
+    patch, path = "/api/v1/webhooks/{id}", tag = "Webhooks", security(("key" = ["admin"])), params(IfMatch, ("id" = String, Path)),
     request_body = EndpointPatch, responses((status = 200, description = "The endpoint after the change.", body = EndpointView))
 )]
 pub async fn edit_endpoint(
     State(api): ApiState,
     Auth(caller): Auth,
+    IfMatch(precondition): IfMatch,
     id: Segment,
     JsonBody(patch, _): JsonBody<EndpointPatch>,
-) -> Answer<Json<EndpointView>> {
-    Ok(Json(api.engine.endpoints().edit(&caller, id.id("endpoint")?, patch).await?))
+) -> Answer<VersionedJson<EndpointView>> {
+    Ok(VersionedJson(api.engine.endpoints().edit(&caller, id.id("endpoint")?, patch, &precondition).await?))
 }
 
 /// Remove an endpoint
 #[utoipa::path(
-    delete, path = "/api/v1/webhooks/{id}", tag = "Webhooks", security(("key" = ["admin"])), params(("id" = String, Path)),
+    delete, path = "/api/v1/webhooks/{id}", tag = "Webhooks", security(("key" = ["admin"])), params(IfMatch, ("id" = String, Path)),
     responses((status = 204, description = "Removed."))
 )]
-pub async fn delete_endpoint(State(api): ApiState, Auth(caller): Auth, id: Segment) -> Answer<StatusCode> {
-    api.engine.endpoints().remove(&caller, id.id("endpoint")?).await?;
+pub async fn delete_endpoint(
+    State(api): ApiState,
+    Auth(caller): Auth,
+    IfMatch(precondition): IfMatch,
+    id: Segment,
+) -> Answer<StatusCode> {
+    api.engine.endpoints().remove(&caller, id.id("endpoint")?, &precondition).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

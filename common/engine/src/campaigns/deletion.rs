@@ -2,7 +2,7 @@
 
 use linkmill_model::api::JobView;
 use linkmill_model::job::{Job, JobId, Task};
-use linkmill_model::{CampaignName, CampaignState, LinkGroup, LinkId, Problem};
+use linkmill_model::{CampaignName, CampaignState, LinkGroup, LinkId, Precondition, Problem};
 use linkmill_store::records::{JobEnded, ListPage};
 use linkmill_store::repo::jobs;
 use linkmill_store::{Actor, RecordKey, Result, Scan, keys};
@@ -17,12 +17,17 @@ const LINKS_IN_A_STEP: usize = 1000;
 const PAGES_IN_A_STEP: usize = 90;
 
 impl Campaigns<'_> {
-    pub async fn begin_deletion(self, caller: &Caller, name: &str) -> Result<JobView> {
+    pub async fn begin_deletion(
+        self,
+        caller: &Caller,
+        name: &str,
+        precondition: &Precondition,
+    ) -> Result<JobView> {
         let name = CampaignName::parse(name).map_err(|_| Problem::not_found("campaign"))?;
         let group = LinkGroup::of_campaign(&caller.workspace, name.clone());
         let (id, now) = (JobId::bulk(&self.0.clock), self.0.clock.now());
         let job = self.0.db.transact(&caller.actor, async |tx| {
-            let campaign = change_state(&tx, &group, |state| state.deleting = true).await?;
+            let campaign = change_state(&tx, &group, precondition, |state| state.deleting = true).await?;
             let total = campaign.link_count().try_into().unwrap_or(u32::MAX);
             let mut job =
                 Job::new(id, caller.workspace.clone(), Task::DeleteCampaign(name.clone()), total, 1, now);

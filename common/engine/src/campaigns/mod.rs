@@ -8,7 +8,10 @@ use std::sync::Arc;
 use linkmill_backend::Order;
 use linkmill_model::api::{CampaignPatch, CampaignView};
 use linkmill_model::dates::{DateStyle, DayEdge};
-use linkmill_model::{Campaign, CampaignName, CampaignState, Code, ConfigEntry, LinkGroup, Problem};
+use linkmill_model::{
+    Campaign, CampaignName, CampaignState, Code, ConfigEntry, Editable, LinkGroup, Precondition, Problem,
+    Versioned,
+};
 use linkmill_store::repo::site_config;
 use linkmill_store::{Page, PageRequest, Result, Scan, Transaction, keys};
 
@@ -23,8 +26,9 @@ impl Campaigns<'_> {
         Ok(self.0.db.get(&keys::campaign(group)).await?.ok_or_else(|| Problem::not_found("campaign"))?)
     }
 
-    pub async fn get(self, caller: &Caller, name: &str) -> Result<CampaignView> {
-        self.view(caller, self.find(&caller.group(Some(name))?).await?).await
+    pub async fn get(self, caller: &Caller, name: &str) -> Result<Versioned<CampaignView>> {
+        let campaign = self.find(&caller.group(Some(name))?).await?;
+        Ok(Versioned { version: campaign.version(), view: self.view(caller, campaign).await? })
     }
 
     /// By name.
@@ -49,7 +53,13 @@ impl Campaigns<'_> {
         self.view(caller, campaign.await?).await
     }
 
-    pub async fn edit(self, caller: &Caller, name: &str, patch: CampaignPatch) -> Result<CampaignView> {
+    pub async fn edit(
+        self,
+        caller: &Caller,
+        name: &str,
+        patch: CampaignPatch,
+        precondition: &Precondition,
+    ) -> Result<Versioned<CampaignView>> {
         let parse = |text: String| DateStyle::default().parse("expiresAt", &text, DayEdge::End);
         let expires_at = patch.expires_at.map(|text| text.map(parse).transpose()).transpose()?;
         let edit = |state: &mut CampaignState| {
@@ -57,10 +67,13 @@ impl Campaigns<'_> {
             state.expires_at = expires_at.unwrap_or(state.expires_at);
         };
         let group = caller.group(Some(name))?;
-        let campaign =
-            self.0.db.transact(&caller.actor, async |tx| change_state(&tx, &group, edit).await).await?;
+        let campaign = self
+            .0
+            .db
+            .transact(&caller.actor, async |tx| change_state(&tx, &group, precondition, edit).await)
+            .await?;
         self.0.changes.catch_up().await;
-        self.view(caller, campaign).await
+        Ok(Versioned { version: campaign.version(), view: self.view(caller, campaign).await? })
     }
 
     async fn view(self, caller: &Caller, campaign: Campaign) -> Result<CampaignView> {
@@ -81,12 +94,14 @@ impl Campaigns<'_> {
 async fn change_state(
     tx: &Transaction,
     group: &LinkGroup,
+    precondition: &Precondition,
     change: impl Fn(&mut CampaignState),
 ) -> Result<Campaign> {
     let mut campaign = tx.get(&keys::campaign(group)).await?.ok_or_else(|| Problem::not_found("campaign"))?;
     if campaign.state.deleting {
         return Err(Code::Conflict.because("the campaign is being deleted").into());
     }
+    precondition.check(&campaign)?;
     change(&mut campaign.state);
     tx.put(&keys::campaign(group), &campaign);
     publish_state(tx, group, campaign.state).await?;

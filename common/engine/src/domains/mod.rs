@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use linkmill_model::api::{DomainPatch, DomainView, NewDomain};
 use linkmill_model::{
-    Code, ConfigEntry, Domain, DomainEntry, LongUrl, Problem, SiteConfig, Time, WorkspaceName, host_of,
+    Code, ConfigEntry, Domain, DomainEntry, Editable, LongUrl, Precondition, Problem, SiteConfig, Time,
+    Versioned, WorkspaceName, host_of,
 };
 use linkmill_store::repo::site_config;
 use linkmill_store::{Page, PageRequest, Result, keys};
@@ -36,9 +37,10 @@ impl Domains<'_> {
         Ok(page.cut(entries, |view: &DomainView| &view.name))
     }
 
-    pub async fn get(self, caller: &Caller, name: &str) -> Result<DomainView> {
+    pub async fn get(self, caller: &Caller, name: &str) -> Result<Versioned<DomainView>> {
         let (name, config) = (self.stored_name(name)?, self.0.config.fresh().await?);
-        Ok(view(&config, visible_to(caller, &name, config.domain(&name).cloned())?))
+        let entry = visible_to(caller, &name, config.domain(&name).cloned())?;
+        Ok(Versioned { version: entry.version(), view: view(&config, entry) })
     }
 
     pub async fn add(self, caller: &Caller, new: NewDomain) -> Result<DomainView> {
@@ -59,10 +61,16 @@ impl Domains<'_> {
         let added = self.change(caller, &entry.name, add).await?;
         // A gateway that has not heard of it yet would answer its keys with the default domain's links.
         tokio::time::sleep(TIME_TO_SPREAD).await;
-        Ok(added)
+        Ok(added.view)
     }
 
-    pub async fn edit(self, caller: &Caller, name: &str, patch: DomainPatch) -> Result<DomainView> {
+    pub async fn edit(
+        self,
+        caller: &Caller,
+        name: &str,
+        patch: DomainPatch,
+        precondition: &Precondition,
+    ) -> Result<Versioned<DomainView>> {
         let (name, config) = (self.stored_name(name)?, self.0.config.fresh().await?);
         if name.is_default() && !caller.is_operator() {
             return Err(Code::Forbidden
@@ -73,17 +81,22 @@ impl Domains<'_> {
             patch.root_url.map(|url| checked_root_url(&config, &name, url.as_deref())).transpose()?;
         let edit = |entry| {
             let old = visible_to(caller, &name, entry)?;
+            precondition.check(&old)?;
             Ok(DomainEntry { root_url: root_url.clone().unwrap_or(old.root_url), ..old })
         };
         self.change(caller, &name, edit).await
     }
 
-    pub async fn remove(self, caller: &Caller, name: &str) -> Result<()> {
+    pub async fn remove(self, caller: &Caller, name: &str, precondition: &Precondition) -> Result<()> {
         let name = self.stored_name(name)?;
         if name.is_default() {
             return Err(Code::Conflict.because("the default domain cannot be removed").into());
         }
-        let remove = |entry| Ok(DomainEntry { removed: true, ..visible_to(caller, &name, entry)? });
+        let remove = |entry| {
+            let old = visible_to(caller, &name, entry)?;
+            precondition.check(&old)?;
+            Ok(DomainEntry { removed: true, ..old })
+        };
         self.change(caller, &name, remove).await.map(drop)
     }
 
@@ -98,7 +111,7 @@ impl Domains<'_> {
         caller: &Caller,
         name: &Domain,
         change: impl Fn(Option<DomainEntry>) -> Result<DomainEntry, Problem>,
-    ) -> Result<DomainView> {
+    ) -> Result<Versioned<DomainView>> {
         let key = keys::domain(name);
         let entry = self.0.db.transact(&caller.actor, async |tx| {
             let entry = match tx.get(&key).await? {
@@ -110,7 +123,7 @@ impl Domains<'_> {
         });
         let entry = entry.await?;
         self.0.changes.catch_up().await;
-        Ok(view(&self.0.config.peek(), entry))
+        Ok(Versioned { version: entry.version(), view: view(&self.0.config.peek(), entry) })
     }
 }
 

@@ -7,7 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use linkmill_backend::limits;
 use linkmill_model::api::{LinkPatch, LinkView};
 use linkmill_model::dates::DateStyle;
-use linkmill_model::{Edit, Link, LinkId, Problem, WorkspaceName};
+use linkmill_model::{Edit, Editable, Link, LinkId, Precondition, Problem, Versioned, WorkspaceName};
 use linkmill_store::records::LogPosition;
 use linkmill_store::repo::{campaigns, change_log};
 use linkmill_store::{Actor, Record, Result, Transaction, keys};
@@ -23,7 +23,13 @@ const BYTES_IN_A_COMMIT: usize = limits::COMMIT_BYTES - 3 * limits::VALUE_BYTES;
 type Edited = Result<Link, Problem>;
 
 impl Links<'_> {
-    pub async fn edit(self, caller: &Caller, name: &LinkName, patch: LinkPatch) -> Result<LinkView> {
+    pub async fn edit(
+        self,
+        caller: &Caller,
+        name: &LinkName,
+        patch: LinkPatch,
+        precondition: &Precondition,
+    ) -> Result<Versioned<LinkView>> {
         let id = self.id_of(name)?;
         let mut edit = Edit::new(patch.values, &DateStyle::default())?;
         let config = self.0.config.fresh().await?;
@@ -34,22 +40,23 @@ impl Links<'_> {
             Some(None) => Some(None),
             None => None,
         };
+        let apply = |_, link: &Link| precondition.check(link).and_then(|()| edit.apply(link));
         let ids = std::slice::from_ref(&id);
-        let mut edited =
-            self.edit_many(&caller.actor, &caller.workspace, ids, |_, link| edit.apply(link)).await?;
+        let mut edited = self.edit_many(&caller.actor, &caller.workspace, ids, apply).await?;
         let link = edited.pop().flatten().ok_or_else(|| Problem::not_found("link"))??;
         self.0.changes.catch_up_with_edit(&id).await;
-        self.view(id, link, false).await
+        Ok(Versioned { version: link.version(), view: self.view(id, link, false).await? })
     }
 
     /// Deletes a link, and takes it out of its campaign's counts. Its key stays taken.
-    pub async fn delete(self, caller: &Caller, name: &LinkName) -> Result<()> {
+    pub async fn delete(self, caller: &Caller, name: &LinkName, precondition: &Precondition) -> Result<()> {
         let id = self.id_of(name)?;
         self.0
             .db
             .transact(&caller.actor, async |tx| {
                 let link = tx.get(&keys::link(&id)).await?.filter(|link| link.belongs_to(&caller.workspace));
                 let link = link.ok_or_else(|| Problem::not_found("link"))?;
+                precondition.check(&link)?;
                 tx.put(&keys::link(&id), &link.deleted());
                 if link.group.campaign.is_some() {
                     campaigns::add_to_link_count(&tx, &link.group, -1, link.created_at).await?;

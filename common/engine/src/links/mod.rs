@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use linkmill_clicks::TotalsReader;
 use linkmill_model::api::LinkView;
-use linkmill_model::{Domain, Key, Link, LinkId, Problem};
+use linkmill_model::{Domain, Editable, Key, Link, LinkId, Problem, Versioned};
 use linkmill_store::repo::links;
 use linkmill_store::{Result, keys};
 
@@ -28,9 +28,14 @@ pub struct LinkName {
 }
 
 impl Links<'_> {
-    pub async fn get(self, caller: &Caller, name: &LinkName, with_clicks: bool) -> Result<LinkView> {
+    pub async fn get(
+        self,
+        caller: &Caller,
+        name: &LinkName,
+        with_clicks: bool,
+    ) -> Result<Versioned<LinkView>> {
         let (id, link) = self.find(caller, name).await?;
-        self.view(id, link, with_clicks).await
+        Ok(Versioned { version: link.version(), view: self.view(id, link, with_clicks).await? })
     }
 
     pub async fn short_url(self, caller: &Caller, name: &LinkName) -> Result<String> {

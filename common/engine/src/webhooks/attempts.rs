@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use linkmill_model::webhook::{Delivery, EndpointId, Reply, SigningKeys};
-use linkmill_model::{Code, Time};
+use linkmill_model::{Code, Precondition, Time};
 use linkmill_store::records::Due;
 use linkmill_store::{Actor, Result};
 
@@ -51,7 +51,7 @@ impl Deliveries<'_> {
             // An endpoint whose URL has been corrected meanwhile stays enabled.
             let endpoints = Endpoints(self.0);
             endpoints
-                .change(&Actor::System, workspace, id.endpoint, |endpoint| {
+                .change(&Actor::System, workspace, id.endpoint, &Precondition::None, |endpoint| {
                     endpoint.disabled |= endpoint.url == url
                 })
                 .await?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use linkmill_model::api::{EndpointPatch, EndpointView, NewEndpoint, RotateQuery, WebhookSecret};
 use linkmill_model::webhook::{Endpoint, EndpointId, EventType, SigningKeys};
-use linkmill_model::{Code, Problem, WorkspaceName, limits};
+use linkmill_model::{Code, Editable, Precondition, Problem, Versioned, WorkspaceName, limits};
 use linkmill_store::{Actor, Page, PageRequest, Result, Scan, keys};
 
 use crate::caller::Caller;
@@ -39,8 +39,8 @@ impl Endpoints<'_> {
         Ok(page.cut(all, |(sort_key, _)| sort_key).map(|(_, endpoint)| endpoint.into()))
     }
 
-    pub async fn get(self, caller: &Caller, id: EndpointId) -> Result<EndpointView> {
-        self.find(&caller.workspace, id).await.map(Into::into)
+    pub async fn get(self, caller: &Caller, id: EndpointId) -> Result<Versioned<EndpointView>> {
+        self.find(&caller.workspace, id).await.map(versioned)
     }
 
     pub async fn create(self, caller: &Caller, new: NewEndpoint) -> Result<EndpointView> {
@@ -74,7 +74,13 @@ impl Endpoints<'_> {
         Ok(endpoint.into())
     }
 
-    pub async fn edit(self, caller: &Caller, id: EndpointId, patch: EndpointPatch) -> Result<EndpointView> {
+    pub async fn edit(
+        self,
+        caller: &Caller,
+        id: EndpointId,
+        patch: EndpointPatch,
+        precondition: &Precondition,
+    ) -> Result<Versioned<EndpointView>> {
         let url = patch.url.map(|url| self.checked_url(&url)).transpose()?;
         let events = patch.events.map(checked_events).transpose()?;
         let edit = |endpoint: &mut Endpoint| {
@@ -82,16 +88,17 @@ impl Endpoints<'_> {
             endpoint.events = events.as_ref().unwrap_or(&endpoint.events).clone();
             endpoint.disabled = patch.disabled.unwrap_or(endpoint.disabled);
         };
-        self.change(&caller.actor, &caller.workspace, id, edit).await.map(Into::into)
+        self.change(&caller.actor, &caller.workspace, id, precondition, edit).await.map(versioned)
     }
 
-    pub async fn remove(self, caller: &Caller, id: EndpointId) -> Result<()> {
+    pub async fn remove(self, caller: &Caller, id: EndpointId, precondition: &Precondition) -> Result<()> {
         self.find(&caller.workspace, id).await?;
         let key = keys::endpoint(&caller.workspace, id);
         self.0
             .db
             .transact(&caller.actor, async |tx| {
-                if tx.get(&key).await?.is_some() {
+                if let Some(endpoint) = tx.get(&key).await? {
+                    precondition.check(&endpoint)?;
                     let mut workspace = require_workspace(&tx, &caller.workspace).await?;
                     workspace.endpoints = workspace.endpoints.saturating_sub(1);
                     tx.put(&keys::workspace(&caller.workspace), &workspace);
@@ -109,7 +116,7 @@ impl Endpoints<'_> {
         query: &RotateQuery,
     ) -> Result<EndpointView> {
         let rotate = |endpoint: &mut Endpoint| self.rotate(&mut endpoint.keys, query);
-        self.change(&caller.actor, &caller.workspace, id, rotate).await.map(Into::into)
+        self.change(&caller.actor, &caller.workspace, id, &Precondition::None, rotate).await.map(Into::into)
     }
 
     /// The secret that signs the workspace's deliveries to a job's `callbackUrl`.
@@ -140,6 +147,7 @@ impl Endpoints<'_> {
         actor: &Actor,
         workspace: &WorkspaceName,
         id: EndpointId,
+        precondition: &Precondition,
         change: impl Fn(&mut Endpoint),
     ) -> Result<Endpoint> {
         let key = keys::endpoint(workspace, id);
@@ -147,12 +155,17 @@ impl Endpoints<'_> {
             .db
             .transact(actor, async |tx| {
                 let mut endpoint = tx.get(&key).await?.ok_or_else(|| Problem::not_found("endpoint"))?;
+                precondition.check(&endpoint)?;
                 change(&mut endpoint);
                 tx.put(&key, &endpoint);
                 Ok(endpoint)
             })
             .await
     }
+}
+
+fn versioned(endpoint: Endpoint) -> Versioned<EndpointView> {
+    Versioned { version: endpoint.version(), view: endpoint.into() }
 }
 
 /// In their usual order, and each once.
