@@ -10,6 +10,7 @@ use super::cable::{Cable, State};
 use super::scripted_dynamodb::Fault::{Cancel, DoOnlyFirst, Hang, LoseAnswer, Refuse};
 use super::scripted_dynamodb::ScriptedDynamo;
 use super::{assert_holds, bytes, key, numbered, open, put, read, soon, until};
+use crate::support::{Client, Process, Setup, all_items, free_port, url_of};
 
 async fn scripted() -> (ScriptedDynamo, DynamoStore) {
     let proxy = ScriptedDynamo::start().await;
@@ -153,4 +154,58 @@ async fn units_follow_the_published_prices() {
     assert_eq!(counted(), [129.0, 10.0, 104.0]);
     store.get(&[key("c"), key("missing")], Consistency::Eventual).await.unwrap();
     assert_eq!(counted(), [129.0, 11.5, 104.0]);
+}
+
+#[tokio::test]
+#[ignore = "needs a DynamoDB server"]
+async fn one_unanswered_request_fails_no_call() {
+    let after_one_hang = async |call: usize| {
+        let (proxy, store) = scripted().await;
+        store.commit(vec![put("k", Any, "v")]).await.unwrap();
+        proxy.plan([Hang]);
+        let range = Range { partition: key("k"), after: None, order: Order::Ascending, limit: 1 };
+        match call {
+            0 => assert_eq!(read(&store, "k").await, Some(bytes("v"))),
+            1 => assert_eq!(store.range(&range).await.unwrap().len(), 1),
+            2 => assert_eq!(all_items(&store).await.len(), 1),
+            3 => assert_eq!(store.insert(numbered(2)).await.unwrap(), [None, None]),
+            4 => assert!(store.commit(vec![put("a", Absent, "1")]).await.unwrap()),
+            _ => assert!(store.commit(vec![put("a", Absent, "1"), put("b", Absent, "2")]).await.unwrap()),
+        }
+        assert!(proxy.is_played_out());
+    };
+    soon(join_all((0..6).map(after_one_hang))).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs DynamoDB, RabbitMQ and Redis: run scripts/test"]
+async fn a_visitor_is_redirected_although_the_first_read_of_the_link_is_never_answered() {
+    let (proxy, dir) = (ScriptedDynamo::start().await, tempfile::TempDir::new().unwrap());
+    let server =
+        Process::start(dir.path(), Setup::Cluster.settings(&[("AWS_ENDPOINT_URL", &proxy.url)])).await;
+    let api = Client::new(&server.url);
+    let link = api.link(serde_json::json!({"longUrl": url_of(1)})).await;
+    // The server's own polls ask for other numbers of keys, or for ranges.
+    let (mut hang, (hung, has_hung)) = (Some(Hang), std::sync::mpsc::channel());
+    proxy.improvise(move |operation, request| {
+        let keys = request["RequestItems"].as_object()?.values().next()?["Keys"].as_array()?;
+        hang.take_if(|_| operation == "BatchGetItem" && keys.len() == 1).inspect(|_| hung.send(()).unwrap())
+    });
+    assert_eq!(api.location(&link).await, url_of(1));
+    has_hung.try_recv().unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs DynamoDB, RabbitMQ and Redis: run scripts/test"]
+async fn the_proxy_variables_are_heeded() {
+    let (proxy, closed_port) = (ScriptedDynamo::start().await, format!("http://127.0.0.1:{}", free_port()));
+    for variables in [
+        [("AWS_ENDPOINT_URL", closed_port.as_str()), ("HTTP_PROXY", &proxy.url)],
+        [("HTTP_PROXY", &closed_port), ("NO_PROXY", "127.0.0.1")],
+    ] {
+        let dir = tempfile::TempDir::new().unwrap();
+        let server = Process::start(dir.path(), Setup::Cluster.settings(&variables)).await;
+        Client::new(&server.url).link(serde_json::json!({"longUrl": url_of(1)})).await;
+    }
+    assert!(proxy.operations().contains(&"CreateTable".to_owned()));
 }

@@ -6,7 +6,11 @@ use aws_config::SdkConfig;
 use aws_sdk_dynamodb::Client;
 use aws_sdk_dynamodb::config::retry::RetryConfig;
 use aws_sdk_dynamodb::config::timeout::TimeoutConfig;
-use aws_sdk_dynamodb::config::{BehaviorVersion, Builder, Credentials, Region, SharedCredentialsProvider};
+use aws_sdk_dynamodb::config::{
+    BehaviorVersion, Builder, Credentials, Region, SharedCredentialsProvider, SharedHttpClient,
+};
+use aws_smithy_http_client::Connector;
+use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
 use linkmill_backend::{Consistency, Result};
 
@@ -26,7 +30,7 @@ pub struct DynamoSettings {
     /// With a home region or endpoint, only eventually consistent reads go to the ordinary one.
     pub home_region: Option<String>,
     pub home_endpoint: Option<String>,
-    /// Takes the place of the standard `AWS_*` chain.
+    /// Takes the place of the standard `AWS_*` chain, and of the proxy variables.
     pub explicit: Option<ExplicitAws>,
 }
 
@@ -74,16 +78,25 @@ impl Clients {
     }
 }
 
+/// The SDK's own client would need aws-lc, which is slow to build.
+fn http_client(proxies: ProxyConfig) -> SharedHttpClient {
+    aws_smithy_http_client::Builder::new().build_with_connector_fn(move |timeouts, runtime| {
+        let mut connector = Connector::builder().tls_provider(Provider::Rustls(CryptoMode::Ring));
+        connector.set_connector_settings(timeouts.cloned());
+        connector.set_sleep_impl(runtime.and_then(|runtime| runtime.sleep_impl()));
+        connector.proxy_config(proxies.clone()).build()
+    })
+}
+
 async fn load(explicit: Option<ExplicitAws>) -> SdkConfig {
-    let http =
-        aws_smithy_http_client::Builder::new().tls_provider(Provider::Rustls(CryptoMode::Ring)).build_https();
     let Some(ExplicitAws { endpoint, region, access_key, secret_key }) = explicit else {
+        let http = http_client(ProxyConfig::from_env());
         return aws_config::defaults(BehaviorVersion::latest()).http_client(http).load().await;
     };
     let credentials = Credentials::new(access_key, secret_key, None, None, "settings");
     SdkConfig::builder()
         .behavior_version(BehaviorVersion::latest())
-        .http_client(http)
+        .http_client(http_client(ProxyConfig::disabled()))
         .endpoint_url(endpoint)
         .region(Region::new(region))
         .credentials_provider(SharedCredentialsProvider::new(credentials))

@@ -9,7 +9,7 @@ use linkmill_backend::{Consistency, Error, Item, ItemKey, Order, Range, Result, 
 
 use super::DynamoStore;
 use super::item::{self, Attributes, PARTITION, SORT};
-use super::retry::Retry;
+use super::retry::{Retry, send_twice_if_slow};
 
 const BATCH_KEYS: usize = 100;
 
@@ -44,7 +44,7 @@ async fn get_batch(store: &DynamoStore, keys: &[&ItemKey], consistency: Consiste
             .build()
             .map_err(Error::unavailable)?;
         let request = store.clients.reader(consistency).batch_get_item().request_items(&store.table, request);
-        let answer = retry.until_answered(|| request.clone().send()).await?;
+        let answer = retry.until_answered(|| send_twice_if_slow(|| request.clone().send())).await?;
         for attributes in answer.responses.unwrap_or_default().into_values().flatten() {
             found.push(item::decode(attributes)?);
         }
@@ -88,7 +88,8 @@ pub async fn range(store: &DynamoStore, range: &Range) -> Result<Vec<Item>> {
     while items.len() < range.limit {
         let missing = i32::try_from(range.limit - items.len()).unwrap_or(i32::MAX);
         let request = query.clone().limit(missing).set_exclusive_start_key(start);
-        let page = Retry::for_reading().until_answered(|| request.clone().send()).await?;
+        let page =
+            Retry::for_reading().until_answered(|| send_twice_if_slow(|| request.clone().send())).await?;
         items.extend(decode_page(store, page.items)?);
         start = next_start(page.last_evaluated_key);
         if start.is_none() {
@@ -103,10 +104,9 @@ pub fn dump(store: DynamoStore) -> BoxStream<'static, Result<Item>> {
         if start.is_none() && !is_first {
             return Ok::<_, Error>(None);
         }
-        // A backup is retried for longer than other reads, since one failure would waste all of it.
         let scan = store.clients.writer.scan().table_name(&store.table).consistent_read(true);
         let request = scan.set_exclusive_start_key(start);
-        let page = Retry::for_writing().until_answered(|| request.clone().send()).await?;
+        let page = Retry::for_dumping().until_answered(|| request.clone().send()).await?;
         let items = stream::iter(decode_page(&store, page.items)?).map(Ok);
         Ok(Some((items, (store, next_start(page.last_evaluated_key), false))))
     });
