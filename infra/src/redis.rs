@@ -55,7 +55,7 @@ pub struct RedisCache {
 }
 
 impl RedisCache {
-    /// Succeeds while the server is down, but not with a malformed URL or refused credentials.
+    /// Succeeds while the server is down, but not with a malformed URL, refused credentials or cluster mode.
     pub async fn connect(url: &str, prefix: &str) -> Result<Self> {
         // The parser's own message can quote the URL, and with it the password.
         let client = Client::open(url).map_err(|_| {
@@ -63,7 +63,9 @@ impl RedisCache {
                 "the Redis URL is not of the form redis[s]://[USER:PASSWORD@]HOST[:PORT][/DATABASE]",
             )
         })?;
-        let session = Reconnecting::start("Redis", move || Session::open(client.clone())).await?;
+        let probe_keys = ["a", "b", "c"].map(|name| format!("{prefix}:probe:{name}"));
+        let session =
+            Reconnecting::start("Redis", move || Session::open(client.clone(), probe_keys.clone())).await?;
         Ok(Self { session, prefix: prefix.to_owned() })
     }
 
@@ -125,14 +127,16 @@ struct Session {
 }
 
 impl Session {
-    async fn open(client: Client) -> Result<Self> {
+    async fn open(client: Client, probe_keys: [String; 3]) -> Result<Self> {
         let config = AsyncConnectionConfig::new()
             .set_connection_timeout(Some(CONNECT_TIMEOUT))
             .set_response_timeout(Some(ANSWER_TIMEOUT));
         let connection =
             client.get_multiplexed_async_connection_with_config(&config).await.map_err(dial_error)?;
         let session = Self { connection, broken: CancellationToken::new() };
-        session.ping().await.map_err(dial_error)?;
+        // The cache reads and writes several keys in one command, which a server in cluster mode refuses.
+        let probe = redis::cmd("MGET").arg(&probe_keys).exec_async(&mut session.connection.clone()).await;
+        probe.map_err(dial_error)?;
         Ok(session)
     }
 
@@ -168,7 +172,11 @@ fn dial_error(error: RedisError) -> Error {
         .is_some_and(|cause| cause.kind() == io::ErrorKind::InvalidData);
     let refused = matches!(error.kind(), ErrorKind::AuthenticationFailed | ErrorKind::InvalidClientConfig)
         || matches!(error.code(), Some("NOAUTH" | "WRONGPASS" | "NOPERM"));
-    if refused || tls_failed {
+    if matches!(error.code(), Some("CROSSSLOT" | "MOVED" | "ASK" | "CLUSTERDOWN")) {
+        misconfigured(
+            "this Redis runs in cluster mode, which linkmill cannot use: use one with cluster mode disabled, or none",
+        )
+    } else if refused || tls_failed {
         misconfigured(format!("Redis cannot be used with this URL: {error}"))
     } else {
         Error::unavailable(format!("Redis: {error}"))

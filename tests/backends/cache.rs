@@ -91,3 +91,25 @@ async fn a_malformed_url_and_a_wrong_or_missing_password_are_refused() {
         assert!(!error.is_transient() && !format!("{error:?}").contains("hunter2"), "{error:?}");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs Redis"]
+async fn a_server_in_cluster_mode_is_refused_with_or_without_slots() {
+    use crate::support::{Daemon, free_port, words};
+    let options = format!("--bind 127.0.0.1 --cluster-enabled yes --cluster-port {}", free_port());
+    let redis = Daemon::start(|_, port| words(&format!("redis-server --port {port} {options}"))).await;
+    let ask = |command: &str| {
+        let arguments = words(&format!("-h 127.0.0.1 -p {} {command}", redis.port));
+        String::from_utf8(std::process::Command::new("redis-cli").args(arguments).output().unwrap().stdout)
+            .unwrap()
+    };
+    let assert_refused = async || {
+        let cache = RedisCache::connect(&format!("redis://127.0.0.1:{}", redis.port), "linkmill").await;
+        let error = cache.err().expect("it was accepted");
+        assert!(!error.is_transient() && error.to_string().contains("cluster mode"), "{error}");
+    };
+    assert_refused().await;
+    ask("CLUSTER ADDSLOTSRANGE 0 16383");
+    until(async || ask("CLUSTER INFO").contains("cluster_state:ok")).await;
+    assert_refused().await;
+}

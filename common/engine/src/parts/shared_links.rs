@@ -57,8 +57,15 @@ impl SharedLinks {
 
     /// Keeps applying the change log to the cache, as far as this gateway has `seen` it.
     pub async fn follow(&self, seen: impl Fn() -> LogPosition) {
+        let mut was_working = true;
         loop {
-            let _ = self.catch_up(&seen()).await;
+            let result = self.catch_up(&seen()).await;
+            match &result {
+                Err(error) if was_working => tracing::warn!(%error, "doing without the shared cache for now"),
+                Ok(()) if !was_working => tracing::info!("the shared cache is in use"),
+                _ => {}
+            }
+            was_working = result.is_ok();
             tokio::time::sleep(POLL).await;
         }
     }
