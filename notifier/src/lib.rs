@@ -1,5 +1,6 @@
 //! Sends signed webhooks. The engine keeps what is owed, and decides when to try again.
 
+mod polls;
 mod receivers;
 mod sender;
 
@@ -18,6 +19,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::polls::Polls;
 use crate::receivers::Receivers;
 use crate::sender::Sender;
 
@@ -76,20 +78,30 @@ impl Notifier {
     }
 
     async fn poll(self: &Arc<Self>) {
+        let mut polls = Polls::default();
         loop {
-            if let Err(error) = self.take_what_is_due().await {
+            if let Err(error) = self.take_what_is_due(&mut polls).await {
                 tracing::warn!(%error, "could not look for due webhooks");
             }
             tokio::time::sleep(POLL).await;
         }
     }
 
-    async fn take_what_is_due(self: &Arc<Self>) -> Result<()> {
+    async fn take_what_is_due(self: &Arc<Self>, polls: &mut Polls) -> Result<()> {
         let deliveries = self.engine.deliveries();
         for job in deliveries.jobs_with_events(EVENTS_IN_A_POLL).await? {
             self.spawn_fan_out(job).await;
         }
-        deliveries.for_each_due(|due| self.spawn_attempt(due)).await
+        let (now, attempts) =
+            (self.engine.clock().now(), self.counter(true).get() + self.counter(false).get());
+        let (since, mut found) = (polls.read_since(now, attempts), 0);
+        let attempt = |due| {
+            found += 1;
+            self.spawn_attempt(due);
+        };
+        deliveries.for_each_due(since, attempt).await?;
+        polls.note_poll(now, since, found, attempts);
+        Ok(())
     }
 
     async fn spawn_fan_out(self: &Arc<Self>, job: JobId) {
@@ -125,17 +137,21 @@ impl Notifier {
     async fn attempt(&self, due: &Due) -> Result<bool> {
         let deliveries = self.engine.deliveries();
         let Some(lease) = deliveries.lease(due, LEASE).await? else { return Ok(false) };
-        let (url, reply) = match deliveries.receiver_of(&lease.delivery).await {
-            Ok((url, keys)) => {
-                let reply = self.sender.send(&url, &keys, &lease.delivery).await;
-                (url, reply)
+        let (receiver, reply) = match deliveries.receiver_of(&lease.delivery).await {
+            Ok(receiver) => {
+                let reply = self.sender.send(&receiver.url, &receiver.keys, &lease.delivery).await;
+                (Some(receiver), reply)
             }
-            Err(Error::Refused(problem)) => (lease.delivery.url.clone(), Reply::unsent(problem.message)),
+            Err(Error::Refused(problem)) => (None, Reply::unsent(problem.message)),
             Err(error) => return Err(error),
         };
-        deliveries.record(&lease, &url, &reply).await?;
+        deliveries.record(&lease, receiver.as_ref(), &reply).await?;
         let is_delivered = reply.error.is_none();
-        self.attempts.get_or_create(&[("outcome", if is_delivered { "delivered" } else { "failed" })]).inc();
+        self.counter(is_delivered).inc();
         Ok(is_delivered)
+    }
+
+    fn counter(&self, is_delivered: bool) -> Counter {
+        self.attempts.get_or_create_owned(&[("outcome", if is_delivered { "delivered" } else { "failed" })])
     }
 }

@@ -21,7 +21,7 @@ pub enum WebhooksCommand {
         #[arg(long, value_delimiter = ',')]
         events: Option<Vec<String>>,
     },
-    /// Enable an endpoint that a 410 has disabled
+    /// Enable an endpoint that has been disabled
     Enable { id: String },
     /// Remove an endpoint
     Remove { id: String },

@@ -44,7 +44,7 @@ pub use start_up::StartError;
 pub use statistics::Statistics;
 pub use teams::{ApiKeys, Workspaces};
 pub use visits::{LinkSource, Visits};
-pub use webhooks::{Deliveries, Endpoints, Lease};
+pub use webhooks::{Deliveries, Endpoints, Lease, Receiver};
 
 use crate::context::Context;
 

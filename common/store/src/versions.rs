@@ -28,6 +28,7 @@ use crate::{Result, keys};
 
 const PROBLEM_FIELD: NewField = NewField { of: "Problem", name: "field" };
 const QUOTA_WRITTEN_AT: NewField = NewField { of: "QuotaUse", name: "written_at" };
+const ENDPOINT_SILENT_SINCE: NewField = NewField { of: "Endpoint", name: "silent_since" };
 
 macro_rules! records {
     ($($record:ty: $name:literal $(, compressed $compressed:literal)? $(, upgrades $upgrades:expr)?;)*) => {$(
@@ -61,7 +62,7 @@ records! {
     Workspace: "workspace";
     ApiKey: "API key";
     QuotaUse: "quota", upgrades [QUOTA_WRITTEN_AT];
-    Endpoint: "webhook endpoint";
+    Endpoint: "webhook endpoint", upgrades [ENDPOINT_SILENT_SINCE];
     Event: "event", upgrades [PROBLEM_FIELD];
     Delivery: "delivery";
     Due: "schedule entry";

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use linkmill_model::webhook::{Delivery, EndpointId, Reply, SigningKeys};
-use linkmill_model::{Code, Precondition, Time};
+use linkmill_model::webhook::{Delivery, Endpoint, EndpointId, Reply, SigningKeys};
+use linkmill_model::{Code, Time, WorkspaceName};
 use linkmill_store::records::Due;
-use linkmill_store::{Actor, Result};
+use linkmill_store::{Actor, Result, keys};
 
 use super::deliveries::Deliveries;
 use super::endpoints::Endpoints;
@@ -15,6 +15,14 @@ use crate::teams::Workspaces;
 pub struct Lease {
     pub delivery: Delivery,
     began: Time,
+}
+
+/// Where a delivery goes, and what signs it.
+pub struct Receiver {
+    pub url: String,
+    pub keys: SigningKeys,
+    /// `None` for a job's callback.
+    endpoint: Option<Endpoint>,
 }
 
 impl Deliveries<'_> {
@@ -32,29 +40,24 @@ impl Deliveries<'_> {
 
     /// The URL and the keys as they are now, so that a corrected URL and a new secret apply to retries.
     /// It is refused if the receiver is gone or disabled.
-    pub async fn receiver_of(self, delivery: &Delivery) -> Result<(String, SigningKeys)> {
+    pub async fn receiver_of(self, delivery: &Delivery) -> Result<Receiver> {
         if delivery.id.endpoint == EndpointId::CALLBACK {
             let workspace = Workspaces(self.0).find(&delivery.workspace).await?;
-            return Ok((delivery.url.clone(), workspace.callback_keys));
+            return Ok(Receiver { url: delivery.url.clone(), keys: workspace.callback_keys, endpoint: None });
         }
         let endpoint = Endpoints(self.0).find(&delivery.workspace, delivery.id.endpoint).await?;
         if endpoint.disabled {
             return Err(Code::Conflict.because("the endpoint is disabled").into());
         }
-        Ok((endpoint.url, endpoint.keys))
+        Ok(Receiver { url: endpoint.url.clone(), keys: endpoint.keys.clone(), endpoint: Some(endpoint) })
     }
 
-    /// Records what `url` answered, and schedules the next attempt if one is needed.
-    pub async fn record(self, lease: &Lease, url: &str, reply: &Reply) -> Result<()> {
+    /// Records the reply, and schedules the next attempt if one is needed. Without a receiver, nothing was sent.
+    pub async fn record(self, lease: &Lease, receiver: Option<&Receiver>, reply: &Reply) -> Result<()> {
         let Delivery { workspace, id, due_at: leased_until, .. } = &lease.delivery;
-        if reply.says_gone() && id.endpoint != EndpointId::CALLBACK {
-            // An endpoint whose URL has been corrected meanwhile stays enabled.
-            let endpoints = Endpoints(self.0);
-            endpoints
-                .change(&Actor::System, workspace, id.endpoint, &Precondition::None, |endpoint| {
-                    endpoint.disabled |= endpoint.url == url
-                })
-                .await?;
+        let url = receiver.map_or(&lease.delivery.url, |receiver| &receiver.url);
+        if let Some(endpoint) = receiver.and_then(|receiver| receiver.endpoint.as_ref()) {
+            self.note_attempt(workspace, endpoint, reply).await?;
         }
         let record = |delivery: &mut Delivery| {
             delivery.log_attempt(lease.began, url, reply);
@@ -65,5 +68,27 @@ impl Deliveries<'_> {
             true
         };
         self.change(&Actor::System, workspace, *id, record).await.map(drop)
+    }
+
+    async fn note_attempt(self, workspace: &WorkspaceName, tried: &Endpoint, reply: &Reply) -> Result<()> {
+        let now = self.0.clock.now();
+        let mut noted = tried.clone();
+        noted.note_attempt(reply, now);
+        // Nearly every attempt changes nothing, and then costs no call to the store.
+        if noted == *tried {
+            return Ok(());
+        }
+        let key = keys::endpoint(workspace, tried.id);
+        self.0
+            .db
+            .transact(&Actor::System, async |tx| {
+                // The attempt says nothing about an endpoint whose URL has been corrected meanwhile.
+                if let Some(mut endpoint) = tx.get(&key).await?.filter(|endpoint| endpoint.url == tried.url) {
+                    endpoint.note_attempt(reply, now);
+                    tx.put(&key, &endpoint);
+                }
+                Ok(())
+            })
+            .await
     }
 }

@@ -5,13 +5,14 @@
 
 use std::sync::Arc;
 
+use linkmill_backend::Order;
 use linkmill_model::api::{DeliveriesQuery, DeliveryView, JobView, WebhookBody};
 use linkmill_model::job::JobId;
 use linkmill_model::webhook::{Delivery, DeliveryId, DeliveryState, EndpointId, Event, EventType};
 use linkmill_model::{Problem, Time, WorkspaceName};
 use linkmill_store::records::Due;
 use linkmill_store::repo::deliveries;
-use linkmill_store::{Actor, Error, Page, PageRequest, Result, Scan, keys};
+use linkmill_store::{Actor, Cursor, Error, Page, PageRequest, Result, Scan, keys};
 
 use super::endpoints::Endpoints;
 use crate::caller::Caller;
@@ -146,10 +147,13 @@ impl Deliveries<'_> {
             .await
     }
 
-    /// Calls `visit` with each delivery that is due, longest due first.
-    pub async fn for_each_due(self, mut visit: impl FnMut(Due)) -> Result<()> {
+    /// Calls `visit` with each delivery that is due, longest due first. With `since`, it leaves out those
+    /// that were due before then.
+    pub async fn for_each_due(self, since: Option<Time>, mut visit: impl FnMut(Due)) -> Result<()> {
         let now = self.0.clock.now();
-        let mut schedule = Scan::ascending(&self.0.db, keys::schedule_entries()).skipping_newer();
+        let after = since.map(|since| Cursor(keys::time_prefix(since).into()));
+        let mut schedule =
+            Scan::new(&self.0.db, keys::schedule_entries(), Order::Ascending, after).skipping_newer();
         while let Some((_, due)) = schedule.next().await? {
             if due.at > now {
                 break;

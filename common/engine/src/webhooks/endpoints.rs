@@ -50,6 +50,7 @@ impl Endpoints<'_> {
             events: checked_events(new.events.unwrap_or(EventType::ALL.to_vec()))?,
             keys: SigningKeys::generate(),
             disabled: false,
+            silent_since: None,
             created_at: self.0.clock.now(),
         };
         let key = keys::endpoint(&caller.workspace, endpoint.id);
@@ -87,6 +88,8 @@ impl Endpoints<'_> {
             endpoint.url = url.as_ref().unwrap_or(&endpoint.url).clone();
             endpoint.events = events.as_ref().unwrap_or(&endpoint.events).clone();
             endpoint.disabled = patch.disabled.unwrap_or(endpoint.disabled);
+            // Whoever edits it may have repaired the receiver, so it gets a fresh start.
+            endpoint.silent_since = None;
         };
         self.change(&caller.actor, &caller.workspace, id, precondition, edit).await.map(versioned)
     }
@@ -142,7 +145,7 @@ impl Endpoints<'_> {
         checked.map(String::from).map_err(|problem| problem.with_field("url"))
     }
 
-    pub(super) async fn change(
+    async fn change(
         self,
         actor: &Actor,
         workspace: &WorkspaceName,

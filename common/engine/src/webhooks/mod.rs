@@ -4,6 +4,6 @@ mod attempts;
 mod deliveries;
 mod endpoints;
 
-pub use attempts::Lease;
+pub use attempts::{Lease, Receiver};
 pub use deliveries::Deliveries;
 pub use endpoints::Endpoints;

@@ -44,7 +44,7 @@ pub struct EndpointView {
     pub id: String,
     pub url: String,
     pub events: Vec<EventType>,
-    /// Set by a 410 from the receiver, or by hand.
+    /// Set by hand, by a 410 from the receiver, or after three days without any answer from it.
     pub disabled: bool,
     /// Signs this endpoint's deliveries.
     #[schema(example = "whsec_...")]

@@ -46,6 +46,8 @@ pub struct Endpoint {
     pub keys: SigningKeys,
     pub disabled: bool,
     pub created_at: Time,
+    /// Since when no attempt has had any answer.
+    pub silent_since: Option<Time>,
 }
 
 /// Names the webhook about one job's end, for one receiver. As text, it is the `webhook-id`.

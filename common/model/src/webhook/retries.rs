@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Attempt, Delivery, DeliveryState};
+use super::{Attempt, Delivery, DeliveryState, Endpoint};
 use crate::Time;
 
 const ATTEMPTS_KEPT: usize = 30;
@@ -10,6 +10,7 @@ const HOUR: u64 = 3600;
 const PAUSES: [u64; 12] =
     [2, 10, 60, 300, 1800, HOUR, 2 * HOUR, 4 * HOUR, 8 * HOUR, 12 * HOUR, 20 * HOUR, 24 * HOUR];
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(24);
+const LONGEST_SILENCE: Duration = Duration::from_hours(72);
 
 /// How an attempt went.
 pub struct Reply {
@@ -33,6 +34,16 @@ impl Reply {
     /// Whether the receiver has asked not to be called again.
     pub fn says_gone(&self) -> bool {
         self.status == Some(410)
+    }
+}
+
+impl Endpoint {
+    /// Disables it if it has asked for that, or has answered nothing for days. Every job would
+    /// otherwise add to deliveries that only hang.
+    pub fn note_attempt(&mut self, reply: &Reply, now: Time) {
+        self.silent_since = if reply.status.is_some() { None } else { self.silent_since.or(Some(now)) };
+        let is_long_silent = self.silent_since.is_some_and(|since| now.since(since) >= LONGEST_SILENCE);
+        self.disabled |= reply.says_gone() || is_long_silent;
     }
 }
 

@@ -158,7 +158,7 @@ impl Golden {
             free_at: 1 << 60,
             written_at: (version >= 2).then_some(NOW),
         });
-        self.record("endpoint", keys::endpoint(&workspace(), endpoint().id), endpoint());
+        self.versions("endpoint", keys::endpoint(&workspace(), endpoint(1).id), endpoint);
         self.record("event", keys::event(JOB), event(single_job()));
         self.versions("event-of-a-failed-link", keys::event(JOB), |version| {
             event(job_of_failed_link(problem(version)))

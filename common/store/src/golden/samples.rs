@@ -180,7 +180,7 @@ pub fn workspace_record() -> Workspace {
     Workspace {
         name: workspace(),
         created_at: NOW,
-        callback_keys: endpoint().keys,
+        callback_keys: endpoint(1).keys,
         endpoints: 2,
         deleted: true,
     }
@@ -199,10 +199,11 @@ pub fn api_key() -> ApiKey {
     }
 }
 
-pub fn endpoint() -> Endpoint {
+pub fn endpoint(version: u8) -> Endpoint {
     let mut keys = SigningKeys::from_bytes([6; 32]);
     keys.rotate_to([7; 32], LATER);
     Endpoint {
+        silent_since: (version >= 2).then_some(LATER),
         id: EndpointId(77),
         url: HOOK.into(),
         events: EventType::ALL.into(),
@@ -218,7 +219,7 @@ pub fn event(job: Job) -> Event {
 
 pub fn delivery() -> Delivery {
     Delivery {
-        id: DeliveryId { job: JOB, endpoint: endpoint().id },
+        id: DeliveryId { job: JOB, endpoint: endpoint(1).id },
         workspace: workspace(),
         url: HOOK.into(),
         event: EventType::Failed,
