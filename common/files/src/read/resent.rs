@@ -18,14 +18,18 @@ pub fn still_failing(earlier: &Problem, ends_with_url: bool) -> Option<Problem> 
         Code::RowExtraCells | Code::UnclosedQuote | Code::RowTooLarge | Code::UnknownField => {
             Some(earlier.code.because(ADVICE))
         }
-        code if field_at_fault(earlier) == PASSWORD => Some(
+        code if has_lost_its_password(earlier) => Some(
             code.because(format!("{PASSWORD} was left out of the results, so {ADVICE}")).with_field(PASSWORD),
         ),
         _ => None,
     }
 }
 
-/// The `error` cell of a table has no room for `field`. There, the message begins with that name.
-fn field_at_fault(problem: &Problem) -> &str {
-    problem.field.as_deref().or_else(|| problem.message.split(' ').next()).unwrap_or_default()
+fn has_lost_its_password(problem: &Problem) -> bool {
+    match &problem.field {
+        Some(field) => field == PASSWORD,
+        // A table's `error` cell has only a code and a message, as have all results of version 0.1.0.
+        // The message begins with the field's name, unless 0.1.0 has failed the row a second time.
+        None => problem.message.split(' ').next() == Some(PASSWORD) || problem.message == ADVICE,
+    }
 }
