@@ -55,10 +55,8 @@ impl Bus {
     pub async fn until_upgrade_is_awaited(&self, store_name: &str) {
         let (mut announcements, expected) = (self.0.announcements(), awaiting_upgrade(store_name));
         loop {
-            match announcements.recv().await {
-                Ok(heard) if heard == expected => return,
-                Ok(_) | Err(RecvError::Lagged(_)) => {}
-                Err(RecvError::Closed) => std::future::pending().await,
+            if next_announcement(&mut announcements).await == expected {
+                return;
             }
         }
     }
@@ -82,14 +80,23 @@ fn awaiting_upgrade(store_name: &str) -> Bytes {
     format!("\0awaiting upgrade: {store_name}").into()
 }
 
+/// Announcements are only hints, so those that were missed are passed over.
+async fn next_announcement(announcements: &mut broadcast::Receiver<Bytes>) -> Bytes {
+    loop {
+        match announcements.recv().await {
+            Ok(bytes) => return bytes,
+            Err(RecvError::Lagged(_)) => {}
+            Err(RecvError::Closed) => std::future::pending().await,
+        }
+    }
+}
+
 impl Endings {
-    /// Announcements are only hints, so those that were missed or cannot be read are passed over.
+    /// Passes over the announcements that cannot be read as a job's end.
     pub async fn next(&mut self) -> JobEnded {
         loop {
-            match self.0.recv().await.map(|bytes| JobEnded::decode(&bytes)) {
-                Ok(Ok(ended)) => return ended,
-                Ok(Err(_)) | Err(RecvError::Lagged(_)) => {}
-                Err(RecvError::Closed) => std::future::pending().await,
+            if let Ok(ended) = JobEnded::decode(&next_announcement(&mut self.0).await) {
+                return ended;
             }
         }
     }

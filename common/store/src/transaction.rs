@@ -105,10 +105,6 @@ impl Attempt {
 }
 
 impl Transaction {
-    pub fn actor(&self) -> &Actor {
-        &self.0.actor
-    }
-
     /// Whether an earlier attempt's commit was refused. It may still have been applied: when an
     /// adapter sends a commit twice, the second finds the first in its way.
     pub fn is_retry(&self) -> bool {
