@@ -67,6 +67,7 @@ codes! {
     LinkEnded "link_ended" 422 "The same link exists, and is paused or used up",
     LinkNotFound "link_not_found" 422 "There is no such link to update",
     RestrictionNotCarried "restriction_not_carried" 422 "The link has a restriction that cannot be imported",
+    PasswordInBulk "password_in_bulk" 422 "A row of a bulk job cannot have a password",
     RowTooLarge "row_too_large" 422 "The row is too large",
     RowExtraCells "row_extra_cells" 422 "The row has more cells than the header",
     UnclosedQuote "unclosed_quote" 422 "A quote is never closed",

@@ -92,15 +92,17 @@ fn meaning(name: &str, json: &str, mode: Mode, is_ours: bool) -> Result<Option<F
     let of_export = || known.map(|field| field.id).or((name == "clicks").then_some(Field::Clicks));
     let unknown = || Code::UnknownField.because(format!("unknown field {}", quote(name)));
     match (mode, of_link.or_else(of_export)) {
-        (_, None) if matches!(name, "password" | "callbackUrl") => match json {
-            "null" => Ok(None),
-            _ if mode == Mode::Import => Err(Code::RestrictionNotCarried
-                .because(format!("{name} cannot be imported"))
-                .with_field(name)),
-            _ => Err(Code::InvalidField
+        (_, None) if matches!(name, "password" | "callbackUrl") => {
+            let code = match (name, mode) {
+                _ if json == "null" => return Ok(None),
+                ("password", _) => Code::PasswordInBulk,
+                (_, Mode::Import) => Code::RestrictionNotCarried,
+                _ => Code::InvalidField,
+            };
+            Err(code
                 .because(format!("{name} is for single links, not the rows of a bulk job"))
-                .with_field(name)),
-        },
+                .with_field(name))
+        }
         (_, None) if (is_ours || mode == Mode::Import) && REPORTED.contains(&name) => Ok(None),
         (_, None) => Err(unknown()),
         // In our own results the key was generated, not chosen. The same row gives that key again.

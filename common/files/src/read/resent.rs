@@ -5,31 +5,30 @@
 
 use linkmill_model::{Code, Problem};
 
-const PASSWORD: &str = "password";
 const ADVICE: &str =
     "the row failed before, and may have lost or misplaced a part: correct it, and clear its error";
+
+/// Version 0.1.0 had no code for a row with a password. Its results files have these messages instead.
+const PASSWORD_IN_RESULTS_OF_0_1_0: [&str; 3] = [
+    "password is for single links, not the rows of a bulk job",
+    "password cannot be imported",
+    "the row failed before, and may have lost or misplaced a part: correct it, and clear its error",
+];
 
 /// The problem that a row keeps, given its `earlier` one.
 ///
 /// If the URL is the last column, a misplaced part has landed in the URL, where it belongs.
 pub fn still_failing(earlier: &Problem, ends_with_url: bool) -> Option<Problem> {
+    let lost_password = || {
+        let message = format!("password was left out of the results, so {ADVICE}");
+        Code::PasswordInBulk.because(message).with_field("password")
+    };
     match earlier.code {
         Code::RowExtraCells | Code::UnclosedQuote if ends_with_url => None,
         Code::RowExtraCells | Code::UnclosedQuote | Code::RowTooLarge | Code::UnknownField => {
             Some(earlier.code.because(ADVICE))
         }
-        code if has_lost_its_password(earlier) => Some(
-            code.because(format!("{PASSWORD} was left out of the results, so {ADVICE}")).with_field(PASSWORD),
-        ),
-        _ => None,
-    }
-}
-
-fn has_lost_its_password(problem: &Problem) -> bool {
-    match &problem.field {
-        Some(field) => field == PASSWORD,
-        // A table's `error` cell has only a code and a message, as have all results of version 0.1.0.
-        // The message begins with the field's name, unless 0.1.0 has failed the row a second time.
-        None => problem.message.split(' ').next() == Some(PASSWORD) || problem.message == ADVICE,
+        Code::PasswordInBulk => Some(lost_password()),
+        _ => PASSWORD_IN_RESULTS_OF_0_1_0.contains(&earlier.message.as_str()).then(lost_password),
     }
 }

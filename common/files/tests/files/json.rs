@@ -64,7 +64,7 @@ fn a_password_fails_its_row_and_is_kept_nowhere() {
         json!({"longUrl": C, "password": "hunter2"})
     );
     let job = read(JsonLines, lines, json!({})).unwrap();
-    assert_eq!(job.urls(), ["invalid_field", "invalid_json", "invalid_field"]);
+    assert_eq!(job.urls(), ["password_in_bulk", "invalid_json", "invalid_field"]);
     assert!(!format!("{job:?}").contains("hunter2"));
 }
 

@@ -73,10 +73,14 @@ fn results_sent_again_give_the_same_links_in_every_format() {
 
 #[test]
 fn a_row_whose_password_version_0_1_0_left_out_keeps_failing_however_often_it_was_sent() {
-    let again =
-        "the row failed before, and may have lost or misplaced a part: correct it, and clear its error";
-    let job = csv(format!("url,short_url,status,error\n{C},,failed,\"invalid_field: {again}\"\n"));
-    assert_problem(job.action(0), Code::InvalidField, &["password", "clear its error"]);
+    for error in [
+        "invalid_field: password is for single links, not the rows of a bulk job",
+        "restriction_not_carried: password cannot be imported",
+        "invalid_field: the row failed before, and may have lost or misplaced a part: correct it, and clear its error",
+    ] {
+        let job = csv(format!("url,short_url,status,error\n{C},,failed,\"{error}\"\n"));
+        assert_problem(job.action(0), Code::PasswordInBulk, &["password", "clear its error"]);
+    }
 }
 
 #[test]
