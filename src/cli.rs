@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::client::{ClientArgs, ClientCommand, SomeRowsFailed};
 use crate::restore::RestoreArgs;
@@ -58,7 +58,22 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// An empty variable counts as unset. clap would take it for a value, and skip the default.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty =
+        |arg: &clap::Arg| arg.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
+    command
+        .mut_args(|arg| if is_empty(&arg) { arg.env(None) } else { arg })
+        .mut_subcommands(without_empty_variables)
+}
+
 impl Cli {
+    /// Reads the flags and the variables. If they are wrong, it says why and ends the process.
+    pub fn from_environment() -> Self {
+        let matches = without_empty_variables(Self::command()).get_matches();
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+
     pub fn run(self) -> ExitCode {
         crate::install_tls_provider();
         let Err(error) = self.execute() else { return ExitCode::SUCCESS };

@@ -1,6 +1,5 @@
 use std::process::ExitCode;
 
-use clap::Parser;
 use linkmill::Cli;
 
 /// Rows make many small allocations on one thread that are freed on another, which it handles well.
@@ -8,5 +7,5 @@ use linkmill::Cli;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    Cli::parse().run()
+    Cli::from_environment().run()
 }

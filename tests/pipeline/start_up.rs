@@ -62,6 +62,16 @@ async fn every_bad_setting_is_reported_at_once() {
 }
 
 #[tokio::test]
+async fn an_empty_variable_counts_as_unset() {
+    let empty = ["STORE", "ROLES", "CACHE_MB", "STORE_CACHE_MB", "READ_ONLY", "LOG_FORMAT", "AMQP_URL"];
+    let mut settings = Setup::Embedded.settings(&[]);
+    settings.extend(empty.map(|name| (format!("LINKMILL_{name}"), String::new())));
+    let dir = TempDir::new().unwrap();
+    let process = Process::start(dir.path(), settings).await;
+    Client::new(&process.url).post("/links", json!({"longUrl": "https://example.com/"})).await.is(201);
+}
+
+#[tokio::test]
 async fn the_first_start_makes_private_secrets_and_later_ones_keep_them() {
     let dir = TempDir::new().unwrap();
     let settings = Settings::from([("LINKMILL_LISTEN".into(), "127.0.0.1:0".into())]);
