@@ -29,7 +29,7 @@ pub struct StoreArgs {
     /// Memory for the embedded store's own cache
     #[arg(long, env = "LINKMILL_STORE_CACHE_MB", default_value_t = 128, value_name = "N")]
     store_cache_mb: u32,
-    /// The table, which is made if it is missing
+    /// The table. `serve` and `restore` make it if it is missing
     #[arg(long, env = "LINKMILL_DYNAMODB_TABLE", default_value = "linkmill", value_name = "NAME")]
     pub dynamodb_table: String,
     /// For a read-only gateway on a replica: the region in which the table is written
