@@ -23,7 +23,6 @@ use std::sync::Arc;
 use linkmill_backend::SharedCache;
 use linkmill_engine::Engine;
 use prometheus_client::registry::Registry;
-use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -31,6 +30,7 @@ use crate::api::Api;
 use crate::layers::RequestMetrics;
 use crate::limiter::Limiter;
 use crate::redirect::Redirects;
+pub use crate::server::Listener;
 use crate::server::Server;
 pub use crate::settings::{GatewaySettings, GeoIp, Serves};
 
@@ -52,8 +52,7 @@ impl Gateway {
         let redirects = Redirects::new(engine.clone(), Arc::clone(&settings), limiter(), &mut registry);
         let connections = metrics::add(&mut registry, "connections", "Open connections");
         let request_metrics = RequestMetrics::register(&mut registry);
-        let api =
-            Api::new(engine.clone(), Arc::clone(&settings), limiter(), &router::description(), registry);
+        let api = Api::new(engine.clone(), Arc::clone(&settings), limiter(), &router::DESCRIPTION, registry);
 
         let redirects = Arc::new(redirects);
         let router = router::build(settings.serves, Arc::new(api), Arc::clone(&redirects), request_metrics);
@@ -61,8 +60,8 @@ impl Gateway {
     }
 
     /// Serves until the engine is told to stop. Then it finishes the requests in hand, and publishes
-    /// its last clicks. It needs a multi-threaded runtime.
-    pub async fn serve(self, listener: TcpListener) {
+    /// its last clicks.
+    pub async fn serve(self, listener: impl Listener) {
         let Self { engine, server } = self;
         let _background =
             AbortOnDropHandle::new(tokio::spawn(keep_up(engine.clone(), server.settings.serves)));
@@ -77,7 +76,7 @@ impl Gateway {
 
 /// The OpenAPI file, as `/api/openapi.json` gives it.
 pub fn openapi_file() -> String {
-    router::description().to_string()
+    router::DESCRIPTION.to_string()
 }
 
 async fn keep_up(engine: Engine, serves: Serves) {

@@ -1,6 +1,6 @@
 //! All routes in one router, and their description.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use axum::Router;
 use axum::middleware::from_fn_with_state;
@@ -30,6 +30,6 @@ pub fn build(serves: Serves, api: Arc<Api>, redirects: Arc<Redirects>, metrics: 
         .layer(from_fn_with_state(Arc::new(metrics), layers::around_every_request))
 }
 
-pub fn description() -> Value {
+pub static DESCRIPTION: LazyLock<Value> = LazyLock::new(|| {
     openapi::describe(redirect::routes().into_openapi().merge_from(api::all_routes().into_openapi()))
-}
+});

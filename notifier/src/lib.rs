@@ -21,7 +21,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::polls::Polls;
 use crate::receivers::Receivers;
-use crate::sender::Sender;
+pub use crate::sender::{HttpSender, Sender};
 
 /// How often the store is asked for retries, and for events whose announcement was lost.
 const POLL: Duration = Duration::from_millis(500);
@@ -32,7 +32,7 @@ const LEASE: Duration = sender::TIMEOUT.saturating_add(Duration::from_secs(5));
 
 pub struct Notifier {
     engine: Engine,
-    sender: Sender,
+    sender: Box<dyn Sender>,
     receivers: Receivers,
     event_permits: Arc<Semaphore>,
     tasks: TaskTracker,
@@ -41,18 +41,18 @@ pub struct Notifier {
 }
 
 impl Notifier {
-    pub fn new(engine: Engine, registry: &mut Registry) -> reqwest::Result<Self> {
+    pub fn new(engine: Engine, sender: impl Sender + 'static, registry: &mut Registry) -> Self {
         let attempts = Family::default();
         registry.register("webhook_attempts", "Attempts to deliver a webhook, by outcome", attempts.clone());
-        Ok(Self {
-            sender: Sender::new(engine.settings().webhook_addresses.clone(), engine.clock().clone())?,
+        Self {
+            sender: Box::new(sender),
             engine,
             receivers: Receivers::default(),
             event_permits: Arc::new(Semaphore::new(EVENTS_AT_ONCE)),
             tasks: TaskTracker::new(),
             stop: CancellationToken::new(),
             attempts,
-        })
+        }
     }
 
     /// Works until `stop`, and then finishes the attempts that it has begun.

@@ -5,6 +5,7 @@ use std::net::ToSocketAddrs;
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use linkmill_model::webhook::{AddressPolicy, Delivery, Reply, SigningKeys, retry_after};
 use linkmill_model::{Clock, Time};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
@@ -17,7 +18,13 @@ const REPLY_BYTES: usize = 16 << 10;
 /// Each holds a thread until the system's resolver gives up.
 const LOOKUPS_AT_ONCE: usize = 256;
 
-pub struct Sender {
+/// How a delivery reaches its receiver: over HTTP, or in a simulation.
+#[async_trait]
+pub trait Sender: Send + Sync {
+    async fn send(&self, url: &str, keys: &SigningKeys, delivery: &Delivery) -> Reply;
+}
+
+pub struct HttpSender {
     client: Client,
     policy: AddressPolicy,
     clock: Clock,
@@ -50,7 +57,7 @@ impl Resolve for GuardedResolver {
     }
 }
 
-impl Sender {
+impl HttpSender {
     pub fn new(policy: AddressPolicy, clock: Clock) -> reqwest::Result<Self> {
         let resolver =
             GuardedResolver { policy: policy.clone(), lookups: Arc::new(Semaphore::new(LOOKUPS_AT_ONCE)) };
@@ -64,8 +71,11 @@ impl Sender {
             .build()?;
         Ok(Self { client, policy, clock })
     }
+}
 
-    pub async fn send(&self, url: &str, keys: &SigningKeys, delivery: &Delivery) -> Reply {
+#[async_trait]
+impl Sender for HttpSender {
+    async fn send(&self, url: &str, keys: &SigningKeys, delivery: &Delivery) -> Reply {
         // A literal address never reaches the resolver, and this process's list may not be the gateway's.
         let url = match self.policy.check_url(url) {
             Ok(url) => url,

@@ -11,6 +11,7 @@ use linkmill_backend::Rate;
 use linkmill_engine::{Credentials, EngineSettings, StoreMode};
 use linkmill_files::InputLimits;
 use linkmill_gateway::{GatewaySettings, Serves};
+use linkmill_model::rows::Rows;
 use linkmill_model::webhook::AddressPolicy;
 use linkmill_model::{KeyMaker, Secret, Site, limits};
 use tracing_subscriber::EnvFilter;
@@ -176,6 +177,7 @@ fn engine_settings(args: &ServeArgs, bad: &mut BadSettings) -> EngineSettings {
         job_limits: InputLimits {
             rows: bad.number("MAX_ROWS", &args.max_rows, 1..=5 * limits::JOB_ROWS),
             bytes: bad.number("MAX_JOB_BYTES", &args.max_job_bytes, 1..=4 * limits::JOB_BYTES),
+            chunk_rows: Rows::MAX_ROWS,
         },
         max_backlog: bad.number("MAX_BACKLOG", &args.max_backlog, 1..=1_000_000_000),
     }

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use linkmill_backend::{Queue, SharedCache, Store};
-use linkmill_engine::{Credentials, Engine, Resources};
+use linkmill_engine::{BlockingPool, Credentials, Engine, Resources};
 use linkmill_gateway::Gateway;
 use linkmill_model::{Clock, Site};
-use linkmill_notifier::Notifier;
+use linkmill_notifier::{HttpSender, Notifier};
 use linkmill_store::{Bus, Db};
 use linkmill_worker::Worker;
 use prometheus_client::registry::Registry;
@@ -48,13 +48,21 @@ impl Roles {
     ) -> Result<Self> {
         let Backends { store, queue, cache, clock, mut registry } = backends;
         let bus = Bus::new(queue);
-        let resources =
-            Resources { db: Db::new(store), bus: bus.clone(), shared_cache: cache.clone(), clock };
+        let resources = Resources {
+            db: Db::new(store),
+            bus: bus.clone(),
+            shared_cache: cache.clone(),
+            clock,
+            threads: Arc::new(BlockingPool),
+        };
         let engine = Engine::start(config.engine, site, credentials, resources, stop.clone()).await?;
 
         let worker = config.has_worker.then(|| Worker::new(engine.clone(), &mut registry));
-        let notifier = config.has_notifier.then(|| Notifier::new(engine.clone(), &mut registry));
-        let notifier = notifier.transpose().context("cannot set up HTTPS for webhooks")?;
+        let new_sender =
+            || HttpSender::new(engine.settings().webhook_addresses.clone(), engine.clock().clone());
+        let sender =
+            config.has_notifier.then(new_sender).transpose().context("cannot set up HTTPS for webhooks")?;
+        let notifier = sender.map(|sender| Notifier::new(engine.clone(), sender, &mut registry));
         let deadline = config.gateway.drain_delay + config.gateway.drain_timeout;
         let gateway = Gateway::new(engine, config.gateway, cache, registry);
         Ok(Self { gateway, worker, notifier, bus, stop, deadline })

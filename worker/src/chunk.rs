@@ -1,6 +1,6 @@
 //! One chunk, from its start mark to its results.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use linkmill_engine::Engine;
 use linkmill_model::job::{ChunkMessage, Job, Manifest, Mode, Outcome, Task};
@@ -8,6 +8,7 @@ use linkmill_model::{Code, LinkGroup, RowAction};
 use linkmill_store::repo::jobs;
 use linkmill_store::repo::links::Serials;
 use linkmill_store::{Error, Result, with_retries};
+use tokio::time::Instant;
 
 use crate::create::create_links;
 use crate::metrics::WorkerMetrics;

@@ -30,7 +30,7 @@ impl std::iter::Sum for ImportedClicks {
 
 pub async fn add_imported(tx: &Transaction, group: &LinkGroup, imported: ImportedClicks) -> Result<()> {
     if imported.clicks > 0 {
-        let key = own_shard(group);
+        let key = own_shard(tx, group);
         let mut tally = tx.get(&key).await?.unwrap_or_default();
         tally.totals.clicks = tally.totals.clicks.saturating_add(imported.clicks);
         tally.clicked_links += imported.clicked_links;
@@ -47,7 +47,7 @@ pub async fn forget_link(tx: &Transaction, link: &Link) -> Result<()> {
     let was_clicked = !block.mark_clicked(link.serial) || link.imported_clicks > 0;
     tx.put(&block_key, &block);
     if was_clicked {
-        let key = own_shard(&link.group);
+        let key = own_shard(tx, &link.group);
         let mut tally = tx.get(&key).await?.unwrap_or_default();
         tally.clicked_links -= 1;
         tx.put(&key, &tally);

@@ -110,19 +110,23 @@ impl<'a> Part<'a> {
         &self.clicks.groups[index as usize]
     }
 
-    fn keys_to_read(&self) -> Vec<ItemKey> {
+    fn keys_to_read(&self, tx: &Transaction) -> Vec<ItemKey> {
         let mut all = vec![self.mark.item.clone(), keys::backup_lease().item];
         all.extend(self.by_block.iter().map(|(block, _)| keys::click_block(*block).item));
         for group in self.by_group.keys().map(|index| self.group(*index)) {
             let workspace = LinkGroup::of_workspace(&group.workspace);
-            all.extend([keys::campaign(group).item, own_shard(group).item, own_shard(&workspace).item]);
+            all.extend([
+                keys::campaign(group).item,
+                own_shard(tx, group).item,
+                own_shard(tx, &workspace).item,
+            ]);
         }
         all
     }
 
     async fn count(&self, tx: &Transaction, now: Time) -> Result<FollowUp> {
         let mut follow_up = FollowUp::default();
-        tx.prefetch(self.keys_to_read()).await?;
+        tx.prefetch(self.keys_to_read(tx)).await?;
         if tx.get(&self.mark).await?.is_some() {
             return Ok(follow_up);
         }
@@ -145,8 +149,8 @@ impl<'a> Part<'a> {
             }
         }
         for (group, tally) in self.add_to_tallies(tx, &newly_clicked).await? {
-            if tallies::put(tx, &own_shard(&group), tally, may_move, now) {
-                follow_up.tallies_to_roll_up.push(own_shard(&group));
+            if tallies::put(tx, &own_shard(tx, &group), tally, may_move, now) {
+                follow_up.tallies_to_roll_up.push(own_shard(tx, &group));
             }
         }
         Ok(follow_up)
@@ -171,7 +175,7 @@ impl<'a> Part<'a> {
                 subjects.push(group.clone());
             }
             for subject in subjects {
-                let stored = tx.get(&own_shard(&subject)).await?;
+                let stored = tx.get(&own_shard(tx, &subject)).await?;
                 let tally = changed.entry(subject).or_insert_with(|| stored.unwrap_or_default());
                 tally.add_clicks(self.clicks, entries);
                 tally.clicked_links += newly_clicked.get(index).unwrap_or(&0);

@@ -1,6 +1,5 @@
 //! A tally's record holds its totals and latest periods, and stays small: older periods move to pages.
 
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use linkmill_backend::{Order, limits};
@@ -15,9 +14,8 @@ const PAGE_BYTES: usize = 128 << 10;
 const PAGES_IN_A_ROLL_UP: usize = limits::CHANGES - 2;
 
 /// The shard of a campaign's or workspace's tally that this process adds to.
-pub fn own_shard(group: &LinkGroup) -> RecordKey<Tally> {
-    static SHARD: LazyLock<u8> = LazyLock::new(|| fastrand::u8(..keys::TALLY_SHARDS));
-    keys::group_tally(group, *SHARD)
+pub fn own_shard(tx: &Transaction, group: &LinkGroup) -> RecordKey<Tally> {
+    keys::group_tally(group, tx.db().own_shard(keys::TALLY_SHARDS))
 }
 
 /// Writes a tally. If it has grown large and `may_page` allows it, all periods but the latest move

@@ -18,6 +18,7 @@ use crate::parts::shared_links::SharedLinks;
 use crate::parts::site_config::SiteConfigCache;
 use crate::parts::waiters::Waiters;
 use crate::settings::{Credentials, EngineSettings, StoreMode};
+use crate::threads::Threads;
 
 const UPGRADE_POLL: Duration = Duration::from_millis(500);
 
@@ -25,6 +26,7 @@ pub struct Context {
     pub db: Db,
     pub bus: Bus,
     pub clock: Clock,
+    pub threads: Arc<dyn Threads>,
     pub settings: EngineSettings,
     pub credentials: Credentials,
     pub key_maker: KeyMaker,

@@ -17,6 +17,7 @@ mod settings;
 mod start_up;
 mod statistics;
 mod teams;
+mod threads;
 mod visits;
 mod webhooks;
 
@@ -43,6 +44,7 @@ pub use settings::{Credentials, EngineSettings, StoreMode};
 pub use start_up::StartError;
 pub use statistics::Statistics;
 pub use teams::{ApiKeys, Workspaces};
+pub use threads::{BlockingPool, Threads};
 pub use visits::{LinkSource, Visits};
 pub use webhooks::{Deliveries, Endpoints, Lease, Receiver};
 
@@ -58,6 +60,7 @@ pub struct Resources {
     pub bus: Bus,
     pub shared_cache: Option<Arc<dyn SharedCache>>,
     pub clock: Clock,
+    pub threads: Arc<dyn Threads>,
 }
 
 macro_rules! services {
@@ -94,7 +97,7 @@ impl Engine {
         resources: Resources,
         stopping: CancellationToken,
     ) -> Result<Self, StartError> {
-        let Resources { db, bus, shared_cache, clock } = resources;
+        let Resources { db, bus, shared_cache, clock, threads } = resources;
         let state = state_of(&db).await?;
         let key_length = start_up::check_or_set_up(&db, &credentials.secret, &settings, clock.now()).await?;
         let config = Arc::new(SiteConfigCache::load(&db, site).await?);
@@ -115,6 +118,7 @@ impl Engine {
             credentials,
             settings,
             stopping,
+            threads,
         })))
     }
 
@@ -128,6 +132,10 @@ impl Engine {
 
     pub fn clock(&self) -> &Clock {
         &self.0.clock
+    }
+
+    pub fn threads(&self) -> &Arc<dyn Threads> {
+        &self.0.threads
     }
 
     pub fn config(&self) -> &SiteConfigCache {

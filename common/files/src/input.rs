@@ -66,6 +66,8 @@ pub struct InputLimits {
     pub rows: u32,
     /// The file's size after unpacking.
     pub bytes: u64,
+    /// [`linkmill_model::rows::Rows::MAX_ROWS`], unless a simulation wants many chunks of few rows.
+    pub chunk_rows: usize,
 }
 
 #[derive(Clone, Copy, Debug)]

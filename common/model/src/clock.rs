@@ -9,18 +9,28 @@ use crate::Time;
 #[derive(Clone)]
 pub struct Clock {
     read: Arc<dyn Fn() -> Time + Send + Sync>,
-    /// Keeps the ids of one millisecond in the order in which they were made.
-    id_counter: Arc<Mutex<ContextV7>>,
+    make_id: Arc<dyn Fn(Time) -> Uuid + Send + Sync>,
 }
 
 impl Clock {
     pub fn new(read: impl Fn() -> Time + Send + Sync + 'static) -> Self {
-        Self { read: Arc::new(read), id_counter: Arc::new(Mutex::new(ContextV7::new())) }
+        // It keeps the ids of one millisecond in the order in which they were made.
+        let counter = Mutex::new(ContextV7::new());
+        let make_id = move |now: Time| {
+            let now = now.since(Time::default());
+            Uuid::new_v7(Timestamp::from_unix(&counter, now.as_secs(), now.subsec_nanos()))
+        };
+        Self { read: Arc::new(read), make_id: Arc::new(make_id) }
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the one place that asks the system")]
     pub fn system() -> Self {
         Self::new(|| Time::default() + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default())
+    }
+
+    /// For a simulation, whose ids have to be the same in every run.
+    pub fn with_ids(self, make_id: impl Fn(Time) -> Uuid + Send + Sync + 'static) -> Self {
+        Self { make_id: Arc::new(make_id), ..self }
     }
 
     pub fn now(&self) -> Time {
@@ -29,8 +39,7 @@ impl Clock {
 
     /// A UUID that begins with the time, and sorts after every one that this clock has given before.
     pub fn new_id(&self) -> Uuid {
-        let now = self.now().since(Time::default());
-        Uuid::new_v7(Timestamp::from_unix(&*self.id_counter, now.as_secs(), now.subsec_nanos()))
+        (self.make_id)(self.now())
     }
 }
 

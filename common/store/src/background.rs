@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 use crate::{Error, Result};
 
@@ -17,8 +18,16 @@ pub async fn with_retries<T, F: Future<Output = Result<T>>>(step: impl FnMut() -
     step.retry(pauses).when(Error::is_transient).notify(report).await
 }
 
-/// Runs a computation over this many items. A long one first hands this thread's other tasks to another thread.
+/// Runs a computation over this many items, as [`compute_long`] does if they are many.
 pub fn compute<T>(items: usize, work: impl FnOnce() -> T) -> T {
-    // Handing them over costs about as much as the work on a few dozen items.
-    if items < 32 { work() } else { tokio::task::block_in_place(work) }
+    // Handing tasks over costs about as much as the work on a few dozen items.
+    if items < 32 { work() } else { compute_long(work) }
+}
+
+/// First hands this thread's other tasks to another thread, if the runtime has others.
+pub fn compute_long<T>(work: impl FnOnce() -> T) -> T {
+    match Handle::try_current().map(|runtime| runtime.runtime_flavor()) {
+        Ok(RuntimeFlavor::MultiThread) => tokio::task::block_in_place(work),
+        _ => work(),
+    }
 }

@@ -1,5 +1,6 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytes::Bytes;
 use foldhash::fast::FixedState;
@@ -17,11 +18,24 @@ pub struct Db(Arc<Shared>);
 struct Shared {
     store: Arc<dyn Store>,
     locks: [Arc<Mutex<()>>; 256],
+    own_shard: u8,
+    next_shard: AtomicUsize,
 }
 
 impl Db {
     pub fn new(store: Arc<dyn Store>) -> Self {
-        Self(Arc::new(Shared { store, locks: std::array::from_fn(|_| Arc::default()) }))
+        let (locks, own_shard) = (std::array::from_fn(|_| Arc::default()), fastrand::u8(..));
+        Self(Arc::new(Shared { store, locks, own_shard, next_shard: usize::from(own_shard).into() }))
+    }
+
+    /// Of so many shards, the one that this process keeps to, so that processes seldom collide.
+    pub fn own_shard(&self, shards: u8) -> u8 {
+        self.0.own_shard % shards
+    }
+
+    /// Each of so many shards in turn, so that this process's own writers seldom collide.
+    pub(crate) fn next_shard(&self, shards: usize) -> usize {
+        self.0.next_shard.fetch_add(1, Ordering::Relaxed) % shards
     }
 
     /// The store itself, for work on items whose types do not matter, such as a backup.

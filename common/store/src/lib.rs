@@ -20,7 +20,7 @@ pub mod upgrade;
 mod versions;
 
 pub use actor::Actor;
-pub use background::{compute, with_retries};
+pub use background::{compute, compute_long, with_retries};
 pub use bus::{Bus, Endings, PackedClicks};
 pub use codec::Record;
 pub use db::Db;

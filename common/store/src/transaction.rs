@@ -105,6 +105,10 @@ impl Attempt {
 }
 
 impl Transaction {
+    pub fn db(&self) -> &Db {
+        &self.0.db
+    }
+
     /// Whether an earlier attempt's commit was refused. It may still have been applied: when an
     /// adapter sends a commit twice, the second finds the first in its way.
     pub fn is_retry(&self) -> bool {

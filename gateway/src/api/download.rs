@@ -1,6 +1,7 @@
 //! Streaming a file that is written on a thread of its own.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
@@ -8,8 +9,8 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use linkmill_engine::Threads;
 use linkmill_model::{Code, Problem};
-use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
 use super::state::Api;
@@ -19,6 +20,7 @@ use crate::problem::Answer;
 pub struct Pipe {
     pieces: mpsc::Sender<Piece>,
     idle_timeout: Duration,
+    threads: Arc<dyn Threads>,
 }
 
 enum Piece {
@@ -36,8 +38,7 @@ impl Pipe {
 impl Write for Pipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let send = self.pieces.send_timeout(Piece::Bytes(Bytes::copy_from_slice(bytes)), self.idle_timeout);
-        let sent = tokio::task::block_in_place(|| Handle::current().block_on(send));
-        sent.map(|()| bytes.len()).map_err(|_| io::ErrorKind::BrokenPipe.into())
+        self.threads.block_on(send).map(|()| bytes.len()).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -55,12 +56,17 @@ pub async fn download(
 ) -> Answer<Response> {
     let permit = api.engine.download_permit().await?;
     let (sender, mut pieces) = mpsc::channel(8);
-    let pipe = Pipe { pieces: sender.clone(), idle_timeout: api.settings.idle_timeout };
-    tokio::task::spawn_blocking(move || {
-        let written = Handle::current().block_on(write(pipe)).map_err(Problem::from);
+    let threads = Arc::clone(api.engine.threads());
+    let pipe = Pipe {
+        pieces: sender.clone(),
+        idle_timeout: api.settings.idle_timeout,
+        threads: Arc::clone(&threads),
+    };
+    api.engine.threads().spawn(Box::new(move || {
+        let written = threads.block_on(write(pipe)).map_err(Problem::from);
         drop(permit);
-        let _ = sender.blocking_send(Piece::End(written));
-    });
+        let _ = threads.block_on(sender.send(Piece::End(written)));
+    }));
 
     let broke_off = || Code::Internal.because("the download broke off");
     let first = match pieces.recv().await.ok_or_else(broke_off)? {

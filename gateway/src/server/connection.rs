@@ -17,7 +17,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use linkmill_model::Key;
 use prometheus_client::metrics::gauge::Gauge;
-use tokio::net::TcpStream;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
 use tower_service::Service as _;
 
@@ -38,8 +38,12 @@ pub struct Server {
     pub connections: Gauge,
 }
 
-pub async fn serve(server: Arc<Server>, stream: TcpStream, peer: Peer, closing: CancellationToken) {
-    let _ = stream.set_nodelay(true);
+pub async fn serve(
+    server: Arc<Server>,
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    peer: Peer,
+    closing: CancellationToken,
+) {
     let liveness = Arc::new(Liveness::default());
     let service = service_fn(|request| answer(&server, &liveness, peer, request).map(Ok::<_, Infallible>));
 

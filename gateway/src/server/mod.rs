@@ -2,18 +2,19 @@
 
 mod bodies;
 mod connection;
+mod listener;
 mod liveness;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::io::AsyncWriteExt;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::connection::Server;
+pub use self::listener::Listener;
 use crate::visitor::{self, Peer};
 
 /// Connections past the limit that are being told so. Any more are just closed.
@@ -21,7 +22,7 @@ const MAX_REFUSALS: usize = 500;
 const REFUSAL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\ncache-control: no-store\r\n\
     connection: close\r\ncontent-length: 0\r\n\r\n";
 
-pub async fn serve(server: &Arc<Server>, listener: TcpListener, stopping: &CancellationToken) {
+pub async fn serve(server: &Arc<Server>, mut listener: impl Listener, stopping: &CancellationToken) {
     let (connections, refusals, closing) = (TaskTracker::new(), TaskTracker::new(), CancellationToken::new());
     let accept = async {
         for number in 0.. {
@@ -52,8 +53,9 @@ pub async fn serve(server: &Arc<Server>, listener: TcpListener, stopping: &Cance
         sleep(server.settings.drain_delay).await;
     };
     tokio::select! {
-        () = accept => {}
+        biased;
         () = drain_delay => {}
+        () = accept => {}
     }
     drop(listener);
     closing.cancel();
@@ -63,9 +65,9 @@ pub async fn serve(server: &Arc<Server>, listener: TcpListener, stopping: &Cance
     }
 }
 
-async fn refuse(mut stream: TcpStream) -> std::io::Result<()> {
+async fn refuse(mut stream: impl AsyncRead + AsyncWrite + Unpin) -> std::io::Result<()> {
     // Some clients take an answer that comes before their request for a broken connection.
-    stream.peek(&mut [0]).await?;
+    stream.read_u8().await?;
     stream.write_all(REFUSAL).await?;
     stream.shutdown().await?;
     // Closing with the request unread would reset the connection, and the answer with it.

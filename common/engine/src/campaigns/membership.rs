@@ -1,6 +1,7 @@
 //! Adding new links to their campaigns' lists and counts.
 
-use foldhash::HashMap;
+use std::collections::BTreeMap;
+
 use futures_util::{StreamExt, TryStreamExt, stream};
 use linkmill_model::job::ChunkMessage;
 use linkmill_model::{CampaignName, LinkGroup, Time};
@@ -22,7 +23,7 @@ impl Campaigns<'_> {
         links: &[CreatedLink],
         created_at: Time,
     ) -> Result<()> {
-        let mut by_campaign = HashMap::<&CampaignName, Vec<&CreatedLink>>::default();
+        let mut by_campaign = BTreeMap::<&CampaignName, Vec<&CreatedLink>>::default();
         for link in links {
             if let Some(campaign) = link.campaign() {
                 by_campaign.entry(campaign).or_default().push(link);

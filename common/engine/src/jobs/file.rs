@@ -1,5 +1,6 @@
 //! Taking a file: it is streamed into the store as chunks, and becomes a job only once it is all there.
 
+use std::io::{self, Read};
 use std::sync::Arc;
 
 use linkmill_backend::Lane;
@@ -9,14 +10,14 @@ use linkmill_model::job::{Job, Manifest};
 use linkmill_model::rows::Layout;
 use linkmill_model::{Code, Defaults, Problem, label, limits};
 use linkmill_store::Result;
-use tokio::io::AsyncRead;
-use tokio::runtime::Handle;
-use tokio_util::io::{InspectReader, SyncIoBridge};
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio_util::io::InspectReader;
 
 use super::Jobs;
 use super::submit::{Fingerprint, SubmitError};
 use super::upload::Upload;
 use crate::caller::Caller;
+use crate::threads::Threads;
 
 /// A file that is being sent, and how it is to be read.
 pub struct FileUpload {
@@ -51,17 +52,18 @@ impl Jobs<'_> {
 
         // The thread goes on if the client hangs up, so an upload always ends as a job or is erased.
         let (context, caller) = (Arc::clone(self.0), caller.clone());
-        on_own_thread(move || {
-            let (runtime, mut upload) = (Handle::current(), Upload::new(&context));
+        self.on_own_thread(move || {
+            let (threads, mut upload) = (&*context.threads, Upload::new(&context));
             let FileUpload { format, gzip, options, body, .. } = file;
             let input = Input { format, gzip, options: &options, limits: context.settings.job_limits };
             let hashed =
                 InspectReader::new(body, |bytes| fingerprint.iter_mut().for_each(|hash| hash.add(bytes)));
-            let layout = linkmill_files::read_rows(SyncIoBridge::new(hashed), &input, |rows| {
-                Ok(runtime.block_on(upload.add(&rows))?)
-            });
+            let layout =
+                linkmill_files::read_rows(BlockingReader { body: hashed, threads }, &input, |rows| {
+                    Ok(threads.block_on(upload.add(&rows))?)
+                });
             drop(permit);
-            runtime.block_on(Jobs(&context).finish_upload(
+            threads.block_on(Jobs(&context).finish_upload(
                 &caller,
                 upload,
                 layout,
@@ -77,13 +79,21 @@ impl Jobs<'_> {
     pub async fn preview(self, file: FileUpload) -> Result<Preview> {
         self.check_length(&file)?;
         let permit = self.0.permits.upload(file.format == InputFormat::Xlsx).await?;
-        let limits = self.0.settings.job_limits;
-        on_own_thread(move || {
+        let (limits, threads) = (self.0.settings.job_limits, Arc::clone(&self.0.threads));
+        self.on_own_thread(move || {
             let _permit = permit;
             let input = Input { format: file.format, gzip: file.gzip, options: &file.options, limits };
-            Ok(linkmill_files::preview(SyncIoBridge::new(file.body), &input)?)
+            Ok(linkmill_files::preview(BlockingReader { body: file.body, threads: &*threads }, &input)?)
         })
         .await
+    }
+
+    async fn on_own_thread<T, E>(self, work: impl FnOnce() -> Result<T, E> + Send + 'static) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<Problem> + Send + 'static,
+    {
+        self.0.threads.run(work).await.ok_or_else(|| Code::Internal.because("the file could not be read"))?
     }
 
     fn check_length(self, file: &FileUpload) -> Result<(), Problem> {
@@ -139,12 +149,14 @@ impl FileUpload {
     }
 }
 
-async fn on_own_thread<T, E>(work: impl FnOnce() -> Result<T, E> + Send + 'static) -> Result<T, E>
-where
-    T: Send + 'static,
-    E: From<Problem> + Send + 'static,
-{
-    let span = tracing::Span::current();
-    let done = tokio::task::spawn_blocking(move || span.in_scope(work)).await;
-    done.map_err(|_| Code::Internal.because("the file could not be read"))?
+/// A request's body, for the file readers, which block.
+struct BlockingReader<'a, R> {
+    body: R,
+    threads: &'a (dyn Threads + 'static),
+}
+
+impl<R: AsyncRead + Unpin> Read for BlockingReader<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.threads.block_on(self.body.read(buffer))
+    }
 }

@@ -72,6 +72,7 @@ impl Jobs<'_> {
         let mut has_heard = false;
         while !job.status.has_ended() && Instant::now() < deadline && !self.0.stopping.is_cancelled() {
             tokio::select! {
+                biased;
                 () = waiter.announced(), if !has_heard => has_heard = true,
                 () = sleep_until(deadline.min(Instant::now() + POLL)) => {}
             }

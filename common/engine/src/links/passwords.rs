@@ -4,7 +4,7 @@ use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use linkmill_model::{Code, Problem, limits};
-use tokio::task::block_in_place;
+use linkmill_store::compute_long;
 
 use crate::parts::permits::Permits;
 
@@ -14,7 +14,7 @@ pub async fn hash(permits: &Permits, password: &str) -> Result<String, Problem> 
         return Err(Code::InvalidField.because(message).with_field("password"));
     }
     let _permit = permits.password().await?;
-    match block_in_place(|| Argon2::default().hash_password(password.as_bytes())) {
+    match compute_long(|| Argon2::default().hash_password(password.as_bytes())) {
         Ok(hash) => Ok(hash.to_string()),
         Err(error) => Err(Code::Internal.because(format!("the password could not be hashed: {error}"))),
     }
@@ -22,5 +22,5 @@ pub async fn hash(permits: &Permits, password: &str) -> Result<String, Problem> 
 
 pub fn verify(password: &str, hash: &str) -> bool {
     let Ok(hash) = PasswordHash::new(hash) else { return false };
-    block_in_place(|| Argon2::default().verify_password(password.as_bytes(), &hash).is_ok())
+    compute_long(|| Argon2::default().verify_password(password.as_bytes(), &hash).is_ok())
 }

@@ -6,7 +6,7 @@ use linkmill_model::{Code, Problem, limits};
 
 use super::raw_row::row_too_large;
 use super::recipients::Recipients;
-use crate::Input;
+use crate::{Input, InputLimits};
 
 /// The longest message that fits the room which [`Rows::is_full`] sets aside for a row's problem.
 const MESSAGE_BYTES: usize = 360;
@@ -24,7 +24,7 @@ pub struct Sink<'a> {
     on_chunk: OnChunk<'a>,
     chunk: Rows,
     rows: u32,
-    max_rows: u32,
+    limits: InputLimits,
     recipients: Option<Recipients>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Sink<'a> {
             on_chunk,
             chunk: Rows::default(),
             rows: 0,
-            max_rows: input.limits.rows,
+            limits: input.limits,
             recipients: is_checked.then(Recipients::default),
         }
     }
@@ -61,8 +61,8 @@ impl<'a> Sink<'a> {
         cells: impl Iterator<Item = &'c str> + Clone,
         mut problem: Option<Problem>,
     ) -> Result<(), Problem> {
-        if self.rows == self.max_rows {
-            let message = format!("a job has {} rows at most: split the file", self.max_rows);
+        if self.rows == self.limits.rows {
+            let message = format!("a job has {} rows at most: split the file", self.limits.rows);
             return Err(Code::TooManyRows.because(message));
         }
         self.rows += 1;
@@ -76,7 +76,11 @@ impl<'a> Sink<'a> {
                 cells.take(KEPT_CELLS).map(|cell| if cell.len() <= KEPT_CELL_BYTES { cell } else { "" });
             self.chunk.push(short, Some(row_too_large()));
         }
-        if self.chunk.is_full() { self.hand_over() } else { Ok(()) }
+        if self.chunk.is_full() || self.chunk.len() == self.limits.chunk_rows {
+            self.hand_over()
+        } else {
+            Ok(())
+        }
     }
 
     pub fn finish(&mut self) -> Result<(), Problem> {

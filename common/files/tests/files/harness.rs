@@ -9,7 +9,8 @@ use linkmill_model::{Code, Defaults, Domain, Draft, Key, LinkId, Problem, RowAct
 use serde_json::Value;
 pub use serde_json::json;
 
-pub const LIMITS: InputLimits = InputLimits { rows: limits::JOB_ROWS, bytes: limits::JOB_BYTES };
+pub const LIMITS: InputLimits =
+    InputLimits { rows: limits::JOB_ROWS, bytes: limits::JOB_BYTES, chunk_rows: Rows::MAX_ROWS };
 pub const NOW: Time = Time::from_seconds(1_800_000_000);
 pub const A: &str = "https://example.com/a?at=52.5,13.4";
 pub const B: &str = "https://example.com/b;v=2";

@@ -16,7 +16,7 @@ fn the_limits_of_rows_and_bytes_are_exact_packed_or_not() {
     let list = format!("{C}\n").repeat(2001);
     let (rows, bytes) = (2001, list.len() as u64);
     for (is_packed, file) in [(false, list.clone().into_bytes()), (true, gzip(list.as_bytes()))] {
-        let read = |rows, bytes| within(InputLimits { rows, bytes }, is_packed, &file[..]);
+        let read = |rows, bytes| within(InputLimits { rows, bytes, ..LIMITS }, is_packed, &file[..]);
         let sizes: Vec<_> = read(rows, bytes).unwrap().chunks.iter().map(|chunk| chunk.len()).collect();
         assert_eq!(sizes, [1000, 1000, 1]);
         assert_problem(read(rows - 1, bytes), Code::TooManyRows, &["2000"]);
@@ -26,7 +26,7 @@ fn the_limits_of_rows_and_bytes_are_exact_packed_or_not() {
 
 #[test]
 fn an_endless_line_ends_at_the_limit() {
-    let limits = InputLimits { rows: 10, bytes: 4 << 20 };
+    let limits = InputLimits { rows: 10, bytes: 4 << 20, ..LIMITS };
     assert_problem(within(limits, false, io::repeat(b'a')), Code::BodyTooLarge, &[]);
 }
 

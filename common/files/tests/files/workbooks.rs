@@ -67,7 +67,10 @@ fn a_workbook_is_held_to_the_unpacked_limit() {
     let file = workbook(&[("Links", &[&[C, note.as_str()][..]; 20])]);
     let options = Default::default();
     let within = |bytes| {
-        submit(&file[..], &Input { limits: InputLimits { rows: 99, bytes }, ..input(Xlsx, &options) })
+        submit(
+            &file[..],
+            &Input { limits: InputLimits { rows: 99, bytes, ..LIMITS }, ..input(Xlsx, &options) },
+        )
     };
     assert!(file.len() < 20_000 && within(700_000).is_ok());
     // The first is below the size of its XML, and the second below that of its cells.

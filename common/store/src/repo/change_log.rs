@@ -3,8 +3,6 @@
 //! Each shard is a counter and a ring of entries. An entry is committed with its edit and with the
 //! counter, so a reader that has seen a count has missed nothing below it.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use linkmill_model::LinkId;
 
 use crate::records::{ChangeEntry, LogPosition};
@@ -22,11 +20,10 @@ pub enum Changed {
 
 /// Records that the transaction changes these links. Call it last, since it takes a shard's lock.
 pub async fn append(tx: &Transaction, links: Vec<LinkId>) -> Result<()> {
-    static NEXT_SHARD: AtomicUsize = AtomicUsize::new(0);
     if links.is_empty() {
         return Ok(());
     }
-    let shard = NEXT_SHARD.fetch_add(1, Ordering::Relaxed) % SHARDS;
+    let shard = tx.db().next_shard(SHARDS);
     let count_key = keys::change_count(shard);
     tx.lock(&count_key).await;
     let number = tx.get(&count_key).await?.unwrap_or(0);

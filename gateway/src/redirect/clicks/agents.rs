@@ -9,6 +9,7 @@ use compact_str::CompactString;
 use http::header::USER_AGENT;
 use http::{HeaderMap, HeaderName};
 use linkmill_model::clicks::{Agent, Device};
+use linkmill_store::compute_long;
 use quick_cache::sync::Cache;
 use simple_useragent::UserAgentParser;
 
@@ -54,7 +55,7 @@ impl AgentCache {
         self.0.get(user_agent).unwrap_or_else(|| {
             let text = String::from_utf8_lossy(user_agent);
             // The first call compiles the patterns.
-            let person = tokio::task::block_in_place(|| (!is_bot(&text)).then(|| Arc::new(describe(&text))));
+            let person = compute_long(|| (!is_bot(&text)).then(|| Arc::new(describe(&text))));
             self.0.insert(user_agent.to_vec(), person.clone());
             person
         })

@@ -85,7 +85,7 @@ impl ClickCollector {
             let clicks = batches::summarize(&shards, &collector.agents, &collector.settings);
             batches::pack(&clicks, collector.engine.clock())
         };
-        tokio::task::spawn_blocking(pack).await.unwrap_or_default()
+        self.engine.threads().run(pack).await.unwrap_or_default()
     }
 
     /// A batch is kept, unchanged, until it is confirmed. If it went out twice, its id shows that.

@@ -1,0 +1,44 @@
+//! Threads for work that blocks, such as reading or writing a file format.
+
+use std::pin::{Pin, pin};
+
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+
+/// It is passed in like the clock, so that a simulation can decide when each thread runs.
+pub trait Threads: Send + Sync {
+    /// Starts the work, which goes on whatever becomes of its caller.
+    fn spawn(&self, work: Box<dyn FnOnce() + Send>);
+
+    /// Blocks one of these threads until the future is ready. Calls can be nested.
+    fn wait_for(&self, future: Pin<&mut dyn Future<Output = ()>>);
+}
+
+impl dyn Threads {
+    /// `None` if the work panicked.
+    pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+        let (done, answer) = oneshot::channel();
+        let span = tracing::Span::current();
+        self.spawn(Box::new(move || drop(done.send(span.in_scope(work)))));
+        answer.await.ok()
+    }
+
+    pub fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
+        let mut output = None;
+        self.wait_for(pin!(async { output = Some(future.await) }));
+        output.expect("the future has run to its end")
+    }
+}
+
+/// tokio's own threads for blocking work.
+pub struct BlockingPool;
+
+impl Threads for BlockingPool {
+    fn spawn(&self, work: Box<dyn FnOnce() + Send>) {
+        tokio::task::spawn_blocking(work);
+    }
+
+    fn wait_for(&self, future: Pin<&mut dyn Future<Output = ()>>) {
+        tokio::task::block_in_place(|| Handle::current().block_on(future));
+    }
+}
