@@ -53,12 +53,13 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            # A transaction is authorised by its parts: put, delete and condition check.
+            # A transaction is authorised by its parts: get, put, delete and condition check.
             Action:
               - dynamodb:BatchGetItem
               - dynamodb:ConditionCheckItem
               - dynamodb:DeleteItem
               - dynamodb:DescribeTable
+              - dynamodb:GetItem
               - dynamodb:PartiQLInsert
               - dynamodb:PutItem
               - dynamodb:Query

@@ -54,6 +54,33 @@ async fn throttling_and_partial_batches_are_ridden_out() {
 
 #[tokio::test]
 #[ignore = "needs a DynamoDB server"]
+async fn a_serializable_read_waits_for_a_transaction_in_its_way() {
+    let (proxy, store) = scripted().await;
+    store.insert(numbered(1)).await.unwrap();
+    proxy.operations();
+    proxy.plan([Cancel("TransactionConflict"), Cancel("TransactionConflict")]);
+    let found = store.get(&[key(0), key("missing")], Consistency::Serializable).await.unwrap();
+    assert_eq!(found, [Some(bytes(0)), None]);
+    assert_eq!(proxy.operations(), ["TransactGetItems"; 3]);
+}
+
+#[tokio::test]
+#[ignore = "needs a DynamoDB server"]
+async fn a_transaction_gets_a_new_token_after_a_cancellation_and_only_then() {
+    let (proxy, store) = scripted().await;
+    let (mut faults, (sent, tokens)) =
+        ([Cancel("TransactionConflict"), LoseAnswer].into_iter(), std::sync::mpsc::channel());
+    proxy.improvise(move |_, request| {
+        sent.send(request["ClientRequestToken"].clone()).unwrap();
+        faults.next()
+    });
+    assert!(store.commit(vec![put("a", Absent, "1"), put("b", Absent, "2")]).await.unwrap());
+    let tokens = Vec::from_iter(tokens.try_iter());
+    assert!(tokens.len() == 3 && tokens[0] != tokens[1] && tokens[1] == tokens[2], "{tokens:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs a DynamoDB server"]
 async fn a_write_whose_answer_was_lost_is_never_reported_as_not_made() {
     let (proxy, store) = scripted().await;
     proxy.plan([LoseAnswer]);
@@ -185,11 +212,10 @@ async fn a_visitor_is_redirected_although_the_first_read_of_the_link_is_never_an
         Process::start(dir.path(), Setup::Cluster.settings(&[("AWS_ENDPOINT_URL", &proxy.url)])).await;
     let api = Client::new(&server.url);
     let link = api.link(serde_json::json!({"longUrl": url_of(1)})).await;
-    // The server's own polls ask for other numbers of keys, or for ranges.
+    // In its first minute a gateway reads links in transactions, and nothing else while it is idle.
     let (mut hang, (hung, has_hung)) = (Some(Hang), std::sync::mpsc::channel());
-    proxy.improvise(move |operation, request| {
-        let keys = request["RequestItems"].as_object()?.values().next()?["Keys"].as_array()?;
-        hang.take_if(|_| operation == "BatchGetItem" && keys.len() == 1).inspect(|_| hung.send(()).unwrap())
+    proxy.improvise(move |operation, _| {
+        hang.take_if(|_| operation == "TransactGetItems").inspect(|_| hung.send(()).unwrap())
     });
     assert_eq!(api.location(&link).await, url_of(1));
     has_hung.try_recv().unwrap();

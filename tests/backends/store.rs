@@ -40,7 +40,7 @@ async fn get_answers_each_key_in_order(store: &dyn Store) {
     let asked: Vec<usize> = (0..700).map(|step| step * 7 % 300).collect();
     let keys: Vec<_> = asked.iter().map(key).collect();
     let expected: Vec<_> = asked.iter().map(|&number| (number < 200).then(|| bytes(number))).collect();
-    for consistency in [Consistency::Strong, Consistency::Eventual] {
+    for consistency in [Consistency::Serializable, Consistency::Strong, Consistency::Eventual] {
         assert_eq!(store.get(&keys, consistency).await.unwrap(), expected);
     }
 }

@@ -9,12 +9,16 @@ use linkmill_model::tally::History;
 use linkmill_model::{
     Campaign, CampaignName, Clock, Draft, Link, LinkGroup, Origin, Time, WorkspaceName, job,
 };
+use linkmill_store::repo::backup_leases;
 use linkmill_store::{Actor, Db, keys};
 use tempfile::TempDir;
 
 use crate::support::*;
 
-on_both!(counts_stay_exact_through_replays_merges_and_roll_ups);
+on_both!(
+    counts_stay_exact_through_replays_merges_and_roll_ups,
+    clicks_do_not_move_until_the_last_backup_has_ended
+);
 
 const BATCHES: u64 = 300;
 const HOT: u64 = 7;
@@ -89,4 +93,23 @@ async fn counts_stay_exact_through_replays_merges_and_roll_ups(setup: Setup) {
     let totals = TotalsReader::new(&db).totals(&links.each_ref()).await.unwrap();
     let counts: Vec<_> = totals.iter().map(|totals| (totals.clicks, totals.bot_clicks)).collect();
     assert_eq!(counts, [(2 * BATCHES, 0), (0, BATCHES), (0, 0), (1, 0), (1, 0)]);
+}
+
+async fn clicks_do_not_move_until_the_last_backup_has_ended(setup: Setup) {
+    let dir = TempDir::new().unwrap();
+    let db = Db::new(open_store(&setup.settings(&[]), dir.path()).await);
+    let (group, now) = (LinkGroup::of_workspace(&WorkspaceName::DEFAULT), Clock::system().now());
+    let has_moved = async || db.get(&keys::link_tally(HOT)).await.unwrap().is_some();
+    backup_leases::change(&db, |leases| leases.0.extend([(1, 0), (2, 0)])).await.unwrap();
+    backup_leases::change(&db, |leases| leases.0.remove(&1)).await.unwrap();
+    for number in 0..BATCHES {
+        count_batch(&db, &batch(number, now, &group), now).await.unwrap();
+    }
+    assert!(!has_moved().await);
+
+    backup_leases::change(&db, |leases| leases.0.remove(&2)).await.unwrap();
+    count_batch(&db, &batch(BATCHES, now, &group), now).await.unwrap();
+    assert!(has_moved().await);
+    let totals = TotalsReader::new(&db).totals(&[&link(HOT)]).await.unwrap();
+    assert_eq!(totals[0].clicks, 2 * (BATCHES + 1));
 }

@@ -1,6 +1,7 @@
 //! What can be done with links and campaigns once they exist.
 
 mod campaigns;
+mod deletions;
 mod edits;
 mod lists;
 mod preconditions;

@@ -72,11 +72,8 @@ async fn a_fill_that_races_an_edit_does_not_bring_the_old_destination_back() {
         shared_link(&slow, &other).await;
         let key = new_link(&other).await;
         let mut once = Some(Fault::HoldAnswer);
-        // Following the change log asks for more keys than one.
-        store.improvise(move |operation, request| {
-            let is_one_key = request.to_string().matches("\"pk\"").count() == 1;
-            once.take_if(|_| operation == "BatchGetItem" && is_one_key)
-        });
+        // In its first minute a gateway reads links in transactions.
+        store.improvise(move |operation, _| once.take_if(|_| operation == "TransactGetItems"));
         let overtake = async {
             eventually("the link has been read", async || store.is_holding().then_some(())).await;
             edit(&slow, &key).await;

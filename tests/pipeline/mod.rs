@@ -2,7 +2,7 @@
 
 mod bulk_jobs;
 mod command_line;
-mod in_process;
+pub mod in_process;
 mod kills;
 mod planned_failures;
 mod single_links;

@@ -2,6 +2,7 @@
 
 mod domains;
 mod every_route;
+mod fairness;
 mod keys;
 mod limits;
 

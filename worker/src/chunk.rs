@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use linkmill_backend::Lane;
 use linkmill_engine::Engine;
 use linkmill_model::job::{ChunkMessage, Job, Manifest, Mode, Outcome, Task};
 use linkmill_model::{Code, LinkGroup, RowAction};
@@ -13,6 +14,7 @@ use tokio::time::Instant;
 use crate::create::create_links;
 use crate::metrics::WorkerMetrics;
 use crate::rows::{ChunkContext, ChunkResults, RowActions};
+use crate::turns::Turns;
 use crate::update::update_links;
 
 /// A chunk that has been started this often kills its workers. Outages do not add to the count.
@@ -20,6 +22,9 @@ const MAX_STARTS: u32 = 25;
 /// A campaign's deletion goes back to the queue after this long, well before a broker would take
 /// its message back.
 const LONGEST_DELETION_STEP: Duration = Duration::from_secs(30);
+/// A file's chunk that is running when its message comes has probably been taken out of turn, by a
+/// worker that will soon be done. After this long, that worker is presumed dead.
+const WAIT_FOR_ANOTHER_WORKER: Duration = Duration::from_secs(2);
 
 pub enum Progress {
     Done,
@@ -38,70 +43,105 @@ impl ChunkProcessor {
         Self { engine, serials: Serials::default(), metrics }
     }
 
+    /// Works on the chunk of a message.
+    ///
     /// After [`Error::Newer`] the chunk is as it was, for a newer worker. After any other error it can
     /// never be processed, and its rows have been marked as failed.
-    pub async fn process(&self, chunk: &ChunkMessage) -> Result<Progress> {
-        let jobs = self.engine.jobs();
-        let Some((job, starts)) = with_retries(|| jobs.start_chunk(chunk)).await? else {
-            return Ok(Progress::Done);
-        };
+    pub async fn process(&self, chunk: &ChunkMessage, lane: Lane) -> Result<Progress> {
+        let Some((job, starts)) = self.start(chunk, lane).await? else { return Ok(Progress::Done) };
+        match self.work_on(chunk, &job, starts).await {
+            Err(error @ Error::Newer(_)) => Err(error),
+            // It cannot be read because another worker has finished its job, which has then been erased.
+            Err(_) if !with_retries(|| self.engine.jobs().needs_chunk(chunk)).await? => Ok(Progress::Done),
+            Err(error) => self.give_up(chunk, &job).await.and(Err(error)),
+            progress => progress,
+        }
+    }
+
+    /// Works on a chunk whose message is still in the queue, unless it has been started. After an
+    /// error the chunk is left to that message, which can become a dead letter.
+    pub async fn process_out_of_turn(&self, chunk: &ChunkMessage) -> Result<()> {
+        match with_retries(|| self.engine.jobs().start_chunk_if_unstarted(chunk)).await? {
+            Some((job, starts)) => self.work_on(chunk, &job, starts).await.map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// Tells how often it now has been started. `None` if nothing is left to do for it.
+    async fn start(&self, chunk: &ChunkMessage, lane: Lane) -> Result<Option<(Job, u32)>> {
+        let (jobs, deadline) = (self.engine.jobs(), Instant::now() + WAIT_FOR_ANOTHER_WORKER);
+        while Turns::are_taken_in(lane) && Instant::now() < deadline {
+            let started = with_retries(|| jobs.start_chunk_if_unstarted(chunk)).await?;
+            if started.is_some() || !with_retries(|| jobs.needs_chunk(chunk)).await? {
+                return Ok(started);
+            }
+            tokio::time::sleep(WAIT_FOR_ANOTHER_WORKER / 20).await;
+        }
+        with_retries(|| jobs.start_chunk(chunk)).await
+    }
+
+    async fn work_on(&self, chunk: &ChunkMessage, job: &Job, starts: u32) -> Result<Progress> {
         let progress = match &job.task {
             Task::DeleteCampaign(name) => {
-                self.delete_campaign(&job, &LinkGroup::of_campaign(&job.workspace, name.clone())).await
+                self.delete_campaign(job, &LinkGroup::of_campaign(&job.workspace, name.clone())).await
             }
             Task::Link { .. } | Task::Rows { .. } => {
-                self.process_rows(chunk, &job, starts).await.map(|()| Progress::Done)
+                self.process_rows(chunk, job, starts).await.map(|()| Progress::Done)
             }
         };
         if let Err(Error::Newer(_)) = progress {
-            with_retries(|| jobs.release_chunk(chunk)).await?;
+            with_retries(|| self.engine.jobs().release_chunk(chunk)).await?;
         }
         progress
     }
 
     async fn process_rows(&self, chunk: &ChunkMessage, job: &Job, starts: u32) -> Result<()> {
-        let began = Instant::now();
-        let manifest = self.manifest_of(job).await?;
-        let rows = manifest.as_ref().and_then(|manifest| manifest.rows_of(chunk.chunk));
-        let (first_row, row_count) = rows.unwrap_or((1, 1));
-
-        let attempt = async {
-            if starts > MAX_STARTS {
-                let message = format!("the chunk was started {MAX_STARTS} times and never finished");
-                return Err(Code::ChunkFailed.because(message).into());
-            }
-            let config = with_retries(|| self.engine.config().fresh()).await?;
-            let context =
-                ChunkContext { engine: &self.engine, job, config: &config, first_row, is_replay: starts > 1 };
-            let actions = self.actions_of(job, manifest.as_ref(), chunk.chunk).await?;
-            let results = match manifest.as_ref().map(|manifest| manifest.mode) {
-                Some(Mode::Update) => update_links(&context, actions).await?,
-                _ => create_links(&context, &self.serials, actions).await?,
-            };
-            self.finish(chunk, job, results).await
-        };
-        let result = attempt.await;
-        match result {
-            Ok(()) => self.metrics.chunk_seconds.observe(began.elapsed().as_secs_f64()),
-            Err(Error::Newer(_)) => {}
-            Err(_) => {
-                let outcomes = vec![Outcome::abandoned(); row_count];
-                self.finish(chunk, job, ChunkResults { outcomes, created: Vec::new() }).await?;
-            }
+        let (began, is_replay) = (Instant::now(), starts > 1);
+        if starts > MAX_STARTS {
+            let message = format!("the chunk was started {MAX_STARTS} times and never finished");
+            return Err(Code::ChunkFailed.because(message).into());
         }
-        result
+        if is_replay {
+            with_retries(|| self.engine.jobs().note_replay(chunk)).await?;
+        }
+        let manifest = self.manifest_of(job).await?;
+        let (first_row, _) = rows_of(manifest.as_ref(), chunk);
+        let config = with_retries(|| self.engine.config().fresh()).await?;
+        let context =
+            ChunkContext { engine: &self.engine, job, chunk, config: &config, first_row, is_replay };
+        let actions = self.actions_of(job, manifest.as_ref(), chunk.chunk).await?;
+        let results = match manifest.map(|manifest| manifest.mode) {
+            Some(Mode::Update) => update_links(&context, actions).await?,
+            _ => create_links(&context, &self.serials, actions).await?,
+        };
+        self.finish(chunk, job, results).await?;
+        self.metrics.chunk_seconds.observe(began.elapsed().as_secs_f64());
+        Ok(())
     }
 
-    /// A single link has none. If a file's is damaged, no chunk can be processed, so the job fails.
+    /// Fails the chunk's rows. Without its manifest no chunk can be processed, so then the job fails.
+    async fn give_up(&self, chunk: &ChunkMessage, job: &Job) -> Result<()> {
+        if let Task::DeleteCampaign(_) = job.task {
+            return Ok(());
+        }
+        let Ok(manifest) = self.manifest_of(job).await else {
+            return with_retries(|| self.engine.jobs().fail(&job.workspace, job.id)).await;
+        };
+        let (_, rows) = rows_of(manifest.as_ref(), chunk);
+        self.finish(
+            chunk,
+            job,
+            ChunkResults { outcomes: vec![Outcome::abandoned(); rows], ..Default::default() },
+        )
+        .await
+    }
+
+    /// A single link has none.
     async fn manifest_of(&self, job: &Job) -> Result<Option<Manifest>> {
         if !matches!(job.task, Task::Rows { .. }) {
             return Ok(None);
         }
-        let manifest = with_retries(|| jobs::manifest(self.engine.db(), job.id)).await;
-        if !matches!(manifest, Ok(_) | Err(Error::Newer(_))) {
-            with_retries(|| self.engine.jobs().fail(&job.workspace, job.id)).await?;
-        }
-        manifest.map(Some)
+        with_retries(|| jobs::manifest(self.engine.db(), job.id)).await.map(Some)
     }
 
     async fn actions_of(&self, job: &Job, manifest: Option<&Manifest>, chunk: u32) -> Result<RowActions> {
@@ -117,11 +157,16 @@ impl ChunkProcessor {
         })
     }
 
-    async fn finish(&self, chunk: &ChunkMessage, job: &Job, results: ChunkResults) -> Result<()> {
-        let ChunkResults { outcomes, created } = results;
+    async fn finish(&self, chunk: &ChunkMessage, job: &Job, mut results: ChunkResults) -> Result<()> {
         // The campaigns come first, so that they are complete when the job has ended.
-        with_retries(|| self.engine.campaigns().add_links(chunk, &created, job.created_at)).await?;
-        let has_ended = with_retries(|| self.engine.jobs().finish_chunk(chunk, &outcomes, &created)).await?;
+        let deleted =
+            with_retries(|| self.engine.campaigns().add_links(chunk, &results.created, job.created_at))
+                .await?;
+        results.withdraw(&deleted);
+        results.withdraw(&with_retries(|| self.engine.jobs().make_sure_are_listed(&results.existing)).await?);
+        let ChunkResults { outcomes, created, .. } = results;
+        let has_ended =
+            with_retries(|| self.engine.jobs().finish_chunk(job, chunk, &outcomes, &created)).await?;
         if has_ended && job.total > 1 {
             tracing::info!(rows = job.total, "the job has ended");
         }
@@ -132,12 +177,16 @@ impl ChunkProcessor {
     async fn delete_campaign(&self, job: &Job, campaign: &LinkGroup) -> Result<Progress> {
         let began = Instant::now();
         while began.elapsed() < LONGEST_DELETION_STEP {
-            let has_ended =
-                with_retries(|| self.engine.campaigns().continue_deletion(job.id, campaign)).await?;
+            let has_ended = with_retries(|| self.engine.campaigns().continue_deletion(job, campaign)).await?;
             if has_ended {
                 return Ok(Progress::Done);
             }
         }
         Ok(Progress::Unfinished)
     }
+}
+
+/// The number of the chunk's first row, and how many it has. A single link has no manifest.
+fn rows_of(manifest: Option<&Manifest>, chunk: &ChunkMessage) -> (u32, usize) {
+    manifest.and_then(|manifest| manifest.rows_of(chunk.chunk)).unwrap_or((1, 1))
 }

@@ -5,18 +5,26 @@ use std::time::Duration;
 
 use linkmill_backend::{Lane, Message};
 use linkmill_engine::Engine;
+use linkmill_model::job::ChunkMessage;
 use linkmill_store::{Bus, Error, Result, with_retries};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 
 use crate::chunk::{ChunkProcessor, Progress};
 use crate::metrics::WorkerMetrics;
+use crate::turns::Turns;
 
 /// How long a message that needs a newer worker is held before it goes back. Without the pause it
 /// would spin between the queue and this worker.
 const NEWER_MESSAGE_PAUSE: Duration = Duration::from_secs(1);
+/// How long a message is held while other jobs have their turns. A broker waits far longer for its acknowledgement.
+const LONGEST_HOLD: Duration = Duration::from_secs(30);
+
+fn span_of(chunk: &ChunkMessage) -> Span {
+    tracing::info_span!("chunk", job = %chunk.job, chunk = chunk.chunk)
+}
 
 pub struct Consumer {
     pub engine: Engine,
@@ -28,12 +36,14 @@ impl Consumer {
     /// While the store is down, the messages in hand wait for it and no more are taken.
     pub async fn consume(self: &Arc<Self>, lane: Lane, stop: &CancellationToken) {
         let permits = Arc::new(Semaphore::new(lane.concurrency().into()));
+        let turns = Arc::new(Turns::new(lane));
         loop {
             let next = stop.run_until_cancelled(self.next_message(lane, &permits)).await;
             let Some((permit, message)) = next.flatten() else { break };
-            let consumer = Arc::clone(self);
+            let (consumer, turns) = (Arc::clone(self), Arc::clone(&turns));
             // If this panics, the message is dropped and comes again, until its starts run out.
             tokio::spawn(async move {
+                consumer.serve_other_jobs(&turns, &message).await;
                 consumer.handle(lane, message).await;
                 drop(permit);
             });
@@ -53,6 +63,18 @@ impl Consumer {
         Some((permit, self.engine.bus().queue().receive(lane).await))
     }
 
+    /// Does the chunks whose turn comes before this message's.
+    async fn serve_other_jobs(&self, turns: &Turns, message: &Message) {
+        let Ok(in_hand) = Bus::read_chunk(&message.body) else { return };
+        let deadline = Instant::now() + LONGEST_HOLD;
+        while Instant::now() < deadline && !self.engine.stopping().is_cancelled() {
+            let Some(chunk) = turns.before(&self.engine, &in_hand).await else { return };
+            if let Err(error) = self.chunks.process_out_of_turn(&chunk).instrument(span_of(&chunk)).await {
+                tracing::warn!(%error, job = %chunk.job, chunk = chunk.chunk, "leaving a chunk to its own message");
+            }
+        }
+    }
+
     /// The gateway of this process has just published its last clicks. They are safe in the queue,
     /// but a backup that is taken before the next start should have them.
     async fn count_last_clicks(&self) {
@@ -68,7 +90,7 @@ impl Consumer {
     async fn handle(&self, lane: Lane, Message { body, receipt }: Message) {
         let handled = match lane {
             Lane::Clicks => self.count_clicks(&body).await,
-            _ => self.process_chunk(&body).await,
+            _ => self.process_chunk(lane, &body).await,
         };
         match handled {
             Ok(Progress::Done) => receipt.ack().await,
@@ -87,10 +109,9 @@ impl Consumer {
         }
     }
 
-    async fn process_chunk(&self, body: &[u8]) -> Result<Progress> {
+    async fn process_chunk(&self, lane: Lane, body: &[u8]) -> Result<Progress> {
         let chunk = Bus::read_chunk(body)?;
-        let span = tracing::info_span!("chunk", job = %chunk.job, chunk = chunk.chunk);
-        self.chunks.process(&chunk).instrument(span).await
+        self.chunks.process(&chunk, lane).instrument(span_of(&chunk)).await
     }
 
     async fn count_clicks(&self, body: &[u8]) -> Result<Progress> {

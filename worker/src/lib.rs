@@ -7,6 +7,7 @@ mod create;
 mod metrics;
 mod rows;
 mod sweep;
+mod turns;
 mod update;
 
 use std::sync::Arc;

@@ -1,8 +1,10 @@
 //! What goes into the work on a chunk's rows, and what comes out of it.
 
+use std::collections::BTreeSet;
+
 use linkmill_engine::{CreatedLink, Engine};
-use linkmill_model::job::{Job, Outcome};
-use linkmill_model::{Origin, Problem, RowAction, SiteConfig};
+use linkmill_model::job::{ChunkMessage, Job, Outcome};
+use linkmill_model::{Code, Link, LinkId, Origin, Problem, RowAction, SiteConfig};
 
 /// What each row asks for, or why it cannot be understood.
 pub type RowActions = Vec<Result<RowAction, Problem>>;
@@ -11,20 +13,49 @@ pub type RowActions = Vec<Result<RowAction, Problem>>;
 pub struct ChunkContext<'a> {
     pub engine: &'a Engine,
     pub job: &'a Job,
+    pub chunk: &'a ChunkMessage,
     pub config: &'a SiteConfig,
     pub first_row: u32,
     /// Whether an earlier start may have made links already.
     pub is_replay: bool,
 }
 
+#[derive(Default)]
 pub struct ChunkResults {
     /// One for each row.
     pub outcomes: Vec<Outcome>,
     pub created: Vec<CreatedLink>,
+    /// The links that rows were given, and had not made.
+    pub existing: Vec<(LinkId, Box<Link>)>,
+}
+
+impl ChunkResults {
+    /// Fails the rows of these links, which were deleted with their campaign as soon as they were made.
+    pub fn withdraw(&mut self, deleted: &[LinkId]) {
+        let deleted = BTreeSet::from_iter(deleted);
+        self.created.retain(|link| !deleted.contains(&link.id));
+        for outcome in &mut self.outcomes {
+            if outcome.link().is_some_and(|link| deleted.contains(link)) {
+                *outcome = Outcome::Failed(campaign_deleted());
+            }
+        }
+    }
+}
+
+pub fn campaign_deleted() -> Problem {
+    let message =
+        "the campaign was deleted during this job: send the row again to make a new one of that name";
+    Code::CampaignPaused.because(message).with_field("campaign")
 }
 
 impl ChunkContext<'_> {
     pub fn origin(&self, index: usize) -> Origin {
         Origin { job: self.job.id, row: self.first_row + index as u32 }
+    }
+
+    /// On a first start, a row that is refused has failed. On a replay it goes on with its refusal,
+    /// to look for what an earlier start may have done before the site's configuration changed.
+    pub fn refusal_to_keep(&self, checked: Result<(), Problem>) -> Result<Option<Problem>, Problem> {
+        if self.is_replay { Ok(checked.err()) } else { checked.map(|()| None) }
     }
 }

@@ -2,32 +2,42 @@
 
 use std::time::Duration;
 
-use linkmill_engine::{Engine, Jobs};
+use linkmill_engine::{Engine, Jobs, LeaseWatch, StallWatch};
 use linkmill_store::Result;
+use tokio::time::sleep;
 
 use crate::metrics::WorkerMetrics;
 
+const LOOK_AT_LEASES_EVERY: Duration = Duration::from_secs(30);
+
 /// It never returns.
 pub async fn run(engine: &Engine, metrics: &WorkerMetrics) {
-    let publish_stalled_jobs = async || match engine.jobs().publish_stalled().await {
-        Ok(oldest) => {
-            metrics.oldest_job_seconds.set(oldest.as_secs() as i64);
+    let stalled_jobs = async {
+        let mut watch = StallWatch::default();
+        loop {
+            let oldest = engine.jobs().publish_stalled(&mut watch).await;
+            report(
+                "stalled jobs",
+                oldest.map(|age| _ = metrics.oldest_job_seconds.set(age.as_secs() as i64)),
+            );
+            sleep(Jobs::STALLED_AFTER).await;
         }
-        Err(error) => report("stalled jobs", Err(error)),
     };
-    let erasure_pause =
-        (engine.settings().retention / 10).clamp(Duration::from_secs(1), Duration::from_mins(30));
-    tokio::join!(
-        every(Jobs::STALLED_AFTER, publish_stalled_jobs),
-        every(erasure_pause, || erase_old_records(engine))
-    );
-}
-
-async fn every<F: Future<Output = ()>>(pause: Duration, step: impl Fn() -> F) {
-    loop {
-        step().await;
-        tokio::time::sleep(pause).await;
-    }
+    let dead_leases = async {
+        let mut watch = LeaseWatch::default();
+        loop {
+            report("backup leases", engine.backups().end_dead_leases(&mut watch).await);
+            sleep(LOOK_AT_LEASES_EVERY).await;
+        }
+    };
+    let old_records = async {
+        loop {
+            erase_old_records(engine).await;
+            sleep((engine.settings().retention / 10).clamp(Duration::from_secs(1), Duration::from_mins(30)))
+                .await;
+        }
+    };
+    tokio::join!(stalled_jobs, dead_leases, old_records);
 }
 
 fn report(step: &str, result: Result<()>) {

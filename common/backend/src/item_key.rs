@@ -30,6 +30,7 @@ pub enum RecordKind {
     TallyPages = 26,
     /// The embedded queue's messages. They are no part of a backup.
     Queue = 27,
+    Replays = 28,
 }
 
 /// A kind, a partition and a sort key, as one string of bytes: the kind's number, the
@@ -71,6 +72,11 @@ impl ItemKey {
     /// The kind and the partition: the bytes that all keys of a range begin with. Never empty.
     pub fn partition(&self) -> &[u8] {
         &self.0[..self.partition_end()]
+    }
+
+    /// The partition as [`Self::new`] was given it.
+    pub fn own_partition(&self) -> &[u8] {
+        &self.0[HEADER..self.partition_end()]
     }
 
     /// May be empty.

@@ -11,6 +11,9 @@ pub type Item = (ItemKey, Bytes);
 ///
 /// Success means durable. After an error, a write may have happened. Adapters take batches of any
 /// size, ride out throttling, and refuse what [`limits`] refuses.
+///
+/// Until a commit is answered, readers can see some of its changes without the others, in one call
+/// or in several. Writers cannot: a condition is checked against all of a commit, or none of it.
 #[async_trait]
 pub trait Store: Send + Sync {
     /// One answer for each key, in order. Keys may repeat.
@@ -31,6 +34,11 @@ pub trait Store: Send + Sync {
     /// Every item, in any order. Items that change meanwhile may show in either state.
     fn dump(&self) -> BoxStream<'static, Result<Item>>;
 
+    /// Every item as of one moment, if this store can give that.
+    fn snapshot(&self) -> Option<BoxStream<'static, Result<Item>>> {
+        None
+    }
+
     /// Fails while the store can take no more, such as on a full disk.
     fn check_room(&self) -> Result<()> {
         Ok(())
@@ -39,6 +47,9 @@ pub trait Store: Send + Sync {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Consistency {
+    /// Also waits for a commit that is writing the item. So whoever has seen one change of a commit
+    /// sees its other changes this way. On DynamoDB it costs twice as much.
+    Serializable,
     /// Sees every write that had succeeded when the read began.
     Strong,
     /// May come from a replica that lags.

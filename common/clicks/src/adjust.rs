@@ -1,7 +1,8 @@
 //! Changes to the counts that come from imports and deletions, not from visits.
 
+use linkmill_backend::limits;
 use linkmill_model::tally::Block;
-use linkmill_model::{Link, LinkGroup};
+use linkmill_model::{Campaign, Link, LinkGroup};
 use linkmill_store::{Actor, Db, Result, Scan, Transaction, keys};
 
 use crate::tallies::own_shard;
@@ -55,14 +56,26 @@ pub async fn forget_link(tx: &Transaction, link: &Link) -> Result<()> {
     Ok(())
 }
 
-pub async fn forget_campaign(db: &Db, campaign: &LinkGroup) -> Result<()> {
-    for tally in keys::group_tallies(campaign) {
-        let (mut pages, mut doomed) = (Scan::ascending(db, keys::tally_pages(&tally)), Vec::new());
-        while let Some((page, _)) = pages.next().await? {
+/// Erases the counts of a campaign that is being deleted.
+pub async fn forget_campaign(db: &Db, group: &LinkGroup, campaign: &Campaign) -> Result<()> {
+    let mut doomed = Vec::new();
+    for tally in keys::group_tallies(group) {
+        let mut pages = Scan::ascending(db, keys::tally_pages(&tally));
+        while let Some((page, _)) = pages.next_item().await? {
             doomed.push(page.item);
         }
         doomed.push(tally.item);
-        db.delete_all(&Actor::System, &doomed).await?;
+    }
+    for doomed in doomed.chunks(limits::CHANGES - 1) {
+        db.transact(&Actor::System, async |tx| {
+            // A worker that is late must not erase the counts of the next campaign of this name.
+            if tx.get(&keys::campaign(group)).await?.as_ref() == Some(campaign) {
+                tx.check(&keys::campaign(group));
+                doomed.iter().for_each(|key| tx.delete_item(key));
+            }
+            Ok(())
+        })
+        .await?;
     }
     Ok(())
 }

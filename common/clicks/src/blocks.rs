@@ -5,6 +5,7 @@ use linkmill_backend::limits;
 use linkmill_model::clicks::{Click, Clicks};
 use linkmill_model::tally::{Block, Run};
 use linkmill_model::{Serial, Time};
+use linkmill_store::repo::backup_leases;
 use linkmill_store::{Actor, Db, Error, Record, Result, Scan, Transaction, keys};
 
 use crate::tallies;
@@ -45,10 +46,24 @@ pub async fn read_log(db: &Db, block: u64) -> Result<Vec<Run>> {
     if runs.iter().all(|run| run.clicks.is_well_formed()) { Ok(runs) } else { Err(Error::Corrupt(Run::NAME)) }
 }
 
+/// A run can become readable after a later one. A merge that passed over it would never count it.
+async fn read_whole_log(db: &Db, block: u64) -> Result<Vec<Run>> {
+    let first_run = db.get(&keys::click_block(block)).await?.map_or(0, |block| block.first_run);
+    let (mut runs, mut next) = (Vec::new(), first_run);
+    for run in read_log(db, block).await? {
+        for late in next..run.number {
+            runs.extend(db.get_expected(&keys::click_run(block, late)).await?);
+        }
+        next = next.max(run.number + 1);
+        runs.push(run);
+    }
+    Ok(runs)
+}
+
 /// Adds the log to the tallies, and then deletes it. Each tally knows which runs it includes, so
 /// this can stop anywhere, or run twice at once.
 pub async fn merge(db: &Db, block: u64, now: Time) -> Result<()> {
-    let runs = read_log(db, block).await?;
+    let runs = read_whole_log(db, block).await?;
     let mut all = Vec::new();
     for run in &runs {
         for entries in run.clicks.entries.chunk_by(|a, b| a.serial == b.serial) {
@@ -62,8 +77,10 @@ pub async fn merge(db: &Db, block: u64, now: Time) -> Result<()> {
         by_link.chunks(TALLIES_IN_A_COMMIT).map(|links| add_to_tallies(db, links, now)).collect();
     stream::iter(commits).buffer_unordered(COMMITS_AT_ONCE).try_collect::<()>().await?;
 
-    for runs in runs.chunks(limits::CHANGES - 1) {
-        delete_runs(db, block, runs).await?;
+    for runs in runs.chunks(limits::CHANGES - 2) {
+        if !delete_runs(db, block, runs).await? {
+            break;
+        }
     }
     Ok(())
 }
@@ -78,7 +95,7 @@ async fn add_to_tallies(db: &Db, by_link: &[&[LinkClicks<'_>]], now: Time) -> Re
             for clicks in *of_link {
                 tally.add_run(clicks.run, clicks.entries);
             }
-            if tallies::put(&tx, key, tally, true, now) {
+            if tallies::put(&tx, key, tally, now).await? {
                 with_new_pages.push(key);
             }
         }
@@ -90,8 +107,12 @@ async fn add_to_tallies(db: &Db, by_link: &[&[LinkClicks<'_>]], now: Time) -> Re
     Ok(())
 }
 
-async fn delete_runs(db: &Db, number: u64, runs: &[Run]) -> Result<()> {
+/// False if a backup is being written. The runs then wait for the next merge.
+async fn delete_runs(db: &Db, number: u64, runs: &[Run]) -> Result<bool> {
     db.transact(&Actor::System, async |tx| {
+        if !backup_leases::require_none(&tx).await? {
+            return Ok(false);
+        }
         let mut block = tx.get(&keys::click_block(number)).await?.unwrap_or_default();
         for run in runs {
             // Otherwise another merge has deleted it already.
@@ -102,7 +123,7 @@ async fn delete_runs(db: &Db, number: u64, runs: &[Run]) -> Result<()> {
             }
         }
         tx.put(&keys::click_block(number), &block);
-        Ok(())
+        Ok(true)
     })
     .await
 }

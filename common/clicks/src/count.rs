@@ -8,6 +8,7 @@ use linkmill_backend::ItemKey;
 use linkmill_model::clicks::{Click, ClickBatch, ClickKind, Clicks};
 use linkmill_model::tally::{Block, Tally};
 use linkmill_model::{Code, LinkGroup, Time};
+use linkmill_store::repo::backup_leases;
 use linkmill_store::{Actor, Db, RecordKey, Result, Scan, Transaction, keys};
 
 use crate::blocks;
@@ -111,7 +112,7 @@ impl<'a> Part<'a> {
     }
 
     fn keys_to_read(&self, tx: &Transaction) -> Vec<ItemKey> {
-        let mut all = vec![self.mark.item.clone(), keys::backup_lease().item];
+        let mut all = vec![self.mark.item.clone(), keys::backup_leases().item];
         all.extend(self.by_block.iter().map(|(block, _)| keys::click_block(*block).item));
         for group in self.by_group.keys().map(|index| self.group(*index)) {
             let workspace = LinkGroup::of_workspace(&group.workspace);
@@ -131,9 +132,7 @@ impl<'a> Part<'a> {
             return Ok(follow_up);
         }
         tx.put(&self.mark, &());
-        // A backup reads one record after another, so it could miss clicks that move between two.
-        let backup_lease = tx.get(&keys::backup_lease()).await?;
-        let may_move = backup_lease.is_none_or(|until| now.seconds() as u64 >= until);
+        let may_merge = backup_leases::are_none(tx).await?;
 
         let mut newly_clicked = BTreeMap::<u32, i64>::new();
         for &(number, entries) in &self.by_block {
@@ -144,12 +143,12 @@ impl<'a> Part<'a> {
                 }
             }
             blocks::append(tx, number, &mut block, self.clicks.subset(entries));
-            if may_move && blocks::is_due_for_merging(number, &block) {
+            if may_merge && blocks::is_due_for_merging(number, &block) {
                 follow_up.blocks_to_merge.push(number);
             }
         }
         for (group, tally) in self.add_to_tallies(tx, &newly_clicked).await? {
-            if tallies::put(tx, &own_shard(tx, &group), tally, may_move, now) {
+            if tallies::put(tx, &own_shard(tx, &group), tally, now).await? {
                 follow_up.tallies_to_roll_up.push(own_shard(tx, &group));
             }
         }
@@ -170,7 +169,8 @@ impl<'a> Part<'a> {
             let clicked_at = self.clicks.time_of(&entries[0]);
             if let Some(campaign) = tx.get(&keys::campaign(group)).await?
                 && !campaign.state.deleting
-                && campaign.created_at.seconds() <= clicked_at.seconds() + 1
+                && !campaign.is_deleted
+                && (campaign.generation == 0 || campaign.created_at.seconds() <= clicked_at.seconds() + 1)
             {
                 subjects.push(group.clone());
             }

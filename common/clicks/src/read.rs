@@ -131,7 +131,10 @@ impl TotalsReader {
         }
         let runs = read_log(&self.db, block).await?;
         let head = self.db.get(&keys::click_block(block)).await?;
-        Ok(Log { block, runs, has_been_merged: head.is_some_and(|head| head.first_run > 0) })
+        // A run can be gone before the block says so.
+        let has_been_merged =
+            head.is_some_and(|head| head.first_run > 0 || head.next_run > runs.len() as u64);
+        Ok(Log { block, runs, has_been_merged })
     }
 }
 

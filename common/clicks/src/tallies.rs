@@ -5,12 +5,13 @@ use std::time::Duration;
 use linkmill_backend::{Order, limits};
 use linkmill_model::tally::{Periods, Tally};
 use linkmill_model::{LinkGroup, Time};
+use linkmill_store::repo::backup_leases;
 use linkmill_store::{Actor, Cursor, Db, Record, RecordKey, Result, Scan, Transaction, keys};
 
 /// A tally whose earlier periods take more than this moves them to pages.
 const KEPT_BYTES: usize = 2 << 10;
 const PAGE_BYTES: usize = 128 << 10;
-/// The commit also holds the tally.
+/// The commit also holds the tally, and a check for backups.
 const PAGES_IN_A_ROLL_UP: usize = limits::CHANGES - 2;
 
 /// The shard of a campaign's or workspace's tally that this process adds to.
@@ -18,12 +19,12 @@ pub fn own_shard(tx: &Transaction, group: &LinkGroup) -> RecordKey<Tally> {
     keys::group_tally(group, tx.db().own_shard(keys::TALLY_SHARDS))
 }
 
-/// Writes a tally. If it has grown large and `may_page` allows it, all periods but the latest move
-/// to pages first. True if they did, and [`roll_up`] should follow.
-pub fn put(tx: &Transaction, key: &RecordKey<Tally>, mut tally: Tally, may_page: bool, now: Time) -> bool {
+/// Writes a tally. If it has grown large and no backup is being written, all periods but the latest
+/// move to pages first. True if they did, and [`roll_up`] should follow.
+pub async fn put(tx: &Transaction, key: &RecordKey<Tally>, mut tally: Tally, now: Time) -> Result<bool> {
     tally.periods.compact(now);
     let latest = tally.periods.0.pop();
-    let is_paging = may_page && tally.periods.plain_size() > KEPT_BYTES;
+    let is_paging = tally.periods.plain_size() > KEPT_BYTES && backup_leases::require_none(tx).await?;
     if is_paging {
         while let Some((page_end, page)) = take_page(&mut tally.periods) {
             tally.paged.add(&page.sum());
@@ -34,7 +35,7 @@ pub fn put(tx: &Transaction, key: &RecordKey<Tally>, mut tally: Tally, may_page:
     }
     tally.periods.0.extend(latest);
     tx.put(key, &tally);
-    is_paging
+    Ok(is_paging)
 }
 
 /// Takes as many of the latest periods as fill a page, and gives the time of the very latest.
@@ -80,20 +81,23 @@ pub async fn roll_up(db: &Db, key: &RecordKey<Tally>, now: Time) -> Result<()> {
         let Some(mut tally) = tx.get(key).await? else { return Ok(()) };
         let after = tally.rolled_through.clone().map(Cursor);
         let unrolled = Scan::new(db, keys::tally_pages(key), Order::Ascending, after);
-        let (mut days, mut last_key) = (Periods::default(), None);
+        let (mut days, mut rolled) = (Periods::default(), Vec::new());
         for (page_key, page) in unrolled.before(&detail_since, PAGES_IN_A_ROLL_UP).await? {
             days.add(&page);
             days.compact(now);
-            tx.delete(&page_key);
-            last_key = Some(page_key);
+            rolled.push(page_key);
             if days.plain_size() > PAGE_BYTES {
                 break;
             }
         }
-        let Some(last_key) = last_key else { return Ok(()) };
+        let Some(last_key) = rolled.last() else { return Ok(()) };
+        if !backup_leases::require_none(&tx).await? {
+            return Ok(());
+        }
+        rolled.iter().for_each(|page_key| tx.delete(page_key));
         tally.rolled_through = Some(last_key.item.sort().to_vec());
         tally.generation += 1;
-        tx.put(&last_key, &days);
+        tx.put(last_key, &days);
         tx.put(key, &tally);
         Ok(())
     })

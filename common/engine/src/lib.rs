@@ -27,15 +27,15 @@ use std::time::Duration;
 use linkmill_backend::{Lane, SharedCache};
 use linkmill_model::{Clock, KeyMaker, Site};
 use linkmill_store::format::{Format, StoreState, state_of};
-use linkmill_store::{Bus, Db, Result};
+use linkmill_store::{Bus, Db, Result, keys};
 use tokio_util::sync::CancellationToken;
 
-pub use backups::{Backup, Backups, Restore};
+pub use backups::{Backup, Backups, LeaseWatch, Restore};
 pub use caller::Caller;
 pub use campaigns::Campaigns;
 pub use dead_letters::DeadLetters;
 pub use domains::{Blocklist, Domains};
-pub use jobs::{FileUpload, Fingerprint, JobResults, Jobs, SingleLink, SubmitError};
+pub use jobs::{FileUpload, Fingerprint, JobResults, Jobs, SingleLink, StallWatch, SubmitError};
 pub use links::{Export, LinkName, Links};
 pub use parts::created_links::CreatedLink;
 pub use parts::permits::Permit;
@@ -101,9 +101,12 @@ impl Engine {
         let state = state_of(&db).await?;
         let key_length = start_up::check_or_set_up(&db, &credentials.secret, &settings, clock.now()).await?;
         let config = Arc::new(SiteConfigCache::load(&db, site).await?);
+        // A store of format 1 has none.
+        let store_id = db.get_expected(&keys::store_id()).await?.unwrap_or(0);
         Ok(Self(Arc::new(Context {
-            changes: parts::changes::ChangeFeed::start(&db, &config, &clock, settings.store_mode).await?,
-            shared_links: shared_cache.map(|cache| parts::shared_links::SharedLinks::new(&db, cache)),
+            changes: parts::changes::ChangeFeed::start(&db, &config).await?,
+            shared_links: shared_cache
+                .map(|cache| parts::shared_links::SharedLinks::new(&db, cache, store_id)),
             key_maker: KeyMaker::new(credentials.secret.clone(), key_length),
             is_upgraded: (!matches!(state, StoreState::Outdated(_))).into(),
             backlog: Default::default(),

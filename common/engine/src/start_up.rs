@@ -49,6 +49,7 @@ pub async fn check_or_set_up(
         tx.check(&keys::restoring());
         tx.put(&Format::key(), &Format::CURRENT);
         tx.put(&keys::identity(), &identity);
+        tx.put(&keys::store_id(), &fastrand::u64(..));
         tx.put(&keys::workspace(&WorkspaceName::DEFAULT), &Workspace::new(WorkspaceName::DEFAULT, now));
         Ok(Ok(identity))
     });

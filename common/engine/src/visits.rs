@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use linkmill_backend::Consistency;
 use linkmill_model::{Link, LinkId};
 use linkmill_store::repo::change_log::Changed;
 use linkmill_store::repo::links;
@@ -54,8 +55,12 @@ impl Visits<'_> {
 
     async fn read_from_store(self, id: &LinkId) -> Result<Option<Link>> {
         let key = keys::link(id);
-        if self.0.changes.trusts_replica_for(id)
-            && let Ok(Some(link)) = self.0.db.get_nearby(&key).await
+        if self.0.changes.recent.may_include(id) {
+            return self.0.db.get_with(&key, Consistency::Serializable).await;
+        }
+        // A replica's `None` proves nothing, since the link may be new.
+        if self.0.settings.store_mode == StoreMode::Replica
+            && let Ok(Some(link)) = self.0.db.get_with(&key, Consistency::Eventual).await
         {
             return Ok(Some(link));
         }

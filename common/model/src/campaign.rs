@@ -1,6 +1,11 @@
 use serde::{Deserialize, Serialize};
 
+use crate::job::Job;
 use crate::{CampaignName, Time};
+
+/// Tells apart the campaigns that have had one name. It is the version of the site's configuration
+/// at which the one before was deleted, and 0 for the first.
+pub type Generation = u64;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Campaign {
@@ -9,6 +14,11 @@ pub struct Campaign {
     /// It can be below zero for a moment, when a link is deleted before its chunk has counted it.
     pub links: i64,
     pub state: CampaignState,
+    #[serde(default)]
+    pub generation: Generation,
+    /// The name is free. The record stays, so that no job from before the deletion brings the campaign back.
+    #[serde(default)]
+    pub is_deleted: bool,
 }
 
 /// What a campaign imposes on all its links.
@@ -28,10 +38,67 @@ impl CampaignState {
 
 impl Campaign {
     pub fn new(name: CampaignName, created_at: Time) -> Self {
-        Self { name, created_at, links: 0, state: CampaignState::default() }
+        Self { name, created_at, links: 0, state: CampaignState::default(), generation: 0, is_deleted: false }
+    }
+
+    /// The stored campaign, or a new one if its name is free.
+    pub fn or_new(stored: Option<Self>, name: &CampaignName, now: Time) -> Self {
+        match stored {
+            Some(campaign) if !campaign.is_deleted => campaign,
+            _ => Self {
+                generation: stored.map_or(0, |deleted| deleted.generation),
+                ..Self::new(name.clone(), now)
+            },
+        }
+    }
+
+    /// What stays of it. `config_version` is that of the commit that ends its deletion.
+    pub fn deleted(self, config_version: u64) -> Self {
+        Self { generation: config_version, is_deleted: true, ..Self::new(self.name, self.created_at) }
+    }
+
+    /// False once the deletion of that generation has begun.
+    pub fn keeps_links_of(&self, generation: Generation) -> bool {
+        generation == self.generation && !self.state.deleting
+    }
+
+    /// A job may add links only if it was submitted after the last deletion had ended.
+    pub fn is_open_to(&self, job: &Job) -> bool {
+        job.config_version >= self.generation && !self.state.deleting
     }
 
     pub fn link_count(&self) -> u64 {
         self.links.try_into().unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::WorkspaceName;
+    use crate::job::Task;
+    use crate::samples::{JOB, NOW};
+
+    #[test]
+    fn a_deleted_campaign_stays_closed_to_older_jobs_and_links_even_once_its_name_is_used_again() {
+        let name = CampaignName::parse("spring").unwrap();
+        let job_at = |config_version| {
+            let mut job =
+                Job::new(JOB, WorkspaceName::DEFAULT, Task::DeleteCampaign(name.clone()), 1, 1, NOW);
+            job.config_version = config_version;
+            job
+        };
+        let mut first = Campaign::or_new(None, &name, NOW);
+        assert!(first.is_open_to(&job_at(0)) && first.keeps_links_of(0));
+        first.state.deleting = true;
+        assert!(!first.is_open_to(&job_at(6)) && !first.keeps_links_of(0));
+
+        let deleted = first.deleted(7);
+        let second = Campaign::or_new(Some(deleted.clone()), &name, NOW);
+        assert!(!second.is_deleted);
+        for campaign in [deleted, second] {
+            assert_eq!([6, 7].map(|version| campaign.is_open_to(&job_at(version))), [false, true]);
+            assert_eq!([0, 7].map(|generation| campaign.keeps_links_of(generation)), [false, true]);
+        }
     }
 }

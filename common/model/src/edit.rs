@@ -58,6 +58,7 @@ impl Edit {
 
     /// The link after a row of an update job. Chunks run in any order, but the file's last row must
     /// win. So a link remembers which row set each field, and an earlier row leaves that field alone.
+    /// So does a replay of the same row, which would undo an edit that has come since.
     pub fn apply_row(&self, old: &Link, Origin { job, row }: Origin) -> Result<Link, Problem> {
         let same_job = old.last_update.filter(|last| last.job == job);
         let mut last = same_job.unwrap_or(LastUpdate { job, url_row: 0, expiry_row: 0 });
@@ -67,10 +68,16 @@ impl Edit {
                 Field::ExpiresAt => &mut last.expiry_row,
                 _ => return false,
             };
+            let is_later = row > *last_row;
             *last_row = row.max(*last_row);
-            *last_row == row
+            is_later
         })?;
         Ok(Link { last_update: Some(last), ..link })
+    }
+
+    /// Whether this row of an update job has been applied to the link.
+    pub fn is_applied(link: &Link, Origin { job, row }: Origin) -> bool {
+        link.last_update.is_some_and(|last| last.job == job && [last.url_row, last.expiry_row].contains(&row))
     }
 
     fn apply_only(&self, old: &Link, mut applies: impl FnMut(Field) -> bool) -> Result<Link, Problem> {
@@ -160,6 +167,9 @@ mod tests {
         assert_eq!(forwards, backwards);
         assert_eq!(forwards.long_url.as_str(), "https://example.com/2");
         assert_eq!(forwards.settings.expires_at.unwrap().to_string(), "2040-01-01T00:00:00Z");
+
+        let edited_since = edit(json!({"longUrl": "https://example.com/3"})).apply(&forwards).unwrap();
+        assert_eq!(apply(edited_since.clone(), &rows[1]), edited_since, "a replay changes nothing");
 
         let next_job = Origin { job: JobId::from_bytes([8; 16]), row: 1 };
         assert_eq!(

@@ -39,7 +39,7 @@ mod time;
 mod utm;
 pub mod webhook;
 
-pub use campaign::{Campaign, CampaignState};
+pub use campaign::{Campaign, CampaignState, Generation};
 pub use clock::Clock;
 pub use draft::{Defaults, Draft, Imported};
 pub use edit::{Edit, RowAction};

@@ -1,9 +1,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::job::JobId;
+use crate::rows::Rows;
 use crate::{
-    Availability, Draft, LinkGroup, LinkState, LinkStatus, LongUrl, Origin, Serial, Settings, SiteConfig,
-    Time, WorkspaceName,
+    Availability, Draft, Generation, LinkGroup, LinkState, LinkStatus, LongUrl, Origin, Serial, Settings,
+    SiteConfig, Time, WorkspaceName,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +26,11 @@ pub struct Link {
     /// How much of `maxClicks` was used up before an import.
     pub imported_spent: u64,
     pub last_update: Option<LastUpdate>,
+    /// Its campaign's, when it was made.
+    #[serde(default)]
+    pub generation: Generation,
+    /// The chunk that made it. Version 1 does not have it: see [`Self::listed_in_chunk`].
+    pub chunk: Option<u32>,
 }
 
 /// The rows of the latest update job that set the destination and the expiry; 0 for none.
@@ -55,6 +61,8 @@ impl Link {
             imported_clicks: imported.clicks,
             imported_spent: imported.spent,
             last_update: None,
+            generation: 0,
+            chunk: None,
         }
     }
 
@@ -86,7 +94,16 @@ impl Link {
 
     /// Whether a row that wants `wanted` may be given this link instead.
     pub fn can_stand_for(&self, wanted: &Self) -> bool {
-        self.shareable && wanted.shareable && self.has_same_input_as(wanted)
+        self.shareable
+            && wanted.shareable
+            && self.generation == wanted.generation
+            && self.has_same_input_as(wanted)
+    }
+
+    /// With its job, this names its pages in the lists. For a link of version 1 it is a guess, which is
+    /// right unless the job's rows were so long that its chunks were not full.
+    pub fn listed_in_chunk(&self) -> u32 {
+        self.chunk.unwrap_or(self.origin.row.saturating_sub(1) / Rows::MAX_ROWS as u32)
     }
 
     /// Whether the workspace can see this link.

@@ -50,22 +50,49 @@ impl Db {
         Arc::clone(&self.0.locks[index]).lock_owned().await
     }
 
-    pub(crate) async fn get_bytes(&self, keys: &[ItemKey]) -> Result<Vec<Option<Bytes>>> {
+    pub(crate) async fn read(
+        &self,
+        keys: &[ItemKey],
+        consistency: Consistency,
+    ) -> Result<Vec<Option<Bytes>>> {
         if keys.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(self.store().get(keys, Consistency::Strong).await?)
+        Ok(self.store().get(keys, consistency).await?)
+    }
+
+    pub(crate) async fn get_bytes(&self, keys: &[ItemKey]) -> Result<Vec<Option<Bytes>>> {
+        self.read(keys, Consistency::Strong).await
+    }
+
+    /// For items that were committed together with a record that the caller has seen. One that seems
+    /// to be missing may only be late, so it is asked for again.
+    pub async fn get_expected_bytes(&self, keys: &[ItemKey]) -> Result<Vec<Option<Bytes>>> {
+        let mut found = self.get_bytes(keys).await?;
+        let (late_keys, places): (Vec<_>, Vec<_>) =
+            keys.iter().cloned().zip(&mut found).filter(|(_, value)| value.is_none()).unzip();
+        for (place, value) in places.into_iter().zip(self.read(&late_keys, Consistency::Serializable).await?)
+        {
+            *place = value;
+        }
+        Ok(found)
+    }
+
+    /// The same for one record.
+    pub async fn get_expected<T: Record>(&self, key: &RecordKey<T>) -> Result<Option<T>> {
+        decode(self.get_expected_bytes(std::slice::from_ref(&key.item)).await?.pop().flatten().as_ref())
+    }
+
+    pub async fn get_with<T: Record>(
+        &self,
+        key: &RecordKey<T>,
+        consistency: Consistency,
+    ) -> Result<Option<T>> {
+        decode(self.read(std::slice::from_ref(&key.item), consistency).await?.pop().flatten().as_ref())
     }
 
     pub async fn get<T: Record>(&self, key: &RecordKey<T>) -> Result<Option<T>> {
-        let found = self.get_bytes(std::slice::from_ref(&key.item)).await?;
-        decode(found.first().and_then(Option::as_ref))
-    }
-
-    /// From a replica, if the store has one. The answer may be old, and `None` proves nothing.
-    pub async fn get_nearby<T: Record>(&self, key: &RecordKey<T>) -> Result<Option<T>> {
-        let found = self.store().get(std::slice::from_ref(&key.item), Consistency::Eventual).await?;
-        decode(found.first().and_then(Option::as_ref))
+        self.get_with(key, Consistency::Strong).await
     }
 
     /// Two records of different types, in one call to the store.

@@ -1,5 +1,7 @@
 //! The records that exist only for the sake of storage. The others are the model's own types.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use linkmill_model::job::{JobId, Outcome};
 use linkmill_model::webhook::{Delivery, DeliveryId};
 use linkmill_model::{Link, LinkId, Time, WorkspaceName};
@@ -14,7 +16,25 @@ pub struct Identity {
 
 /// The links that one chunk added to a workspace or a campaign.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ListPage(pub Vec<LinkId>);
+pub struct ListPage {
+    /// A cursor names an index here, so no id is ever taken out.
+    pub ids: Vec<LinkId>,
+    /// By index, the links that are known to be deleted and need not be read. It can be shorter than `ids`.
+    #[serde(default)]
+    pub deleted: Vec<bool>,
+}
+
+/// Tells processes when to read the site's configuration again.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConfigVersion {
+    pub number: u64,
+    /// The sort key of the entry that was committed with this number.
+    pub last_changed: Option<Vec<u8>>,
+}
+
+/// The backups that are being written. For each, by its id, how often it has shown that it is alive.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BackupLeases(pub BTreeMap<u64, u64>);
 
 /// An entry of the change log: the links that one commit changed.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +50,10 @@ pub struct LogPosition(pub(crate) [u64; Self::SHARDS]);
 /// What became of each row of one chunk.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcomes(pub Vec<Outcome>);
+
+/// Chunks of one job, by their numbers.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReplayedChunks(pub BTreeSet<u32>);
 
 /// Says that a job has not ended.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,6 +113,9 @@ pub struct CacheStamp {
     /// Entries of another epoch do not count. A new one begins when the log cannot be followed.
     pub epoch: u64,
     pub applied: LogPosition,
+    /// Whose log it is. A cache can outlive its store, as when a backup is restored.
+    #[serde(default)]
+    pub store_id: u64,
 }
 
 /// An entry of the shared cache.

@@ -9,7 +9,7 @@ use linkmill_backend::{Item, Order, Range};
 use crate::codec::Record;
 use crate::db::Db;
 use crate::keys::RecordKey;
-use crate::{Error, Result};
+use crate::{Error, Result, with_retries};
 
 /// Records can be large, so the first read of a partition is small and later ones double.
 const FIRST_READ: usize = 8;
@@ -59,6 +59,7 @@ pub struct Scan<T> {
     /// The scan ends at the first sort key that does not begin with this.
     prefix: Vec<u8>,
     skips_newer: bool,
+    retries: bool,
     shards: Vec<Shard<T>>,
 }
 
@@ -85,7 +86,7 @@ impl<T: Record> Scan<T> {
             Shard { partition, buffer: VecDeque::new(), next_read: Some(first_read) }
         };
         let shards = partitions.into_iter().map(shard).collect();
-        Self { db: db.clone(), order, prefix: Vec::new(), skips_newer: false, shards }
+        Self { db: db.clone(), order, prefix: Vec::new(), skips_newer: false, retries: false, shards }
     }
 
     pub fn ascending(db: &Db, partitions: impl IntoIterator<Item = RecordKey<T>>) -> Self {
@@ -99,6 +100,11 @@ impl<T: Record> Scan<T> {
     /// For background work, which leaves a record that it does not understand to a newer process.
     pub fn skipping_newer(self) -> Self {
         Self { skips_newer: true, ..self }
+    }
+
+    /// For long work that one failed read would waste: it waits for the store.
+    pub fn with_retries(self) -> Self {
+        Self { retries: true, ..self }
     }
 
     pub async fn next(&mut self) -> Result<Option<(RecordKey<T>, T)>> {
@@ -120,10 +126,11 @@ impl<T: Record> Scan<T> {
         Ok(None)
     }
 
-    async fn next_item(&mut self) -> Result<Option<(RecordKey<T>, Bytes)>> {
+    /// The next record's bytes, as they are stored.
+    pub async fn next_item(&mut self) -> Result<Option<(RecordKey<T>, Bytes)>> {
         let empty =
             self.shards.iter_mut().filter(|shard| shard.buffer.is_empty() && shard.next_read.is_some());
-        try_join_all(empty.map(|shard| shard.refill(&self.db)).collect::<Vec<_>>()).await?;
+        try_join_all(empty.map(|shard| shard.refill(&self.db, self.retries)).collect::<Vec<_>>()).await?;
         let with_items = self.shards.iter_mut().filter(|shard| !shard.buffer.is_empty());
         let first = match self.order {
             Order::Ascending => with_items.min_by(|a, b| a.next_sort_key().cmp(&b.next_sort_key())),
@@ -181,9 +188,10 @@ impl<T> Shard<T> {
         Some((self.partition.with_sort(key.sort()), value))
     }
 
-    async fn refill(&mut self, db: &Db) -> Result<()> {
+    async fn refill(&mut self, db: &Db, retries: bool) -> Result<()> {
         let Some(range) = &self.next_read else { return Ok(()) };
-        self.buffer = db.store().range(range).await?.into();
+        let read = || async { Ok(db.store().range(range).await?) };
+        self.buffer = if retries { with_retries(read).await? } else { read().await? }.into();
         let may_have_more = self.buffer.len() == range.limit;
         self.next_read = self.buffer.back().filter(|_| may_have_more).map(|(last, _)| Range {
             after: Some(last.sort().to_vec()),

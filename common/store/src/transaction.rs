@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashMap;
-use linkmill_backend::{Action, Change, Condition, ItemKey, limits};
+use linkmill_backend::{Action, Change, Condition, Consistency, ItemKey, limits};
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 
@@ -75,7 +75,7 @@ impl Db {
     pub async fn delete_all(&self, actor: &Actor, keys: &[ItemKey]) -> Result<()> {
         for keys in keys.chunks(limits::CHANGES) {
             self.transact(actor, async |tx| {
-                tx.0.state.lock().writes.extend(keys.iter().map(|key| (key.clone(), Action::Delete)));
+                keys.iter().for_each(|key| tx.delete_item(key));
                 Ok(())
             })
             .await?;
@@ -140,6 +140,14 @@ impl Transaction {
         decode(self.0.state.lock().read.get(&key.item).and_then(Option::as_ref))
     }
 
+    /// Reads the record anew, once no commit is writing it. Use it where an earlier read may have
+    /// seen one half of a commit, and this record is in the other.
+    pub async fn get_serializable<T: Record>(&self, key: &RecordKey<T>) -> Result<Option<T>> {
+        let mut found = self.0.db.read(std::slice::from_ref(&key.item), Consistency::Serializable).await?;
+        self.0.state.lock().read.insert(key.item.clone(), found.pop().flatten());
+        self.get(key).await
+    }
+
     /// Saves a read where the record cannot exist yet. Writing it then requires that it does not.
     pub fn expect_absent<T>(&self, key: &RecordKey<T>) {
         self.0.state.lock().read.insert(key.item.clone(), None);
@@ -155,7 +163,12 @@ impl Transaction {
     }
 
     pub fn delete<T>(&self, key: &RecordKey<T>) {
-        self.change(key, Action::Delete);
+        self.delete_item(&key.item);
+    }
+
+    /// For records of mixed types.
+    pub fn delete_item(&self, key: &ItemKey) {
+        self.0.state.lock().writes.insert(key.clone(), Action::Delete);
     }
 
     /// Requires that a record that was read has not changed, without writing it.

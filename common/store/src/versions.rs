@@ -21,14 +21,22 @@ use linkmill_model::{Campaign, ConfigEntry, Link};
 
 use crate::codec::{NewField, Record};
 use crate::records::{
-    CacheStamp, CachedLink, ChangeEntry, Due, IdempotencyRecord, Identity, JobEnded, ListPage, OpenJob,
-    OrphanChunks, Outcomes, QuotaUse,
+    BackupLeases, CacheStamp, CachedLink, ChangeEntry, ConfigVersion, Due, IdempotencyRecord, Identity,
+    JobEnded, ListPage, OpenJob, OrphanChunks, Outcomes, QuotaUse, ReplayedChunks,
 };
 use crate::{Result, keys};
 
 const PROBLEM_FIELD: NewField = NewField { of: "Problem", name: "field" };
 const QUOTA_WRITTEN_AT: NewField = NewField { of: "QuotaUse", name: "written_at" };
 const ENDPOINT_SILENT_SINCE: NewField = NewField { of: "Endpoint", name: "silent_since" };
+const LINK_GENERATION: NewField = NewField { of: "Link", name: "generation" };
+const LINK_CHUNK: NewField = NewField { of: "Link", name: "chunk" };
+const PAGE_DELETED: NewField = NewField { of: "ListPage", name: "deleted" };
+const CAMPAIGN_GENERATION: NewField = NewField { of: "Campaign", name: "generation" };
+const CAMPAIGN_IS_DELETED: NewField = NewField { of: "Campaign", name: "is_deleted" };
+const CONFIG_LAST_CHANGED: NewField = NewField { of: "ConfigVersion", name: "last_changed" };
+const JOB_CONFIG_VERSION: NewField = NewField { of: "Job", name: "config_version" };
+const STAMP_STORE_ID: NewField = NewField { of: "CacheStamp", name: "store_id" };
 
 macro_rules! records {
     ($($record:ty: $name:literal $(, compressed $compressed:literal)? $(, upgrades $upgrades:expr)?;)*) => {$(
@@ -44,18 +52,21 @@ records! {
     (): "marker";
     u64: "counter";
     Identity: "identity";
+    BackupLeases: "list of backup leases";
 
-    Link: "link";
-    ListPage: "list page", compressed true;
+    Link: "link", upgrades [LINK_GENERATION, LINK_CHUNK];
+    ListPage: "list page", compressed true, upgrades [PAGE_DELETED];
     ChangeEntry: "change log entry";
-    Campaign: "campaign";
+    Campaign: "campaign", upgrades [CAMPAIGN_GENERATION, CAMPAIGN_IS_DELETED];
+    ConfigVersion: "site configuration's version", upgrades [CONFIG_LAST_CHANGED];
     ConfigEntry: "site configuration entry";
 
-    Job: "job", upgrades [PROBLEM_FIELD];
+    Job: "job", upgrades [PROBLEM_FIELD, JOB_CONFIG_VERSION];
     Manifest: "manifest", compressed true;
     Rows: "chunk", compressed true, upgrades [PROBLEM_FIELD];
     Outcomes: "chunk's results", compressed true, upgrades [PROBLEM_FIELD];
     OpenJob: "open job";
+    ReplayedChunks: "list of replayed chunks";
     OrphanChunks: "marker of orphan chunks";
     IdempotencyRecord: "idempotency key";
 
@@ -75,8 +86,8 @@ records! {
     ChunkMessage: "chunk message";
     ClickBatch: "click batch", compressed true;
     JobEnded: "announcement";
-    CacheStamp: "cache stamp";
-    CachedLink: "cached link";
+    CacheStamp: "cache stamp", upgrades [STAMP_STORE_ID];
+    CachedLink: "cached link", upgrades [LINK_GENERATION, LINK_CHUNK];
 }
 
 /// An item's value in the present version of its record. `None` if it needs no rewriting.
@@ -89,8 +100,9 @@ pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
     let Some(kind) = key.kind() else { return Ok(None) };
     match kind {
         Meta if *key == keys::identity().item => rewrite::<Identity>(value),
+        Meta if *key == keys::config_version().item => rewrite::<ConfigVersion>(value),
         ChangeLog if !key.sort().is_empty() => rewrite::<ChangeEntry>(value),
-        Inputs if keys::is_manifest(key) => rewrite::<Manifest>(value),
+        Inputs if keys::parse_manifest(key).is_some() => rewrite::<Manifest>(value),
         // Counters and markers never change, and a queued message is read in the version that it has.
         Meta | ChangeLog | ChainHints | Spent | ClickMarks | Queue => Ok(None),
         Links => rewrite::<Link>(value),
@@ -101,6 +113,7 @@ pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
         OpenJobs => rewrite::<OpenJob>(value),
         Inputs => rewrite::<Rows>(value),
         Results => rewrite::<Outcomes>(value),
+        Replays => rewrite::<ReplayedChunks>(value),
         Orphans => rewrite::<OrphanChunks>(value),
         Idempotency => rewrite::<IdempotencyRecord>(value),
         Workspaces => rewrite::<Workspace>(value),

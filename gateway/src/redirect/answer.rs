@@ -31,8 +31,9 @@ pub async fn answer_for(state: &Redirects, peer: Peer, address: Address, request
     state.metrics.visits.inc();
     let (head, body) = request.into_parts();
     let client = client_address(&state.settings.trusted_proxies, peer, &head.headers);
-    let now = state.engine.clock().now();
-    let visit = Visit { state, peer, client, method: head.method, headers: head.headers, address, now };
+    let (now, config) = (state.engine.clock().now(), state.engine.config().peek().clone());
+    let visit =
+        Visit { state, peer, client, method: head.method, headers: head.headers, address, now, config };
 
     let response = respond(visit, body).await.unwrap_or_else(|notice| notice.response());
     if response.status().as_u16() >= 400 {
@@ -72,7 +73,7 @@ async fn follow(visit: &Visit<'_>, body: &mut Body) -> Result<Response, Notice> 
     if let Some(link) = target.special.clone() {
         return follow_settings(visit, &id, &link, target, std::mem::take(body)).await;
     }
-    if !target.redirects_plainly(&visit.state.engine.config().peek(), visit.now) {
+    if !target.redirects_plainly(&visit.config, visit.now) {
         return Err(Notice::Gone);
     }
     let response = found(&target.location);
@@ -81,7 +82,7 @@ async fn follow(visit: &Visit<'_>, body: &mut Body) -> Result<Response, Notice> 
 }
 
 fn root(visit: &Visit<'_>) -> Result<Response, Notice> {
-    let config = visit.state.engine.config().peek();
+    let config = &visit.config;
     let domain = visit.address.domain.as_ref().or_else(|| config.domain(&Domain::DEFAULT));
     match domain.and_then(|domain| domain.root_url.as_ref()) {
         Some(url) if config.is_blocked(url.as_str()) => Err(Notice::Gone),

@@ -20,15 +20,15 @@ pub async fn follow_settings(
     target: Target,
     body: Body,
 ) -> Result<Response, Notice> {
-    let (visits, config) = (visit.state.engine.visits(), visit.state.engine.config().peek().clone());
+    let (visits, config) = (visit.state.engine.visits(), &*visit.config);
     let is_limited = link.settings.max_clicks.is_some();
-    let mut status = link.status(&config, 0, visit.now);
+    let mut status = link.status(config, 0, visit.now);
     // The store is asked for the spent clicks only if nothing else has ended the link.
     if is_limited && status == LinkStatus::Active {
-        status = link.status(&config, visits.spent_clicks(link).await?, visit.now);
+        status = link.status(config, visits.spent_clicks(link).await?, visit.now);
     }
     if status != LinkStatus::Active {
-        return ended(&config, link, status);
+        return ended(config, link, status);
     }
 
     if let Some(hash) = &link.password_hash {
@@ -47,7 +47,7 @@ pub async fn follow_settings(
         return Err(Notice::Gone);
     }
     if is_limited && !visits.spend_click(link).await? {
-        return ended(&config, link, LinkStatus::UsedUp);
+        return ended(config, link, LinkStatus::UsedUp);
     }
     visit.count(target);
     // After the form, any other status would have the browser send the password on.
@@ -57,7 +57,7 @@ pub async fn follow_settings(
         headers,
         status,
         HeaderValue::try_from(location).ok(),
-        cache_control(&config, link, visit.now),
+        cache_control(config, link, visit.now),
     ))
 }
 

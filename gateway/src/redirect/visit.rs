@@ -1,7 +1,8 @@
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use http::{HeaderMap, Method};
-use linkmill_model::Time;
+use linkmill_model::{SiteConfig, Time};
 
 use super::address::Address;
 use super::state::Redirects;
@@ -18,6 +19,9 @@ pub struct Visit<'a> {
     pub headers: HeaderMap,
     pub address: Address,
     pub now: Time,
+    /// From before its link is read. A later one may no longer close a deleted campaign's links, and so
+    /// would not fit a link that was read before its deletion.
+    pub config: Arc<SiteConfig>,
 }
 
 impl Visit<'_> {

@@ -72,7 +72,7 @@ impl Clients {
 
     pub fn reader(&self, consistency: Consistency) -> &Client {
         match consistency {
-            Consistency::Strong => &self.home_reader,
+            Consistency::Serializable | Consistency::Strong => &self.home_reader,
             Consistency::Eventual => &self.near_reader,
         }
     }

@@ -78,14 +78,17 @@ where
 
 async fn transact(store: &DynamoStore, changes: &[Change]) -> Result<bool> {
     let items: Result<_, _> = changes.iter().map(|change| transaction_item(&store.table, change)).collect();
-    // With one token for all tries, a repeat of a try that was applied succeeds and changes nothing.
-    let request = (store.clients.writer.transact_write_items())
-        .set_transact_items(Some(items.map_err(Error::unavailable)?))
-        .client_request_token(Uuid::now_v7().to_string());
+    let request = store
+        .clients
+        .writer
+        .transact_write_items()
+        .set_transact_items(Some(items.map_err(Error::unavailable)?));
+    // Under the same token, a repeat of a try that was applied succeeds and changes nothing.
+    let mut token = Uuid::now_v7();
     let bill = || changes.iter().for_each(|change| store.units.transact(billed_size(change)));
     let mut retry = Retry::for_writing();
     loop {
-        let Err(error) = request.clone().send().await else { break };
+        let Err(error) = request.clone().client_request_token(token).send().await else { break };
         let Some(TransactionCanceledException(canceled)) = error.as_service_error() else {
             retry.after(error).await?;
             continue;
@@ -99,6 +102,8 @@ async fn transact(store: &DynamoStore, changes: &[Change]) -> Result<bool> {
         if has_reason("ValidationError") {
             return Err(Error::unavailable(format!("DynamoDB: {canceled}")));
         }
+        // A canceled try has surely not been applied, and its token could be answered with the same cancellation.
+        token = Uuid::now_v7();
         retry.after_busy(&canceled.to_string()).await?;
     }
     bill();

@@ -1,10 +1,11 @@
 //! Reads by key, by range, and of everything.
 
-use aws_sdk_dynamodb::types::KeysAndAttributes;
+use aws_sdk_dynamodb::operation::transact_get_items::TransactGetItemsError::TransactionCanceledException;
+use aws_sdk_dynamodb::types::{Get, KeysAndAttributes, TransactGetItem};
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use futures_util::stream::{self, BoxStream};
-use futures_util::{StreamExt, TryStreamExt};
+use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use linkmill_backend::{Consistency, Error, Item, ItemKey, Order, Range, Result, limits};
 
 use super::DynamoStore;
@@ -12,6 +13,8 @@ use super::item::{self, Attributes, PARTITION, SORT};
 use super::retry::{Retry, send_twice_if_slow};
 
 const BATCH_KEYS: usize = 100;
+/// A transaction reads 4 MB at most.
+const TRANSACTION_KEYS: usize = 10;
 
 pub async fn get(
     store: &DynamoStore,
@@ -20,8 +23,11 @@ pub async fn get(
 ) -> Result<Vec<Option<Bytes>>> {
     // A key that is repeated or too long would fail its whole batch.
     let distinct = Vec::from_iter(HashSet::from_iter(keys.iter().filter(|key| can_exist(key))));
-    let batches =
-        distinct.chunks(BATCH_KEYS).map(|batch| Box::pin(get_batch(store, batch, consistency))).collect();
+    let batches = if consistency == Consistency::Serializable {
+        distinct.chunks(TRANSACTION_KEYS).map(|batch| get_in_transaction(store, batch).boxed()).collect()
+    } else {
+        distinct.chunks(BATCH_KEYS).map(|batch| get_batch(store, batch, consistency).boxed()).collect()
+    };
     let found = HashMap::from_iter(store.bulk_reads.run(distinct.len(), batches).await?);
     for key in distinct {
         store.units.read(found.get(key).map_or(0, |value| item::size(key, value)), consistency);
@@ -58,6 +64,30 @@ async fn get_batch(store: &DynamoStore, keys: &[&ItemKey], consistency: Consiste
         }
         wanted = left;
         retry.after_busy("keys were left unprocessed").await?;
+    }
+}
+
+/// DynamoDB cancels it while another transaction is writing one of the items.
+async fn get_in_transaction(store: &DynamoStore, keys: &[&ItemKey]) -> Result<Vec<Item>> {
+    let mut request = store.clients.reader(Consistency::Serializable).transact_get_items();
+    for key in keys {
+        let get = Get::builder().table_name(&store.table).set_key(Some(item::encode_key(key))).build();
+        request =
+            request.transact_items(TransactGetItem::builder().get(get.map_err(Error::unavailable)?).build());
+    }
+    let mut retry = Retry::for_reading();
+    loop {
+        let error = match send_twice_if_slow(|| request.clone().send()).await {
+            Ok(answer) => {
+                let found = answer.responses.into_iter().flatten().filter_map(|response| response.item);
+                return found.filter(|attributes| !attributes.is_empty()).map(item::decode).collect();
+            }
+            Err(error) => error,
+        };
+        match error.as_service_error() {
+            Some(TransactionCanceledException(canceled)) => retry.after_busy(&canceled.to_string()).await?,
+            _ => retry.after(error).await?,
+        }
     }
 }
 

@@ -30,7 +30,11 @@ impl Units {
 
     /// One item or one page. Finding nothing costs as much as finding one byte.
     pub fn read(&self, bytes: usize, consistency: Consistency) {
-        let price = if consistency == Consistency::Strong { 1.0 } else { 0.5 };
+        let price = match consistency {
+            Consistency::Serializable => 2.0,
+            Consistency::Strong => 1.0,
+            Consistency::Eventual => 0.5,
+        };
         self.read.inc_by(bytes.div_ceil(READ_UNIT_BYTES).max(1) as f64 * price);
     }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use arc_swap::ArcSwap;
 use bytes::Bytes;
 use fjall::compaction::Leveled;
 use fjall::config::{CompressionPolicy, HashRatioPolicy, PartitioningPolicy, PinningPolicy};
@@ -18,6 +19,9 @@ const MIB: u64 = 1 << 20;
 pub struct Keyspaces {
     pub database: Database,
     pub recent_reads: RecentReads,
+    /// What readers see. The writer renews it between batches, because a snapshot that is taken
+    /// during a batch can show half of it.
+    pub committed: ArcSwap<Snapshot>,
     dir: PathBuf,
     /// Random keys, nearly all of which are looked for, in vain, before they are written.
     links: Keyspace,
@@ -59,9 +63,15 @@ impl Keyspaces {
             short_lived: database.keyspace("passing", || sized(4))?,
             records: database.keyspace("records", || sized(16))?,
             recent_reads: RecentReads::default(),
+            committed: ArcSwap::from_pointee(database.snapshot()),
             dir: dir.to_owned(),
             database,
         })
+    }
+
+    /// Only the writer may call this.
+    pub fn renew_snapshot(&self) {
+        self.committed.store(Arc::new(self.database.snapshot()));
     }
 
     pub fn of(&self, key: &ItemKey) -> &Keyspace {

@@ -89,8 +89,7 @@ impl Drop for EmbeddedStore {
 
 fn read_keys(keyspaces: &Keyspaces, keys: &[ItemKey]) -> Result<Vec<Option<Bytes>>> {
     let write_counts: Vec<_> = keys.iter().map(|key| keyspaces.recent_reads.write_count(key)).collect();
-    // Without a snapshot, a read could see half of a commit.
-    let snapshot = keyspaces.database.snapshot();
+    let snapshot = keyspaces.committed.load();
     let read = |(key, writes_before)| {
         keyspaces
             .read(&snapshot, key)
@@ -108,7 +107,8 @@ fn read_range(keyspaces: &Keyspaces, range: &Range) -> Result<Vec<Item>> {
         Order::Descending => (first, after.unwrap_or(last)),
     };
     let bounds = (start.as_ref().map(ItemKey::as_bytes), end.as_ref().map(ItemKey::as_bytes));
-    let found = keyspaces.database.snapshot().range::<&[u8], _>(keyspaces.of(&range.partition), bounds);
+    let snapshot = keyspaces.committed.load_full();
+    let found = snapshot.range::<&[u8], _>(keyspaces.of(&range.partition), bounds);
     match range.order {
         Order::Ascending => found.take(range.limit).map(item).collect(),
         Order::Descending => found.rev().take(range.limit).map(item).collect(),
@@ -117,7 +117,7 @@ fn read_range(keyspaces: &Keyspaces, range: &Range) -> Result<Vec<Item>> {
 
 fn send_all(
     keyspaces: Arc<Keyspaces>,
-    snapshot: Snapshot,
+    snapshot: Arc<Snapshot>,
     sender: &tokio::sync::mpsc::Sender<Vec<Result<Item>>>,
 ) {
     let mut items = keyspaces.all().into_iter().flat_map(|keyspace| snapshot.iter(keyspace)).map(item);
@@ -163,13 +163,17 @@ impl Store for EmbeddedStore {
 
     fn dump(&self) -> BoxStream<'static, Result<Item>> {
         let (sender, mut receiver) = tokio::sync::mpsc::channel(4);
-        let (keyspaces, snapshot) = (Arc::clone(&self.keyspaces), self.keyspaces.database.snapshot());
+        let (keyspaces, snapshot) = (Arc::clone(&self.keyspaces), self.keyspaces.committed.load_full());
         tokio::task::spawn_blocking(move || {
             send_all(keyspaces, snapshot, &sender);
             // The stream ends only now, so that whoever then drops the store really closes it.
             drop(sender);
         });
         stream::poll_fn(move |context| receiver.poll_recv(context)).flat_map(stream::iter).boxed()
+    }
+
+    fn snapshot(&self) -> Option<BoxStream<'static, Result<Item>>> {
+        Some(self.dump())
     }
 
     fn check_room(&self) -> Result<()> {

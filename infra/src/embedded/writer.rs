@@ -42,11 +42,15 @@ pub fn run(keyspaces: &Arc<Keyspaces>, writes: &Receiver<Write>) {
             Ok(write) => Some(write),
             Err(_) if !bulk.is_empty() => None,
             Err(RecvTimeoutError::Disconnected) => return,
-            Err(RecvTimeoutError::Timeout) => continue,
+            Err(RecvTimeoutError::Timeout) => {
+                // An old snapshot would keep the files that compactions have replaced.
+                keyspaces.renew_snapshot();
+                continue;
+            }
         };
         // If the disk cannot even say what is free, nothing is written to it.
         let free_bytes = keyspaces.free_bytes().unwrap_or(0);
-        let snapshot = keyspaces.database.snapshot();
+        let snapshot = keyspaces.committed.load_full();
         let mut group = Group { keyspaces, snapshot, staged: HashMap::default(), replies: Vec::new() };
         for write in first.into_iter().chain(writes.try_iter().take(4096)) {
             match write {
@@ -83,7 +87,7 @@ fn reclaim(keyspaces: &Keyspaces) {
 
 struct Group<'a> {
     keyspaces: &'a Keyspaces,
-    snapshot: Snapshot,
+    snapshot: Arc<Snapshot>,
     /// What the group will write. `None` deletes.
     staged: HashMap<ItemKey, Option<Bytes>>,
     replies: Vec<Reply>,
@@ -150,6 +154,7 @@ impl Group<'_> {
         }
         let room = require_free(free_bytes, LAST_FREE_MIB);
         let written = room.and_then(|()| batch.commit().map_err(Error::unavailable));
+        self.keyspaces.renew_snapshot();
         staged.iter().for_each(|(key, _)| self.keyspaces.recent_reads.forget(key));
         let failure = written.err().map(|error| error.to_string());
         for reply in self.replies {

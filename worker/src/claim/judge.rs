@@ -2,7 +2,9 @@
 
 use linkmill_engine::CreatedLink;
 use linkmill_model::job::Job;
-use linkmill_model::{Code, Draft, Key, KeyInput, KeyMaker, Link, LinkId, Origin, Problem, Serial, quote};
+use linkmill_model::{
+    Code, Draft, Generation, Key, KeyInput, KeyMaker, Link, LinkId, Origin, Problem, Serial, quote,
+};
 
 pub(super) const MAX_COLLISIONS: u32 = 1000;
 /// So many collisions are rarely chance: the same link has been made and then edited or deleted, again
@@ -33,7 +35,7 @@ pub enum Verdict {
     Created(CreatedLink),
     Existing(LinkId, Box<Link>),
     /// An earlier import has made it.
-    Imported(LinkId),
+    Imported(LinkId, Box<Link>),
     Failed(Problem),
 }
 
@@ -74,6 +76,12 @@ impl Claim {
         Self { id, wanted, chain, is_import, refusal }
     }
 
+    /// The chunk that makes the link, and its campaign's generation.
+    pub fn made_in(mut self, chunk: u32, generation: Generation) -> Self {
+        (self.wanted.chunk, self.wanted.generation) = (Some(chunk), generation);
+        self
+    }
+
     pub(super) fn is_refused(&self) -> bool {
         self.refusal.is_some()
     }
@@ -85,7 +93,9 @@ impl Claim {
             // An earlier start of this chunk has made it, so it stands even if the row is refused now.
             Some(own) if own.origin == self.wanted.origin => return Some(self.created(&own)),
             None => self.created(&self.wanted),
-            Some(other) if self.is_import && self.has_imported(&other) => Verdict::Imported(self.id.clone()),
+            Some(other) if self.is_import && self.has_imported(&other) => {
+                Verdict::Imported(self.id.clone(), other)
+            }
             Some(other) if other.can_stand_for(&self.wanted) => Verdict::Existing(self.id.clone(), other),
             Some(_) => match self.move_on() {
                 Ok(()) => return None,
@@ -103,6 +113,7 @@ impl Claim {
     fn has_imported(&self, other: &Link) -> bool {
         let has_same_key_and_url = self.chain.is_none()
             && other.belongs_to(&self.wanted.group.workspace)
+            && (other.group != self.wanted.group || other.generation == self.wanted.generation)
             && other.long_url == self.wanted.long_url;
         has_same_key_and_url || other.can_stand_for(&self.wanted)
     }

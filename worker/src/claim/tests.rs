@@ -94,7 +94,10 @@ fn a_custom_key_that_is_taken_fails() {
 fn an_import_knows_its_link_by_key_and_destination_but_not_in_another_workspace() {
     let import = || claim(imported(with_custom_key(wanted())), None);
     let edited = Link { shareable: false, ..*made_by(EARLIER_JOB, wanted()) };
-    assert_eq!(import().judge(Some(Box::new(edited.clone()))), Some(Verdict::Imported(import().id)));
+    assert_eq!(
+        import().judge(Some(Box::new(edited.clone()))),
+        Some(Verdict::Imported(import().id, Box::new(edited.clone())))
+    );
 
     let mut foreign = edited;
     foreign.group.workspace = WorkspaceName::parse("other").unwrap();

@@ -4,12 +4,15 @@ use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use futures_util::StreamExt;
-use linkmill_backend::{Item, ItemKey};
+use linkmill_backend::{Item, ItemKey, RecordKind};
 use linkmill_files::BackupReader;
 use linkmill_model::Code;
+use linkmill_model::job::Job;
 use linkmill_store::format::{Format, StoreState};
 use linkmill_store::upgrade::{self, Loader};
 use linkmill_store::{Actor, Db, Error, Record, Result, keys, with_retries};
+
+use super::repair::Repair;
 
 /// A backup file that has been read to its checksum, and whose format this version can restore.
 pub struct Restore {
@@ -18,6 +21,8 @@ pub struct Restore {
     /// Tells it from other backups.
     fingerprint: u64,
     state: StoreState,
+    /// Whether all its records are of one moment.
+    is_snapshot: bool,
 }
 
 fn open(path: &Path) -> io::Result<BackupReader<BufReader<File>>> {
@@ -27,10 +32,12 @@ fn open(path: &Path) -> io::Result<BackupReader<BufReader<File>>> {
 impl Restore {
     pub fn verify(path: &Path) -> io::Result<Self> {
         let (mut backup, mut hasher, mut state) = (open(path)?, DefaultHasher::new(), StoreState::Empty);
-        let format_key = Format::key().item;
+        let (format_key, snapshot_mark, mut is_snapshot) =
+            (Format::key().item, keys::snapshot_mark().item, false);
         for item in &mut backup {
             let item @ (key, value) = &item?;
             item.hash(&mut hasher);
+            is_snapshot |= key == snapshot_mark.as_bytes();
             if key == format_key.as_bytes() {
                 state = Format::decode(value).map_err(io::Error::other)?.state().map_err(io::Error::other)?;
             }
@@ -40,6 +47,7 @@ impl Restore {
             secret: backup.secret().to_owned(),
             fingerprint: hasher.finish(),
             state,
+            is_snapshot,
         })
     }
 
@@ -67,22 +75,66 @@ impl Restore {
 
     /// Loads the records, upgrades them if they are of an older format, and tells how many they are.
     pub async fn load(self, db: &Db) -> Result<u64> {
-        let (mut loader, mut count) = (Loader::default(), 0);
-        for item in open(&self.path).map_err(Error::unavailable)? {
-            let (key, value) = item.map_err(Error::unavailable)?;
-            let key = ItemKey::from_bytes(key).ok_or(Error::Corrupt("key"))?;
-            count += 1;
-            if let Some(batch) = loader.add((key, value.into())) {
-                insert(db, batch).await?;
-            }
-        }
-        insert(db, loader.last_batch()).await?;
+        let count = if self.is_snapshot {
+            insert_all(db, self.items()?).await?
+        } else {
+            self.load_repaired(db).await?
+        };
+        insert(db, vec![(keys::store_id().item, fastrand::u64(..).encode())]).await?;
         if self.state != StoreState::Current {
             upgrade::in_place(db).await?;
         }
         db.delete_all(&Actor::Operator, &[keys::restoring().item]).await?;
         Ok(count)
     }
+
+    async fn load_repaired(&self, db: &Db) -> Result<u64> {
+        let mut repair = Repair::default();
+        for item in self.items()? {
+            repair.see(&item?);
+        }
+        repair.end_first_pass();
+        let is_link = |item: &Result<Item>| item.as_ref().is_ok_and(|(key, _)| key.is_in(RecordKind::Links));
+        let others = self.items()?.filter(|item| !is_link(item)).flat_map(|item| match item {
+            Ok(item) => repair.mend(item).into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        });
+        let mut count = insert_all(db, others).await?;
+        let links = self.items()?.filter(|item| item.is_err() || is_link(item));
+        count += insert_all(db, links.map(|link| Ok(repair.mend_link(link?)))).await?;
+        count += insert_all(db, repair.last_items().into_iter().map(Ok)).await?;
+        repair.finish(db).await.map(|()| count)
+    }
+
+    /// The file's items, as a new store should have them.
+    fn items(&self) -> Result<impl Iterator<Item = Result<Item>> + use<>> {
+        let of_the_original = [keys::store_id().item, keys::backup_leases().item, keys::snapshot_mark().item];
+        let items = open(&self.path).map_err(Error::unavailable)?.map(|item| {
+            let (key, value) = item.map_err(Error::unavailable)?;
+            Ok(with_job_marked((ItemKey::from_bytes(key).ok_or(Error::Corrupt("key"))?, value.into())))
+        });
+        Ok(items.filter(move |item| !item.as_ref().is_ok_and(|(key, _)| of_the_original.contains(key))))
+    }
+}
+
+/// Marks an open job as restored, so that the first sweep publishes it.
+fn with_job_marked((key, value): Item) -> Item {
+    let job = key.is_in(RecordKind::Jobs).then(|| Job::decode(&value).ok()).flatten();
+    let Some(mut job) = job.filter(|job| !job.status.has_ended()) else { return (key, value) };
+    job.touched_at = Job::RESTORED;
+    (key, job.encode())
+}
+
+/// Tells how many they were.
+async fn insert_all(db: &Db, items: impl Iterator<Item = Result<Item>>) -> Result<u64> {
+    let (mut loader, mut count) = (Loader::default(), 0);
+    for item in items {
+        count += 1;
+        if let Some(batch) = loader.add(item?) {
+            insert(db, batch).await?;
+        }
+    }
+    insert(db, loader.last_batch()).await.map(|()| count)
 }
 
 /// What an interrupted restore has written stays as it is.

@@ -1,11 +1,12 @@
 //! The job that deletes a campaign. Its links end at once, and are then deleted page by page.
 
+use futures_util::future::try_join_all;
 use linkmill_model::api::JobView;
 use linkmill_model::job::{Job, JobId, Task};
-use linkmill_model::{CampaignName, CampaignState, LinkGroup, LinkId, Precondition, Problem};
+use linkmill_model::{CampaignName, CampaignState, LinkGroup, LinkId, Precondition, Problem, WorkspaceName};
 use linkmill_store::records::{JobEnded, ListPage};
-use linkmill_store::repo::jobs;
-use linkmill_store::{Actor, RecordKey, Result, Scan, keys};
+use linkmill_store::repo::{jobs, link_lists};
+use linkmill_store::{Actor, Error, Result, Scan, keys};
 
 use super::{Campaigns, change_state, publish_state};
 use crate::caller::Caller;
@@ -15,6 +16,13 @@ use crate::links::Links;
 const LINKS_IN_A_STEP: usize = 1000;
 /// The commit also holds the job.
 const PAGES_IN_A_STEP: usize = 90;
+
+/// One page of a campaign's list.
+struct ChunkLinks {
+    job: JobId,
+    chunk: u32,
+    ids: Vec<LinkId>,
+}
 
 impl Campaigns<'_> {
     pub async fn begin_deletion(
@@ -32,6 +40,7 @@ impl Campaigns<'_> {
             let mut job =
                 Job::new(id, caller.workspace.clone(), Task::DeleteCampaign(name.clone()), total, 1, now);
             job.name = Some(name.to_string());
+            job.config_version = campaign.generation;
             jobs::put_new(&tx, &job);
             Ok(job)
         });
@@ -42,45 +51,68 @@ impl Campaigns<'_> {
     }
 
     /// Deletes some of the campaign's links, or at last the campaign itself. True once the job has ended.
-    pub async fn continue_deletion(self, id: JobId, group: &LinkGroup) -> Result<bool> {
+    pub async fn continue_deletion(self, job: &Job, group: &LinkGroup) -> Result<bool> {
         let db = &self.0.db;
         let ended = db.transact(&Actor::System, async |tx| {
-            // Adding a page changes the campaign's record. Reading that first means that the last
-            // commit, which deletes it, fails if a page has come since the list was found empty.
-            tx.get(&keys::campaign(group)).await?;
-            let (pages, ids) = self.first_pages(group).await?;
-            // Had the job ended, these could be the pages of a new campaign of the same name.
-            let job = tx.get(&keys::job(&group.workspace, id)).await?;
-            let Some(mut job) = job.filter(|job| !job.status.has_ended()) else {
-                return Ok(Some(JobEnded { workspace: group.workspace.clone(), job: id, has_event: false }));
+            // Until the campaign says that it is being deleted, a chunk can add a page and miss the deletion.
+            tx.get_serializable(&keys::campaign(group)).await?;
+            let pages = self.first_pages(group).await?;
+            // If the deletion has ended meanwhile, they could be those of a new campaign of the same name.
+            let campaign = tx.get_serializable(&keys::campaign(group)).await?;
+            let campaign = campaign
+                .filter(|campaign| campaign.state.deleting && campaign.generation == job.config_version);
+            let stored = tx.get(&keys::job(&group.workspace, job.id)).await?;
+            let Some(mut job) = stored.filter(|job| !job.status.has_ended()) else {
+                return Ok(Some(JobEnded {
+                    workspace: group.workspace.clone(),
+                    job: job.id,
+                    has_event: false,
+                }));
             };
-            if pages.is_empty() {
-                linkmill_clicks::forget_campaign(db, group).await?;
-                tx.delete(&keys::campaign(group));
-                publish_state(&tx, group, CampaignState::default()).await?;
-                job.counts.updated = job.total;
-                job.finish(0, &[], self.0.clock.now());
-            } else {
-                Links(self.0)
-                    .edit_many(&Actor::System, &group.workspace, &ids, |_, link| Ok(link.deleted()))
-                    .await?;
-                pages.iter().for_each(|page| tx.delete(page));
-                job.counts.updated = job.total.min(job.counts.updated + ids.len() as u32);
-                job.touched_at = self.0.clock.now();
+            match campaign {
+                Some(_) if !pages.is_empty() => {
+                    let deleted = self.delete_links_of(&pages, &group.workspace).await?;
+                    pages.iter().for_each(|page| tx.delete(&keys::list_page(group, page.job, page.chunk)));
+                    job.counts.updated = job.total.min(job.counts.updated + deleted);
+                    job.touched_at = self.0.clock.now();
+                    return put_with_event(&tx, &job).await;
+                }
+                Some(campaign) => {
+                    linkmill_clicks::forget_campaign(db, group, &campaign).await?;
+                    let config_version = publish_state(&tx, group, CampaignState::default()).await?;
+                    tx.put(&keys::campaign(group), &campaign.deleted(config_version));
+                }
+                // A restore has finished the deletion.
+                None => {}
             }
+            job.counts.updated = job.total;
+            job.finish(0, &[], self.0.clock.now());
             put_with_event(&tx, &job).await
         });
         Ok(Jobs(self.0).announce(ended.await?))
     }
 
-    async fn first_pages(self, group: &LinkGroup) -> Result<(Vec<RecordKey<ListPage>>, Vec<LinkId>)> {
+    async fn first_pages(self, group: &LinkGroup) -> Result<Vec<ChunkLinks>> {
         let mut list = Scan::ascending(&self.0.db, keys::list_pages(group));
-        let (mut pages, mut ids) = (Vec::new(), Vec::new());
-        while ids.len() < LINKS_IN_A_STEP && pages.len() < PAGES_IN_A_STEP {
-            let Some((key, ListPage(page))) = list.next().await? else { break };
-            pages.push(key);
-            ids.extend(page);
+        let (mut pages, mut links) = (Vec::new(), 0);
+        while links < LINKS_IN_A_STEP && pages.len() < PAGES_IN_A_STEP {
+            let Some((key, ListPage { ids, .. })) = list.next().await? else { break };
+            let (_, job, chunk) = keys::parse_list_page(&key.item).ok_or(Error::Corrupt("list page"))?;
+            links += ids.len();
+            pages.push(ChunkLinks { job, chunk, ids });
         }
-        Ok((pages, ids))
+        Ok(pages)
+    }
+
+    /// Tells how many they are.
+    async fn delete_links_of(self, pages: &[ChunkLinks], workspace: &WorkspaceName) -> Result<u32> {
+        let ids: Vec<_> = pages.iter().flat_map(|page| page.ids.iter().cloned()).collect();
+        Links(self.0).delete_with_campaign(workspace, &ids).await?;
+        let list = LinkGroup::of_workspace(workspace);
+        let marks = pages
+            .iter()
+            .map(|page| link_lists::mark_deleted(&self.0.db, &list, page.job, page.chunk, &page.ids));
+        try_join_all(marks).await?;
+        Ok(ids.len() as u32)
     }
 }

@@ -12,7 +12,7 @@ use linkmill_model::{
     Campaign, CampaignName, CampaignState, Code, ConfigEntry, Editable, LinkGroup, Precondition, Problem,
     Versioned,
 };
-use linkmill_store::repo::site_config;
+use linkmill_store::repo::{campaigns, site_config};
 use linkmill_store::{Page, PageRequest, Result, Scan, Transaction, keys};
 
 use crate::caller::Caller;
@@ -23,7 +23,7 @@ pub struct Campaigns<'a>(pub(crate) &'a Arc<Context>);
 
 impl Campaigns<'_> {
     pub(crate) async fn find(self, group: &LinkGroup) -> Result<Campaign> {
-        Ok(self.0.db.get(&keys::campaign(group)).await?.ok_or_else(|| Problem::not_found("campaign"))?)
+        Ok(campaigns::get(&self.0.db, group).await?.ok_or_else(|| Problem::not_found("campaign"))?)
     }
 
     pub async fn get(self, caller: &Caller, name: &str) -> Result<Versioned<CampaignView>> {
@@ -34,7 +34,7 @@ impl Campaigns<'_> {
     /// By name.
     pub async fn list(self, caller: &Caller, page: PageRequest) -> Result<Page<CampaignView>> {
         let all = Scan::new(&self.0.db, keys::campaigns(&caller.workspace), Order::Ascending, page.after);
-        let Page { items, next } = all.page(page.limit).await?;
+        let Page { items, next } = all.filtered_page(page.limit, |campaign| !campaign.is_deleted).await?;
         Ok(Page { items: self.views(caller, items).await?, next })
     }
 
@@ -43,12 +43,12 @@ impl Campaigns<'_> {
         let name = CampaignName::parse(name).map_err(|problem| problem.with_field("name"))?;
         let key = keys::campaign(&LinkGroup::of_campaign(&caller.workspace, name.clone()));
         let campaign = self.0.db.transact(&caller.actor, async |tx| {
-            if let Some(existing) = tx.get(&key).await? {
-                return Ok(existing);
+            let stored = tx.get(&key).await?;
+            let campaign = Campaign::or_new(stored.clone(), &name, self.0.clock.now());
+            if stored.as_ref() != Some(&campaign) {
+                tx.put(&key, &campaign);
             }
-            let new = Campaign::new(name.clone(), self.0.clock.now());
-            tx.put(&key, &new);
-            Ok(new)
+            Ok(campaign)
         });
         self.view(caller, campaign.await?).await
     }
@@ -97,7 +97,8 @@ async fn change_state(
     precondition: &Precondition,
     change: impl Fn(&mut CampaignState),
 ) -> Result<Campaign> {
-    let mut campaign = tx.get(&keys::campaign(group)).await?.ok_or_else(|| Problem::not_found("campaign"))?;
+    let campaign = tx.get(&keys::campaign(group)).await?.filter(|campaign| !campaign.is_deleted);
+    let mut campaign = campaign.ok_or_else(|| Problem::not_found("campaign"))?;
     if campaign.state.deleting {
         return Err(Code::Conflict.because("the campaign is being deleted").into());
     }
@@ -109,7 +110,8 @@ async fn change_state(
 }
 
 /// Puts the state in the site's configuration, where every gateway finds it. The usual state needs no entry.
-async fn publish_state(tx: &Transaction, group: &LinkGroup, state: CampaignState) -> Result<()> {
+/// Gives the configuration's new version.
+async fn publish_state(tx: &Transaction, group: &LinkGroup, state: CampaignState) -> Result<u64> {
     let entry = (state != CampaignState::default()).then(|| ConfigEntry::Campaign(group.clone(), state));
     site_config::set(tx, &keys::campaign_state(group), entry).await
 }

@@ -35,6 +35,8 @@ struct CheckedOptions {
     defaults: Defaults,
     name: Option<String>,
     callback_url: Option<String>,
+    /// From before the upload, so that a campaign which is deleted during it stays deleted.
+    config_version: u64,
 }
 
 impl Jobs<'_> {
@@ -111,7 +113,12 @@ impl Jobs<'_> {
         }
         let name = label("name", options.name.as_deref().unwrap_or(""), limits::LABEL_BYTES)?;
         let callback_url = self.checked_callback(options.callback_url.as_deref())?;
-        Ok(CheckedOptions { defaults, name: name.map(str::to_owned), callback_url })
+        Ok(CheckedOptions {
+            defaults,
+            name: name.map(str::to_owned),
+            callback_url,
+            config_version: self.config_version().await?,
+        })
     }
 
     /// Makes a job of the upload if its file was read to the end. Otherwise its chunks are erased.
@@ -121,14 +128,14 @@ impl Jobs<'_> {
         upload: Upload,
         layout: Result<Layout, Problem>,
         options: &JobOptions,
-        CheckedOptions { defaults, name, callback_url }: CheckedOptions,
+        CheckedOptions { defaults, name, callback_url, config_version }: CheckedOptions,
         fingerprint: Option<Fingerprint>,
     ) -> Result<JobView, SubmitError> {
         let submit = async {
             let (mode, chunk_rows) = (options.mode.unwrap_or_default(), upload.chunk_rows.clone());
             let manifest = Manifest { mode, layout: layout?, defaults, chunk_rows };
             let mut job = Job::of_rows(upload.id, caller.workspace.clone(), &manifest, self.0.clock.now());
-            (job.name, job.callback_url) = (name, callback_url);
+            (job.name, job.callback_url, job.config_version) = (name, callback_url, config_version);
             self.submit(caller, job, Some((&upload, &manifest)), fingerprint).await
         };
         let submitted = submit.await;

@@ -5,8 +5,8 @@ use linkmill_model::job::{ChunkMessage, Job, JobId, Outcome, Task};
 use linkmill_model::webhook::Event;
 use linkmill_model::{Code, LinkGroup, Time, WorkspaceName};
 use linkmill_store::records::{JobEnded, ListPage, Outcomes};
-use linkmill_store::repo::jobs;
-use linkmill_store::{Actor, Record, Result, Transaction, keys};
+use linkmill_store::repo::{jobs, link_lists};
+use linkmill_store::{Actor, Record, RecordKey, Result, Transaction, keys};
 
 use super::Jobs;
 use crate::caller::Caller;
@@ -32,11 +32,45 @@ pub async fn put_with_event(tx: &Transaction, job: &Job) -> Result<Option<JobEnd
     Ok(Some(JobEnded { workspace, job: job.id, has_event }))
 }
 
+fn workspace_page(chunk: &ChunkMessage) -> RecordKey<ListPage> {
+    keys::list_page(&LinkGroup::of_workspace(&chunk.workspace), chunk.job, chunk.chunk)
+}
+
+pub(super) async fn add_to_workspace(
+    tx: &Transaction,
+    chunk: &ChunkMessage,
+    created: &[CreatedLink],
+) -> Result<()> {
+    if created.is_empty() {
+        return Ok(());
+    }
+    let live = created.iter().filter(|link| !link.is_deleted);
+    let added = link_lists::add(tx, &workspace_page(chunk), live, |link| &link.id).await?;
+    let imported = added.iter().map(|link| link.imported_clicks()).sum();
+    linkmill_clicks::add_imported(tx, &LinkGroup::of_workspace(&chunk.workspace), imported).await
+}
+
 impl Jobs<'_> {
     /// Marks a chunk started, and tells how often it now has been. `None` if nothing is left to do for it.
     pub async fn start_chunk(self, chunk: &ChunkMessage) -> Result<Option<(Job, u32)>> {
         self.advance(&Actor::System, &chunk.workspace, chunk.job, |job, now| job.start(chunk.chunk, now))
             .await
+    }
+
+    /// The same, but `None` also if another worker has started it.
+    pub async fn start_chunk_if_unstarted(self, chunk: &ChunkMessage) -> Result<Option<(Job, u32)>> {
+        let start =
+            |job: &mut Job, now| if job.is_running(chunk.chunk) { None } else { job.start(chunk.chunk, now) };
+        self.advance(&Actor::System, &chunk.workspace, chunk.job, start).await
+    }
+
+    pub async fn needs_chunk(self, chunk: &ChunkMessage) -> Result<bool> {
+        Ok(self
+            .0
+            .db
+            .get(&keys::job(&chunk.workspace, chunk.job))
+            .await?
+            .is_some_and(|job| job.needs(chunk.chunk)))
     }
 
     /// Leaves a started chunk to another worker, without counting that against it.
@@ -45,35 +79,38 @@ impl Jobs<'_> {
         self.advance(&Actor::System, &chunk.workspace, chunk.job, release).await.map(drop)
     }
 
-    /// Commits a chunk's results with the job's progress and the workspace's list, unless it has
-    /// results already. True if that ended the job.
+    /// Lists a chunk's new links in their workspace, and commits its results with the job's progress,
+    /// unless it has results already. True if that ended the job.
     pub async fn finish_chunk(
         self,
+        job: &Job,
         chunk: &ChunkMessage,
         outcomes: &[Outcome],
         created: &[CreatedLink],
     ) -> Result<bool> {
-        let results = Outcomes(outcomes.to_vec()).encode();
-        let page = ListPage(created.iter().map(|link| link.id.clone()).collect()).encode();
-        let workspace = LinkGroup::of_workspace(&chunk.workspace);
-        let ended = self.0.db.transact(&Actor::System, async |tx| {
-            let Some(mut job) = tx.get(&keys::job(&chunk.workspace, chunk.job)).await? else {
-                return Ok(None);
-            };
+        let (db, job_key) = (&self.0.db, keys::job(&chunk.workspace, chunk.job));
+        let is_file = matches!(job.task, Task::Rows { .. });
+        // Whoever sees that a file's job has ended must find all its links in an export. In one commit
+        // with the job, the page could become readable later. A single link is spared the extra commit.
+        if is_file {
+            db.transact(&Actor::System, async |tx| add_to_workspace(&tx, chunk, created).await).await?;
+        }
+        let results = is_file.then(|| Outcomes(outcomes.to_vec()).encode());
+        let finished = db.transact(&Actor::System, async |tx| {
+            if !is_file {
+                tx.prefetch(vec![job_key.item.clone(), workspace_page(chunk).item]).await?;
+                add_to_workspace(&tx, chunk, created).await?;
+            }
+            let Some(mut job) = tx.get(&job_key).await? else { return Ok(None) };
             if !job.finish(chunk.chunk, outcomes, self.0.clock.now()) {
                 return Ok(None);
             }
-            if let Task::Rows { .. } = job.task {
+            if let Some(results) = &results {
                 tx.put_encoded(&keys::chunk_results(job.id, chunk.chunk), results.clone());
-            }
-            if !created.is_empty() {
-                tx.put_encoded(&keys::list_page(&workspace, job.id, chunk.chunk), page.clone());
-                let imported = created.iter().map(CreatedLink::imported_clicks).sum();
-                linkmill_clicks::add_imported(&tx, &workspace, imported).await?;
             }
             put_with_event(&tx, &job).await
         });
-        Ok(self.announce(ended.await?))
+        Ok(self.announce(finished.await?))
     }
 
     /// A job that has ended stays as it is.

@@ -42,9 +42,10 @@ impl Jobs<'_> {
             draft.password_hash = Some(passwords::hash(&self.0.permits, &password).await?);
         }
 
+        let config_version = if draft.campaign.is_some() { self.config_version().await? } else { 0 };
         let task = Task::Link { draft: Box::new(draft), outcome: None };
         let mut job = Job::new(JobId::single(&self.0.clock), caller.workspace.clone(), task, 1, 1, now);
-        job.callback_url = callback_url;
+        (job.callback_url, job.config_version) = (callback_url, config_version);
         // Before the job is published, since a worker can finish it at once.
         let mut waiter = self.0.waiters.register(job.id);
         let mut job = self.submit(caller, job, None, fingerprint).await?;

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use linkmill_backend::Lane;
+use linkmill_backend::{Consistency, Lane};
 use linkmill_model::job::{Job, Manifest, Mode};
 use linkmill_model::{Code, Problem, Secret, WorkspaceName};
 use linkmill_store::records::IdempotencyRecord;
-use linkmill_store::repo::jobs;
+use linkmill_store::repo::{jobs, site_config};
 use linkmill_store::{Error, Result, Transaction, keys};
 use sha2::{Digest, Sha256};
 
@@ -114,6 +114,11 @@ impl Jobs<'_> {
         Ok(room.map_err(|error| Code::Overloaded.because(format!("no new job can be stored: {error}")))?)
     }
 
+    /// For [`Job::config_version`]. Whoever has seen that a campaign is gone gets the version of its deletion.
+    pub(super) async fn config_version(self) -> Result<u64> {
+        Ok(site_config::version(&self.0.db, Consistency::Serializable).await?.number)
+    }
+
     pub(super) fn checked_callback(self, url: Option<&str>) -> Result<Option<String>, Problem> {
         let checked = url.map(|url| self.0.settings.webhook_addresses.check_url(url)).transpose();
         checked.map(|url| url.map(String::from)).map_err(|problem| problem.with_field("callbackUrl"))
@@ -157,7 +162,7 @@ impl Submission<'_> {
         if let Some(quota) = &self.quota {
             tx.lock(&quota.key()).await;
         }
-        if tx.is_retry() && tx.get(&keys::job(&job.workspace, job.id)).await?.is_some() {
+        if tx.is_retry() && tx.get_serializable(&keys::job(&job.workspace, job.id)).await?.is_some() {
             return Ok(Verdict::Accepted);
         }
         if let Some(earlier) = self.earlier_job(tx).await? {
@@ -191,16 +196,20 @@ impl Submission<'_> {
 
     async fn earlier_job(&self, tx: &Transaction) -> Result<Option<Job>> {
         let Some(hashes) = self.hashes else { return Ok(None) };
-        let mut earlier = tx.get(&keys::idempotency(&hashes.key)).await?;
-        if let (None, Some(key)) = (&earlier, &hashes.key_in_format_1) {
-            earlier = tx.get(&keys::idempotency(key)).await?;
+        let mut key = keys::idempotency(&hashes.key);
+        if let (None, Some(hash)) = (tx.get(&key).await?, &hashes.key_in_format_1) {
+            key = keys::idempotency(hash);
         }
-        let Some(earlier) = earlier else { return Ok(None) };
+        let Some(earlier) = tx.get(&key).await? else { return Ok(None) };
         if earlier.request != hashes.request {
             let message = "this Idempotency-Key came with another route, other options or another body";
             return Err(Code::IdempotencyKeyReused.because(message).with_field("Idempotency-Key").into());
         }
-        let job = tx.get(&keys::job(&self.job.workspace, earlier.job)).await?;
-        Ok(Some(job.ok_or_else(|| Problem::not_found("job"))?))
+        // The two records are written together and erased together, and either commit may be half done.
+        let job = tx.get_serializable(&keys::job(&self.job.workspace, earlier.job)).await?;
+        if job.is_none() && tx.get_serializable(&key).await?.is_some_and(|now| now != earlier) {
+            return Err(Error::unavailable("another request has just taken this Idempotency-Key"));
+        }
+        Ok(job)
     }
 }

@@ -7,8 +7,9 @@ use linkmill_clicks::TotalsReader;
 use linkmill_files::ExportWriter;
 use linkmill_model::api::{ExportQuery, LinkView, OutputFormat};
 use linkmill_model::{LinkGroup, Problem};
+use linkmill_store::Result;
+use linkmill_store::repo::campaigns;
 use linkmill_store::repo::link_lists::ListReader;
-use linkmill_store::{Result, keys};
 
 use super::Links;
 use crate::caller::Caller;
@@ -27,7 +28,7 @@ pub struct Export {
 impl Links<'_> {
     pub async fn export(self, caller: &Caller, query: ExportQuery) -> Result<Export> {
         let group = caller.group(query.campaign.as_deref())?;
-        if group.campaign.is_some() && self.0.db.get(&keys::campaign(&group)).await?.is_none() {
+        if group.campaign.is_some() && campaigns::get(&self.0.db, &group).await?.is_none() {
             return Err(Problem::not_found("campaign").into());
         }
         Ok(Export {

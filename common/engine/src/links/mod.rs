@@ -1,5 +1,6 @@
 //! Links that exist: reading, searching, changing and exporting them. Workers make them.
 
+mod edit_batch;
 mod edits;
 mod export;
 pub(crate) mod passwords;

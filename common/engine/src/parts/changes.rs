@@ -1,31 +1,25 @@
 //! Following the change log, so that an edit made anywhere shows on this gateway.
 
-use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use foldhash::fast::FixedState;
-use linkmill_model::{Clock, LinkId, Time};
+use linkmill_model::LinkId;
 use linkmill_store::records::LogPosition;
 use linkmill_store::repo::change_log::{self, Changed};
 use linkmill_store::{Db, Result};
 use parking_lot::Mutex;
 
+use super::recent_changes::RecentChanges;
 use super::site_config::SiteConfigCache;
-use crate::settings::StoreMode;
 
 const POLL: Duration = Duration::from_millis(200);
-/// For this long after a link's edit, a replica may still have the state before it.
-const REPLICA_LAG: Duration = Duration::from_mins(1);
-const EDIT_TIME_BUCKETS: usize = 1 << 16;
 
 type Listener = Box<dyn Fn(&Changed) + Send + Sync>;
 
 pub struct ChangeFeed {
     db: Db,
     config: Arc<SiteConfigCache>,
-    clock: Clock,
     listener: OnceLock<Listener>,
     seen: Mutex<LogPosition>,
     polls_begun: AtomicU64,
@@ -33,31 +27,21 @@ pub struct ChangeFeed {
     last_poll: tokio::sync::Mutex<u64>,
     /// Links that were edited through this gateway, while the log could not be read afterwards.
     unseen_edits: Mutex<Vec<LinkId>>,
-    /// When a link with this hash last changed, in Unix seconds. It is empty without a replica.
-    edit_times: Vec<AtomicI64>,
+    pub recent: RecentChanges,
 }
 
 impl ChangeFeed {
-    pub async fn start(
-        db: &Db,
-        config: &Arc<SiteConfigCache>,
-        clock: &Clock,
-        mode: StoreMode,
-    ) -> Result<Self> {
-        let buckets = if mode == StoreMode::Replica { EDIT_TIME_BUCKETS } else { 0 };
+    pub async fn start(db: &Db, config: &Arc<SiteConfigCache>) -> Result<Self> {
         let (position, _) = change_log::end(db).await?;
-        // Any link may have been edited just before this process started.
-        let now = clock.now().seconds();
         Ok(Self {
             db: db.clone(),
             config: Arc::clone(config),
-            clock: clock.clone(),
             listener: OnceLock::new(),
             seen: Mutex::new(position),
             polls_begun: AtomicU64::new(0),
             last_poll: Default::default(),
             unseen_edits: Mutex::default(),
-            edit_times: (0..buckets).map(|_| AtomicI64::new(now)).collect(),
+            recent: RecentChanges::default(),
         })
     }
 
@@ -81,6 +65,7 @@ impl ChangeFeed {
 
     /// After an edit through this gateway, which must show even if the store has failed since.
     pub async fn catch_up_with_edit(&self, id: &LinkId) {
+        self.recent.note(&Changed::Links(vec![id.clone()]));
         self.poll_once_more(Some(id)).await;
         self.tell_listener(&Changed::Links(vec![id.clone()]));
     }
@@ -106,14 +91,19 @@ impl ChangeFeed {
     }
 
     async fn poll(&self) -> Result<()> {
-        let (position, config_version) = change_log::end(&self.db).await?;
-        let reloaded = self.config.at_least(config_version).await;
+        let (mut position, config_version) = change_log::end(&self.db).await?;
+        let config = self.config.at_least(&config_version).await;
+        if config.as_ref().is_ok_and(|config| config.version != self.config.peek().version) {
+            // Every change to a link that came before this configuration has to be applied with it.
+            (position, _) = change_log::end(&self.db).await?;
+        }
         let changed = change_log::between(&self.db, &self.seen(), &position).await?;
         // Before the cache drops the links, so that its next read asks for a state that is new enough.
-        self.note_edit_times(&changed);
+        self.recent.note(&changed);
         *self.seen.lock() = position;
         self.tell_listener(&changed);
-        reloaded.map(drop)
+        self.config.show(config?);
+        Ok(())
     }
 
     fn tell_listener(&self, changed: &Changed) {
@@ -128,23 +118,5 @@ impl ChangeFeed {
 
     pub fn trusts_shared_cache_for(&self, id: &LinkId) -> bool {
         !self.unseen_edits.lock().contains(id)
-    }
-
-    pub fn trusts_replica_for(&self, id: &LinkId) -> bool {
-        let Some(edited_at) = self.edit_time(id) else { return false };
-        self.clock.now().since(Time::from_seconds(edited_at.load(SeqCst))) > REPLICA_LAG
-    }
-
-    fn edit_time(&self, id: &LinkId) -> Option<&AtomicI64> {
-        self.edit_times.get(FixedState::default().hash_one(id) as usize % EDIT_TIME_BUCKETS)
-    }
-
-    fn note_edit_times(&self, changed: &Changed) {
-        let now = self.clock.now().seconds();
-        let note = |edited_at: &AtomicI64| edited_at.store(now, SeqCst);
-        match changed {
-            Changed::Links(ids) => ids.iter().filter_map(|id| self.edit_time(id)).for_each(note),
-            Changed::Anything => self.edit_times.iter().for_each(note),
-        }
     }
 }

@@ -4,6 +4,7 @@ pub mod backlog;
 pub mod changes;
 pub mod created_links;
 pub mod permits;
+pub mod recent_changes;
 pub mod recent_keys;
 pub mod shared_links;
 pub mod site_config;

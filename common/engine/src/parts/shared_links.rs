@@ -4,7 +4,8 @@
 //! destination from coming back:
 //!
 //! - A gateway believes an entry only if the stamp is at least as far as it has read the log itself.
-//!   That covers a cache that was down, or came back from an old snapshot.
+//!   That covers a cache that was down, or came back from an old snapshot. The stamp must also be
+//!   its own store's, and not that of the store whose backup it was restored from.
 //! - An entry is written only if the stamp has not moved since before the link was read from the
 //!   store. That covers a read which raced an edit.
 
@@ -22,6 +23,7 @@ const POLL: Duration = Duration::from_millis(200);
 pub struct SharedLinks {
     db: Db,
     cache: Arc<dyn SharedCache>,
+    store_id: u64,
 }
 
 pub enum Lookup {
@@ -31,15 +33,17 @@ pub enum Lookup {
 }
 
 impl SharedLinks {
-    pub fn new(db: &Db, cache: Arc<dyn SharedCache>) -> Self {
-        Self { db: db.clone(), cache }
+    pub fn new(db: &Db, cache: Arc<dyn SharedCache>, store_id: u64) -> Self {
+        Self { db: db.clone(), cache, store_id }
     }
 
     /// A hit is no older than `seen`. A cache that is down gives a miss.
     pub async fn get(&self, id: &LinkId, seen: &LogPosition) -> Lookup {
         let (stamp, entry) = self.cache.get(keys::link(id).item.as_bytes()).await.unwrap_or_default();
         let stamp = stamp.and_then(|bytes| CacheStamp::decode(&bytes).ok());
-        let Some(stamp) = stamp.filter(|stamp| stamp.applied.includes(seen)) else {
+        let Some(stamp) =
+            stamp.filter(|stamp| stamp.store_id == self.store_id && stamp.applied.includes(seen))
+        else {
             return Lookup::Miss(None);
         };
         match entry.map(|bytes| CachedLink::decode(&bytes)) {
@@ -72,8 +76,11 @@ impl SharedLinks {
 
     async fn catch_up(&self, position: &LogPosition) -> Result<()> {
         let (stored_stamp, _) = self.cache.get(&[]).await?;
-        let new_epoch = || (CacheStamp { epoch: fastrand::u64(..), applied: *position }, Vec::new());
+        let new_epoch = || {
+            (CacheStamp { epoch: fastrand::u64(..), applied: *position, store_id: self.store_id }, Vec::new())
+        };
         let (new_stamp, stale_links) = match stored_stamp.as_deref().map(CacheStamp::decode) {
+            Some(Ok(stamp)) if stamp.store_id != self.store_id => new_epoch(),
             Some(Ok(stamp)) if stamp.applied.includes(position) => return Ok(()),
             Some(Ok(stamp)) => match change_log::between(&self.db, &stamp.applied, position).await? {
                 Changed::Links(ids) => {

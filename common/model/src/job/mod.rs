@@ -74,6 +74,11 @@ pub struct Job {
     /// Chunks that could not be processed at all.
     abandoned: u32,
     cancel_requested: bool,
+    /// The version of the site's configuration at its submission. Unlike a time, it surely tells
+    /// whether a campaign was deleted before or after. It is 0 if the job can name no campaign.
+    /// A deletion has its campaign's generation here.
+    #[serde(default)]
+    pub config_version: u64,
 }
 
 /// A job without its input: what its owner is told about it.
@@ -116,6 +121,14 @@ impl Manifest {
         let (before, rest) = self.chunk_rows.split_at_checked(chunk as usize)?;
         Some((1 + before.iter().map(|&rows| u32::from(rows)).sum::<u32>(), (*rest.first()?).into()))
     }
+
+    pub fn chunk_of(&self, row: u32) -> u32 {
+        let last_rows = self.chunk_rows.iter().scan(0, |last_row, &rows| {
+            *last_row += u32::from(rows);
+            Some(*last_row)
+        });
+        last_rows.take_while(|last_row| *last_row < row).count() as u32
+    }
 }
 
 impl JobStatus {
@@ -125,6 +138,9 @@ impl JobStatus {
 }
 
 impl Job {
+    /// The `touched_at` of a job in a backup. No message of it is in the new queue, nor is any worker at it.
+    pub const RESTORED: Time = Time::from_millis(0);
+
     pub fn new(id: JobId, workspace: WorkspaceName, task: Task, total: u32, chunks: u32, now: Time) -> Self {
         Self {
             id,
@@ -144,6 +160,7 @@ impl Job {
             done: ChunkSet::default(),
             abandoned: 0,
             cancel_requested: false,
+            config_version: 0,
         }
     }
 
@@ -165,6 +182,11 @@ impl Job {
     pub fn needs(&self, chunk: u32) -> bool {
         let may_start = chunk < self.chunks && !self.cancel_requested && !self.is_done(chunk);
         !self.status.has_ended() && (may_start || self.is_running(chunk))
+    }
+
+    /// The chunks that it needs and nobody has started, in order.
+    pub fn unstarted_chunks(&self) -> impl Iterator<Item = u32> {
+        (0..self.chunks).filter(|&chunk| self.needs(chunk) && !self.is_running(chunk))
     }
 
     /// Marks the chunk started, and tells how often it now has been. `None` if it is not needed.

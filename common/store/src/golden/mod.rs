@@ -10,9 +10,11 @@ use std::fmt::Debug;
 
 use linkmill_backend::ItemKey;
 use linkmill_model::clicks::ClickBatch;
-use linkmill_model::job::Task;
+use linkmill_model::job::{Job, Task};
 use linkmill_model::tally::{Block, Run, Tally};
-use linkmill_model::{Campaign, CampaignState, ConfigEntry, Domain, DomainEntry, Link, hex};
+use linkmill_model::{
+    Campaign, CampaignState, ConfigEntry, Domain, DomainEntry, Link, LinkGroup, LinkId, hex,
+};
 
 use self::samples::*;
 use crate::format::Format;
@@ -30,6 +32,15 @@ struct Golden {
 
 fn bytes_of(digits: &str) -> Vec<u8> {
     (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap()).collect()
+}
+
+/// A field's value in this `version` of a record, if the field was added in version `first`.
+fn since<T: Default>(version: u8, first: u8, value: T) -> T {
+    if version >= first { value } else { T::default() }
+}
+
+fn link_in(version: u8) -> Link {
+    Link { generation: since(version, 2, 4), chunk: since(version, 3, Some(3)), ..link() }
 }
 
 impl Golden {
@@ -92,30 +103,47 @@ impl Golden {
         self.record("format-2", Format::key(), Format::CURRENT);
         self.record("identity", keys::identity(), Identity { secret_check: [1; 32], key_length: 7 });
         self.record("restoring", keys::restoring(), 2);
-        self.record("backup-lease", keys::backup_lease(), 3);
+        // Nothing reads this one any more, but a store can still hold it.
+        self.record("backup-lease", keys::meta("backup lease"), 3_u64);
+        self.record("backup-leases", keys::backup_leases(), BackupLeases([(3, 1)].into()));
+        self.record("store-id", keys::store_id(), 4);
+        self.record("snapshot-mark", keys::snapshot_mark(), ());
     }
 
     fn links(&mut self) {
         self.record("next-serial", keys::next_serial(), 16_384);
-        self.record("link", keys::link(&link_id()), link());
-        self.record("deleted-link", keys::link(&link_id()), link().deleted());
+        self.versions("link", keys::link(&link_id()), link_in);
+        self.versions("deleted-link", keys::link(&link_id()), |version| link_in(version).deleted());
         self.record("chain-hint", keys::chain_hint(&[2; 32]), 20);
         self.record("spent", keys::spent_clicks(5000), 2);
-        self.record("list-page", keys::list_page(&group(), JOB, 3), ListPage(vec![link_id()]));
+        self.versions("list-page", keys::list_page(&group(), JOB, 3), |version| ListPage {
+            ids: vec![link_id()],
+            deleted: since(version, 2, vec![true]),
+        });
         self.record("change-count", keys::change_count(1), 1030);
         self.record(
             "change",
             keys::change_entry(1, 1029),
             ChangeEntry { number: 1029, links: vec![link_id()] },
         );
-        self.message("cache-stamp", CacheStamp { epoch: 1, applied: LogPosition([1, 2, 3, 4, 5, 6, 7, 8]) });
-        self.message("cached-link", CachedLink { epoch: 1, link: link() });
+        self.check("cache-stamp", None, |version| CacheStamp {
+            epoch: 1,
+            applied: LogPosition([1, 2, 3, 4, 5, 6, 7, 8]),
+            store_id: since(version, 2, 4),
+        });
+        self.check("cached-link", None, |version| CachedLink { epoch: 1, link: link_in(version) });
     }
 
     fn site_config(&mut self) {
         let state = CampaignState { paused: true, deleting: false, expires_at: Some(LATER) };
-        let campaign = Campaign { name: group().campaign.unwrap(), created_at: NOW, links: 9, state };
-        self.record("campaign", keys::campaign(&group()), campaign);
+        self.versions("campaign", keys::campaign(&group()), |version| Campaign {
+            name: group().campaign.unwrap(),
+            created_at: NOW,
+            links: 9,
+            state,
+            generation: since(version, 2, 4),
+            is_deleted: since(version, 3, true),
+        });
         let name = Domain::parse("go.example").unwrap();
         let domain = DomainEntry {
             name: name.clone(),
@@ -124,7 +152,10 @@ impl Golden {
             created_at: NOW,
             removed: true,
         };
-        self.record("directory-version", keys::config_version(), 4);
+        self.versions("directory-version", keys::config_version(), |version| ConfigVersion {
+            number: 4,
+            last_changed: since(version, 2, Some(b"dgo.example".into())),
+        });
         self.record("domain", keys::domain(&name), ConfigEntry::Domain(domain));
         self.record("blocked-host", keys::blocked_host(&name), ConfigEntry::BlockedHost(name.clone()));
         self.record("hold", keys::campaign_state(&group()), ConfigEntry::Campaign(group(), state));
@@ -133,13 +164,21 @@ impl Golden {
     fn jobs(&mut self) {
         let key = || keys::job(&workspace(), JOB);
         let of_rows = Task::Rows { mode: manifest().mode, columns: manifest().layout.used_columns() };
-        self.record("job-of-rows", key(), job(of_rows));
-        self.record("job-of-a-link", key(), single_job());
-        self.versions("job-of-a-failed-link", key(), |version| job_of_failed_link(problem(version)));
-        self.record("job-of-a-deletion", key(), job(Task::DeleteCampaign(group().campaign.unwrap())));
+        let in_version = |version, mut job: Job| {
+            job.config_version = since(version, 3, 4);
+            job
+        };
+        self.versions("job-of-rows", key(), |version| in_version(version, job(of_rows.clone())));
+        self.versions("job-of-a-link", key(), |version| in_version(version, single_job()));
+        self.versions("job-of-a-failed-link", key(), |version| {
+            in_version(version, job_of_failed_link(problem(version)))
+        });
+        let deletion = || job(Task::DeleteCampaign(group().campaign.unwrap()));
+        self.versions("job-of-a-deletion", key(), |version| in_version(version, deletion()));
         self.record("manifest", keys::manifest(JOB), manifest());
         self.versions("chunk", keys::chunk_input(JOB, 3), |version| rows(problem(version)));
         self.versions("results", keys::chunk_results(JOB, 3), |version| Outcomes(outcomes(problem(version))));
+        self.record("replayed-chunks", keys::replayed_chunks(JOB), ReplayedChunks([3].into()));
         self.record("open-job", keys::open_job(JOB), OpenJob { workspace: workspace(), job: JOB });
         self.record("scrap", keys::orphan(JOB), OrphanChunks { job: JOB, chunks: 264, uploading: Some(NOW) });
         self.record(
@@ -215,5 +254,16 @@ fn an_error_code_that_this_version_lacks_is_newer_too() {
     let mut bytes = job_of_failed_link(problem(2)).encode().to_vec();
     let code_at = bytes.windows(11).position(|window| window == b"url_invalid").unwrap();
     bytes[code_at] = b'x';
-    assert!(matches!(linkmill_model::job::Job::decode(&bytes), Err(Error::Newer("job"))));
+    assert!(matches!(Job::decode(&bytes), Err(Error::Newer("job"))));
+}
+
+#[test]
+fn keys_give_back_what_they_were_made_of() {
+    for group in [group(), LinkGroup::of_workspace(&workspace())] {
+        assert_eq!(keys::parse_list_page(&keys::list_page(&group, JOB, 3).item), Some((group, JOB, 3)));
+    }
+    for id in [link_id(), LinkId { domain: Domain::DEFAULT, ..link_id() }] {
+        assert_eq!(keys::parse_link(&keys::link(&id).item), Some(id));
+    }
+    assert_eq!(keys::parse_workspace(&keys::campaign(&group()).item), Some(workspace()));
 }

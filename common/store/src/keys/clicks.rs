@@ -1,4 +1,4 @@
-use linkmill_backend::RecordKind;
+use linkmill_backend::{ItemKey, RecordKind};
 use linkmill_model::tally::{Block, Periods, Run, Tally};
 use linkmill_model::{LinkGroup, Serial, Time};
 
@@ -19,6 +19,16 @@ pub fn click_marks() -> Vec<RecordKey<()>> {
 
 pub fn click_block(block: u64) -> RecordKey<Block> {
     RecordKey::new(RecordKind::ClickBlocks, &[&block.to_be_bytes()], &[])
+}
+
+/// The block's number in the key of its head, of one of its runs, or of one of its links' tallies.
+pub fn parse_click_block(key: &ItemKey) -> Option<u64> {
+    let number = |bytes: &[u8]| bytes.try_into().ok().map(u64::from_be_bytes);
+    match key.kind()? {
+        RecordKind::ClickBlocks | RecordKind::ClickRuns => number(key.own_partition()),
+        RecordKind::Tallies => number(key.own_partition().strip_prefix(b"l")?).map(Block::number_of),
+        _ => None,
+    }
 }
 
 pub fn click_run(block: u64, run: u64) -> RecordKey<Run> {

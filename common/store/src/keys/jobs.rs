@@ -6,7 +6,7 @@ use linkmill_model::job::{Job, JobId, Manifest};
 use linkmill_model::rows::Rows;
 
 use super::RecordKey;
-use crate::records::{IdempotencyRecord, OpenJob, OrphanChunks, Outcomes};
+use crate::records::{IdempotencyRecord, OpenJob, OrphanChunks, Outcomes, ReplayedChunks};
 
 /// Stands where a chunk's number would. No job has that many chunks.
 const MANIFEST: &[u8] = b"head";
@@ -28,8 +28,10 @@ pub fn manifest(id: JobId) -> RecordKey<Manifest> {
     RecordKey::new(RecordKind::Inputs, &[id.as_bytes(), MANIFEST], &[])
 }
 
-pub(crate) fn is_manifest(key: &ItemKey) -> bool {
-    key.is_in(RecordKind::Inputs) && key.partition().ends_with(MANIFEST)
+/// The id that [`manifest`] was given. `None` for any other key.
+pub fn parse_manifest(key: &ItemKey) -> Option<JobId> {
+    let id = key.own_partition().strip_suffix(MANIFEST).filter(|_| key.is_in(RecordKind::Inputs))?;
+    Some(JobId::from_bytes(id.try_into().ok()?))
 }
 
 pub fn chunk_input(id: JobId, chunk: u32) -> RecordKey<Rows> {
@@ -40,12 +42,17 @@ pub fn chunk_results(id: JobId, chunk: u32) -> RecordKey<Outcomes> {
     RecordKey::new(RecordKind::Results, &[id.as_bytes(), &chunk.to_be_bytes()], &[])
 }
 
+/// The job's chunks that were started more than once. It outlives the job.
+pub fn replayed_chunks(id: JobId) -> RecordKey<ReplayedChunks> {
+    RecordKey::new(RecordKind::Replays, &[id.as_bytes()], &[])
+}
+
 pub fn open_job(id: JobId) -> RecordKey<OpenJob> {
     RecordKey::new(RecordKind::OpenJobs, &[&[id.shard()]], &[id.as_bytes()])
 }
 
-pub fn open_jobs() -> Vec<RecordKey<OpenJob>> {
-    JobId::ALL_SHARDS.map(|shard| RecordKey::new(RecordKind::OpenJobs, &[&[shard]], &[])).collect()
+pub fn open_jobs(shards: Range<u8>) -> Vec<RecordKey<OpenJob>> {
+    shards.map(|shard| RecordKey::new(RecordKind::OpenJobs, &[&[shard]], &[])).collect()
 }
 
 pub fn orphan(id: JobId) -> RecordKey<OrphanChunks> {

@@ -1,9 +1,11 @@
-use linkmill_backend::RecordKind;
+use linkmill_backend::{ItemKey, RecordKind};
 use linkmill_model::job::JobId;
-use linkmill_model::{Campaign, ConfigEntry, Domain, Link, LinkGroup, LinkId, Serial, WorkspaceName};
+use linkmill_model::{
+    Campaign, CampaignName, ConfigEntry, Domain, Key, Link, LinkGroup, LinkId, Serial, WorkspaceName,
+};
 
 use super::{RecordKey, campaign_bytes, group_bytes, meta};
-use crate::records::{ChangeEntry, ListPage};
+use crate::records::{ChangeEntry, ConfigVersion, ListPage};
 
 const LIST_SHARDS: u8 = 8;
 /// Each shard of the change log keeps this many entries, and then overwrites the oldest.
@@ -11,6 +13,13 @@ pub(crate) const CHANGES_KEPT: u64 = 1024;
 
 pub fn link(id: &LinkId) -> RecordKey<Link> {
     RecordKey::new(RecordKind::Links, &[id.key.as_str().as_bytes(), &[0], id.domain.as_str().as_bytes()], &[])
+}
+
+/// The id that [`link`] was given.
+pub fn parse_link(key: &ItemKey) -> Option<LinkId> {
+    let (key, domain) = str::from_utf8(key.own_partition()).ok()?.split_once('\0')?;
+    let domain = if domain.is_empty() { Domain::DEFAULT } else { Domain::parse(domain).ok()? };
+    Some(LinkId { domain, key: Key::parse(key).ok()? })
 }
 
 /// For an input whose first keys are all taken: the attempt from which to look for a free one.
@@ -37,6 +46,16 @@ pub fn list_page(group: &LinkGroup, job: JobId, chunk: u32) -> RecordKey<ListPag
     )
 }
 
+/// The group, the job and the chunk that [`list_page`] was given.
+pub fn parse_list_page(key: &ItemKey) -> Option<(LinkGroup, JobId, u32)> {
+    let (job, chunk) = key.sort().split_first_chunk()?;
+    let names = str::from_utf8(key.own_partition().get(1..)?).ok()?;
+    let (workspace, campaign) = names.split_once('\0')?;
+    let campaign = if campaign.is_empty() { None } else { Some(CampaignName::parse(campaign).ok()?) };
+    let group = LinkGroup { workspace: WorkspaceName::parse(workspace).ok()?, campaign };
+    Some((group, JobId::from_bytes(*job), u32::from_be_bytes(chunk.try_into().ok()?)))
+}
+
 pub fn list_pages(group: &LinkGroup) -> Vec<RecordKey<ListPage>> {
     let partition = |shard| RecordKey::new(RecordKind::Lists, &[&[shard], &group_bytes(group)], &[]);
     (0..LIST_SHARDS).map(partition).collect()
@@ -55,11 +74,16 @@ pub fn campaign(group: &LinkGroup) -> RecordKey<Campaign> {
     RecordKey::new(RecordKind::Campaigns, &[group.workspace.as_str().as_bytes()], &[campaign_bytes(group)])
 }
 
+/// The workspace in the key of one of its campaigns or endpoints.
+pub fn parse_workspace(key: &ItemKey) -> Option<WorkspaceName> {
+    WorkspaceName::parse(str::from_utf8(key.own_partition()).ok()?).ok()
+}
+
 pub fn campaigns(workspace: &WorkspaceName) -> [RecordKey<Campaign>; 1] {
     [campaign(&LinkGroup::of_workspace(workspace))]
 }
 
-pub fn config_version() -> RecordKey<u64> {
+pub fn config_version() -> RecordKey<ConfigVersion> {
     // This is its name in stores of format 1.
     meta("directory version")
 }

@@ -18,7 +18,7 @@ pub use self::clicks::*;
 pub use self::jobs::*;
 pub use self::links::*;
 pub use self::teams::*;
-use crate::records::Identity;
+use crate::records::{BackupLeases, Identity};
 
 /// The key of a record of type `T`.
 pub struct RecordKey<T> {
@@ -64,7 +64,17 @@ pub fn restoring() -> RecordKey<u64> {
     meta("restoring")
 }
 
-/// Until when, in Unix seconds, a backup may be running.
-pub fn backup_lease() -> RecordKey<u64> {
-    meta("backup lease")
+/// A random number, which a restored store does not share with its original.
+pub fn store_id() -> RecordKey<u64> {
+    meta("store id")
+}
+
+/// There only while a backup is being written.
+pub fn backup_leases() -> RecordKey<BackupLeases> {
+    meta("backup leases")
+}
+
+/// Never in a store. In a backup, it says that all records are of one moment.
+pub fn snapshot_mark() -> RecordKey<()> {
+    meta("snapshot")
 }

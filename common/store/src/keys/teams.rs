@@ -66,7 +66,7 @@ pub fn deliveries(workspace: &WorkspaceName) -> Vec<RecordKey<Delivery>> {
     webhook_partitions(RecordKind::Deliveries, workspace.as_str())
 }
 
-pub(crate) fn schedule_entry(due: &Due) -> RecordKey<Due> {
+pub fn schedule_entry(due: &Due) -> RecordKey<Due> {
     let sort = [&time_prefix(due.at)[..], &delivery_bytes(due.id)].concat();
     webhook_partition(RecordKind::Schedule, due.id.job.shard(), "").with_sort(&sort)
 }

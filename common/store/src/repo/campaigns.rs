@@ -1,15 +1,22 @@
-//! A campaign's number of links.
+//! Campaigns. A deleted one keeps a record, which users never see.
 
-use linkmill_model::{Campaign, LinkGroup, Time};
+use linkmill_model::{Campaign, Generation, LinkGroup, Time};
 
-use crate::{Result, Transaction, keys};
+use crate::{Db, Result, Transaction, keys};
 
-/// Writes the campaign with its count changed, and as a new one if there is none of that name.
-pub async fn add_to_link_count(tx: &Transaction, group: &LinkGroup, links: i64, now: Time) -> Result<()> {
-    let Some(name) = &group.campaign else { return Ok(()) };
-    let mut campaign =
-        tx.get(&keys::campaign(group)).await?.unwrap_or_else(|| Campaign::new(name.clone(), now));
-    campaign.links += links;
-    tx.put(&keys::campaign(group), &campaign);
-    Ok(())
+pub async fn get(db: &Db, group: &LinkGroup) -> Result<Option<Campaign>> {
+    Ok(db.get(&keys::campaign(group)).await?.filter(|campaign| !campaign.is_deleted))
+}
+
+/// The campaign that links of this generation count in, which may be a new one. `None` if they are
+/// in no campaign, or its deletion has begun.
+pub async fn keeping(
+    tx: &Transaction,
+    group: &LinkGroup,
+    generation: Generation,
+    now: Time,
+) -> Result<Option<Campaign>> {
+    let Some(name) = &group.campaign else { return Ok(None) };
+    let campaign = Campaign::or_new(tx.get(&keys::campaign(group)).await?, name, now);
+    Ok(campaign.keeps_links_of(generation).then_some(campaign))
 }

@@ -1,6 +1,7 @@
 //! Jobs, the markers of those that are open, and their chunks.
 
-use linkmill_model::Time;
+use std::ops::Range;
+
 use linkmill_model::job::{Job, JobId, Manifest, Outcome};
 use linkmill_model::rows::Rows;
 
@@ -22,14 +23,17 @@ pub fn put(tx: &Transaction, job: &Job) {
     }
 }
 
-/// The oldest jobs that were submitted before `before` and have not ended. One that cannot be read
-/// is given as its error, so that it need not hold up the others.
-pub async fn open(db: &Db, before: Time, limit: usize) -> Result<Vec<Result<Job>>> {
-    let markers = Scan::ascending(db, keys::open_jobs()).before(&keys::time_prefix(before), limit).await?;
-    let job_keys: Vec<_> =
-        markers.iter().map(|(_, open)| keys::job(&open.workspace, open.job).item).collect();
-    let jobs = db.get_bytes(&job_keys).await?.into_iter().flatten().map(|bytes| Job::decode(&bytes));
-    Ok(jobs.filter(|job| !job.as_ref().is_ok_and(|job| job.status.has_ended())).collect())
+/// The markers of the oldest jobs in these shards that have not ended.
+pub async fn open(db: &Db, shards: Range<u8>, limit: usize) -> Result<Vec<OpenJob>> {
+    Ok(Scan::ascending(db, keys::open_jobs(shards)).skipping_newer().page(limit).await?.items)
+}
+
+/// Those that are still open. One that cannot be read is left out, so that it holds up no other.
+pub async fn read_open(db: &Db, markers: &[OpenJob]) -> Result<Vec<Job>> {
+    let job_keys: Vec<_> = markers.iter().map(|open| keys::job(&open.workspace, open.job).item).collect();
+    let jobs =
+        db.get_bytes(&job_keys).await?.into_iter().flatten().filter_map(|bytes| Job::decode(&bytes).ok());
+    Ok(jobs.filter(|job| !job.status.has_ended()).collect())
 }
 
 pub async fn manifest(db: &Db, id: JobId) -> Result<Manifest> {
@@ -47,5 +51,5 @@ pub async fn outcomes(db: &Db, id: JobId, chunk: u32) -> Result<Vec<Outcome>> {
 
 /// A job is committed with its parts, so one that is missing means damage.
 async fn require<T: Record>(db: &Db, key: &RecordKey<T>) -> Result<T> {
-    db.get(key).await?.ok_or(Error::Corrupt(T::NAME))
+    db.get_expected(key).await?.ok_or(Error::Corrupt(T::NAME))
 }

@@ -1,11 +1,58 @@
 //! The links of a workspace and of a campaign, as pages of ids: one for each chunk that made any.
 
+use foldhash::HashSet;
 use linkmill_backend::Order;
+use linkmill_model::job::JobId;
 use linkmill_model::{Link, LinkGroup, LinkId};
 
 use super::links;
 use crate::records::ListPage;
-use crate::{Cursor, Db, Result, Scan, keys};
+use crate::{Actor, Cursor, Db, RecordKey, Result, Scan, Transaction, keys};
+
+/// Adds to a page the links that it lacks, and gives those. So a replay adds nothing, but a second
+/// worker on the same chunk can add a link that the first did not make.
+pub async fn add<'a, T: 'a>(
+    tx: &Transaction,
+    key: &RecordKey<ListPage>,
+    links: impl IntoIterator<Item = &'a T>,
+    id_of: impl Fn(&T) -> &LinkId,
+) -> Result<Vec<&'a T>> {
+    let mut page = tx.get(key).await?.unwrap_or_default();
+    let listed = HashSet::from_iter(&page.ids);
+    let new: Vec<_> = links.into_iter().filter(|link| !listed.contains(id_of(link))).collect();
+    if !new.is_empty() {
+        page.ids.extend(new.iter().map(|link| id_of(link).clone()));
+        tx.put(key, &page);
+    }
+    Ok(new)
+}
+
+/// Spares readers of the list from reading these links of one chunk, which have been deleted.
+pub async fn mark_deleted(
+    db: &Db,
+    group: &LinkGroup,
+    job: JobId,
+    chunk: u32,
+    deleted: &[LinkId],
+) -> Result<()> {
+    let (key, deleted) = (keys::list_page(group, job, chunk), HashSet::from_iter(deleted));
+    db.transact(&Actor::System, async |tx| {
+        tx.lock(&key).await;
+        let Some(mut page) = tx.get(&key).await? else { return Ok(()) };
+        page.deleted.resize(page.ids.len(), false);
+        for (id, is_deleted) in page.ids.iter().zip(&mut page.deleted) {
+            *is_deleted |= deleted.contains(id);
+        }
+        // A campaign's page stays, since it is what keeps a replay from counting its links again.
+        if group.campaign.is_none() && !page.deleted.contains(&false) {
+            tx.delete(&key);
+        } else {
+            tx.put(&key, &page);
+        }
+        Ok(())
+    })
+    .await
+}
 
 /// A place in the list, and the link there unless it has been deleted.
 pub struct Listed {
@@ -66,9 +113,10 @@ impl ListReader {
 
     /// False if there is none left.
     async fn read_page(&mut self) -> Result<bool> {
-        let Some((key, ListPage(ids))) = self.pages.next().await? else { return Ok(false) };
-        let cursors = (0u16..).map(|index| Cursor([key.item.sort(), &index.to_be_bytes()].concat()));
-        self.unread = cursors.zip(ids).collect();
+        let Some((key, ListPage { ids, deleted })) = self.pages.next().await? else { return Ok(false) };
+        let cursor = |index: usize| Cursor([key.item.sort(), &(index as u16).to_be_bytes()].concat());
+        let live = ids.into_iter().enumerate().filter(|(index, _)| deleted.get(*index) != Some(&true));
+        self.unread = live.map(|(index, id)| (cursor(index), id)).collect();
         if let Some(after) = &self.after {
             self.unread.retain(|(cursor, _)| cursor.0 < after.0);
         }

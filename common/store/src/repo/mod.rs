@@ -1,5 +1,6 @@
 //! Records that are read or written together. A single record needs only its [key](crate::keys).
 
+pub mod backup_leases;
 pub mod campaigns;
 pub mod change_log;
 pub mod deliveries;
