@@ -14,13 +14,14 @@ on_both!(
 
 async fn a_campaign_stays_deleted_although_an_older_job_is_still_filling_it(setup: Setup) {
     let InProcess { api, plan, .. } = &InProcess::start(setup).await;
-    api.post("/campaigns", json!({"name": "spring"})).await.is(201);
     // More chunks than a worker takes at once: some wait in mid-claim, and the others in the queue.
     plan.hold_claims.send_replace(true);
     let job = api.submit("campaign=spring", campaign_file(8200)).await;
     let path = format!("/jobs/{}", text(&job["id"]));
     eventually("the job runs", async || (api.get(&path).await.is(200)["status"] == "running").then_some(()))
         .await;
+    // The job has not even made the campaign yet.
+    api.delete("/campaigns/autumn").await.is(404);
     has(&api.ended(&api.delete("/campaigns/spring").await.is(202)).await, json!({"status": "completed"}));
     plan.hold_claims.send_replace(false);
 

@@ -105,8 +105,8 @@ fn prepare(
     let is_open = campaign.is_none_or(|campaign| campaign.is_open_to(job));
     // The job's time is used and not the clock's, so that a replay decides as the first start did.
     let checked = (config.place(&job.workspace, &mut draft))
-        .and_then(|()| config.admit(&job.workspace, &draft, job.created_at))
-        .and_then(|()| if is_open { Ok(()) } else { Err(campaign_deleted()) });
+        .and_then(|()| if is_open { Ok(()) } else { Err(campaign_deleted()) })
+        .and_then(|()| config.admit(&job.workspace, &draft, job.created_at));
     let refusal = context.refusal_to_keep(checked)?;
     let claim = Claim::new(context.engine.key_maker(), job, context.origin(index), draft, serial, refusal);
     Ok(claim.made_in(context.chunk.chunk, campaign.map_or(0, |campaign| campaign.generation)))

@@ -29,6 +29,9 @@ pub struct ChunkResults {
     pub existing: Vec<(LinkId, Box<Link>)>,
 }
 
+const WITHDRAWN: &str = "the campaign was deleted just as this link was made, which has used up its key: \
+    send the row again, and if it has a custom key, with another";
+
 impl ChunkResults {
     /// Fails the rows of these links, which were deleted with their campaign as soon as they were made.
     pub fn withdraw(&mut self, deleted: &[LinkId]) {
@@ -36,7 +39,7 @@ impl ChunkResults {
         self.created.retain(|link| !deleted.contains(&link.id));
         for outcome in &mut self.outcomes {
             if outcome.link().is_some_and(|link| deleted.contains(link)) {
-                *outcome = Outcome::Failed(campaign_deleted());
+                *outcome = Outcome::Failed(Code::CampaignPaused.because(WITHDRAWN).with_field("campaign"));
             }
         }
     }

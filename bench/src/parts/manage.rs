@@ -56,6 +56,7 @@ pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         ("creation", made.rate()),
         0.5,
     );
+    report.within("A list's first page, just after that", time_once(server.download("/links")).await?, 20.0);
     Ok(())
 }
 

@@ -3,7 +3,9 @@
 use futures_util::future::try_join_all;
 use linkmill_model::api::JobView;
 use linkmill_model::job::{Job, JobId, Task};
-use linkmill_model::{CampaignName, CampaignState, LinkGroup, LinkId, Precondition, Problem, WorkspaceName};
+use linkmill_model::{
+    Campaign, CampaignName, CampaignState, LinkGroup, LinkId, Precondition, Problem, WorkspaceName,
+};
 use linkmill_store::records::{JobEnded, ListPage};
 use linkmill_store::repo::{jobs, link_lists};
 use linkmill_store::{Actor, Error, Result, Scan, keys};
@@ -16,6 +18,7 @@ use crate::links::Links;
 const LINKS_IN_A_STEP: usize = 1000;
 /// The commit also holds the job.
 const PAGES_IN_A_STEP: usize = 90;
+const OPEN_JOBS_SEARCHED: usize = 10_000;
 
 /// One page of a campaign's list.
 struct ChunkLinks {
@@ -34,8 +37,12 @@ impl Campaigns<'_> {
         let name = CampaignName::parse(name).map_err(|_| Problem::not_found("campaign"))?;
         let group = LinkGroup::of_campaign(&caller.workspace, name.clone());
         let (id, now) = (JobId::bulk(&self.0.clock), self.0.clock.now());
+        let is_coming = self.is_about_to_be_made(&group, &name).await?;
         let job = self.0.db.transact(&caller.actor, async |tx| {
-            let campaign = change_state(&tx, &group, precondition, |state| state.deleting = true).await?;
+            let stored = tx.get(&keys::campaign(&group)).await?;
+            let stored = if is_coming { Some(Campaign::or_new(stored, &name, now)) } else { stored };
+            let campaign =
+                change_state(&tx, &group, stored, precondition, |state| state.deleting = true).await?;
             let total = campaign.link_count().try_into().unwrap_or(u32::MAX);
             let mut job =
                 Job::new(id, caller.workspace.clone(), Task::DeleteCampaign(name.clone()), total, 1, now);
@@ -48,6 +55,32 @@ impl Campaigns<'_> {
         Jobs(self.0).publish(&job).await;
         self.0.changes.catch_up().await;
         Ok(Jobs(self.0).view_of_new(&job))
+    }
+
+    /// Whether a job that names the campaign has been accepted, and has not made it yet. Its sender
+    /// takes the campaign for made, and must be able to delete it.
+    async fn is_about_to_be_made(self, group: &LinkGroup, name: &CampaignName) -> Result<bool> {
+        let (db, now) = (&self.0.db, self.0.clock.now());
+        let stored = db.get(&keys::campaign(group)).await?;
+        if stored.as_ref().is_some_and(|campaign| !campaign.is_deleted) {
+            return Ok(false);
+        }
+        let campaign = Campaign::or_new(stored, name, now);
+        let mut markers = jobs::open(db, JobId::ALL_SHARDS, OPEN_JOBS_SEARCHED).await?;
+        markers.retain(|marker| marker.workspace == group.workspace);
+        for job in jobs::read_open(db, &markers).await?.into_iter().filter(|job| campaign.is_open_to(job)) {
+            let named = match job.task {
+                Task::Link { draft, .. } => draft.campaign,
+                Task::Rows { .. } => {
+                    db.get_expected(&keys::manifest(job.id)).await?.and_then(|it| it.defaults.campaign)
+                }
+                Task::DeleteCampaign(_) => None,
+            };
+            if named.as_ref() == Some(name) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Deletes some of the campaign's links, or at last the campaign itself. True once the job has ended.

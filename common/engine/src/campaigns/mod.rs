@@ -67,11 +67,11 @@ impl Campaigns<'_> {
             state.expires_at = expires_at.unwrap_or(state.expires_at);
         };
         let group = caller.group(Some(name))?;
-        let campaign = self
-            .0
-            .db
-            .transact(&caller.actor, async |tx| change_state(&tx, &group, precondition, edit).await)
-            .await?;
+        let edited = self.0.db.transact(&caller.actor, async |tx| {
+            let stored = tx.get(&keys::campaign(&group)).await?;
+            change_state(&tx, &group, stored, precondition, edit).await
+        });
+        let campaign = edited.await?;
         self.0.changes.catch_up().await;
         Ok(Versioned { version: campaign.version(), view: self.view(caller, campaign).await? })
     }
@@ -94,10 +94,11 @@ impl Campaigns<'_> {
 async fn change_state(
     tx: &Transaction,
     group: &LinkGroup,
+    stored: Option<Campaign>,
     precondition: &Precondition,
     change: impl Fn(&mut CampaignState),
 ) -> Result<Campaign> {
-    let campaign = tx.get(&keys::campaign(group)).await?.filter(|campaign| !campaign.is_deleted);
+    let campaign = stored.filter(|campaign| !campaign.is_deleted);
     let mut campaign = campaign.ok_or_else(|| Problem::not_found("campaign"))?;
     if campaign.state.deleting {
         return Err(Code::Conflict.because("the campaign is being deleted").into());
