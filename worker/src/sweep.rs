@@ -26,7 +26,7 @@ pub async fn run(engine: &Engine, metrics: &WorkerMetrics) {
     let dead_leases = async {
         let mut watch = LeaseWatch::default();
         loop {
-            report("backup leases", engine.backups().end_dead_leases(&mut watch).await);
+            report("backup leases", watch.end_dead_leases(engine.db()).await);
             sleep(LOOK_AT_LEASES_EVERY).await;
         }
     };

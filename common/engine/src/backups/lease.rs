@@ -8,8 +8,6 @@ use linkmill_store::repo::backup_leases;
 use linkmill_store::{Db, Error, Result, keys, with_retries};
 use tokio::time::Instant;
 
-use super::Backups;
-
 const RENEW_AFTER: Duration = Duration::from_mins(1);
 const DEAD_AFTER: Duration = Duration::from_mins(5);
 
@@ -50,18 +48,16 @@ impl Lease {
     }
 }
 
-impl Backups<'_> {
+impl LeaseWatch {
     /// Ends the leases of backups whose gateway has died.
-    pub async fn end_dead_leases(self, watch: &mut LeaseWatch) -> Result<()> {
-        let leases = self.0.db.get(&keys::backup_leases()).await?.unwrap_or_default();
-        let first_seen = |lease| (lease, watch.0.get(&lease).copied().unwrap_or_else(Instant::now));
-        watch.0 = leases.0.into_iter().map(first_seen).collect();
-        let is_dead = |lease| watch.0.get(&lease).is_some_and(|since| since.elapsed() > DEAD_AFTER);
-        if watch.0.keys().any(|lease| is_dead(*lease)) {
-            backup_leases::change(&self.0.db, |leases| {
-                leases.0.retain(|id, renewals| !is_dead((*id, *renewals)))
-            })
-            .await?;
+    pub async fn end_dead_leases(&mut self, db: &Db) -> Result<()> {
+        let leases = db.get(&keys::backup_leases()).await?.unwrap_or_default();
+        let first_seen = |lease| (lease, self.0.get(&lease).copied().unwrap_or_else(Instant::now));
+        self.0 = leases.0.into_iter().map(first_seen).collect();
+        let is_dead = |lease| self.0.get(&lease).is_some_and(|since| since.elapsed() > DEAD_AFTER);
+        if self.0.keys().any(|lease| is_dead(*lease)) {
+            backup_leases::change(db, |leases| leases.0.retain(|id, renewals| !is_dead((*id, *renewals))))
+                .await?;
         }
         Ok(())
     }
