@@ -6,9 +6,11 @@ use tempfile::TempDir;
 
 use crate::support::*;
 
-/// The lines of the `sh` blocks.
-fn commands(page: &str) -> Vec<&str> {
-    page.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()).collect()
+/// The commands of the `sh` blocks.
+fn commands(page: &str) -> Vec<String> {
+    let page = page.replace("\\\n", "");
+    let blocks = page.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
+    blocks.flat_map(str::lines).map(str::to_owned).collect()
 }
 
 /// Runs the page's client commands in a folder like a checkout, against a server with no settings
@@ -27,7 +29,7 @@ async fn run(page: &str) -> (TempDir, String) {
     {
         let mut shell = tokio::process::Command::new("sh");
         let output = shell
-            .args(["-c", command])
+            .args(["-c", &command])
             .env_clear()
             .env("PATH", &path)
             .current_dir(&dir)
@@ -49,7 +51,7 @@ async fn the_readmes_commands_work() {
     let readme = include_str!("../README.md");
     let (dir, printed) = run(readme).await;
     assert!(printed.starts_with("http://127.0.0.1:") && printed.contains("0 of 5"), "{printed}");
-    assert_eq!(rows_with(&dir, "out.csv", "created"), 5);
+    assert_eq!(rows_with(&dir, "sms.csv", "created"), 5);
     for script in commands(readme).into_iter().filter(|line| line.starts_with("scripts/")) {
         assert!(
             Path::new(env!("CARGO_MANIFEST_DIR")).join(script.split(' ').next().unwrap()).is_file(),
@@ -61,5 +63,5 @@ async fn the_readmes_commands_work() {
 #[tokio::test]
 async fn the_sms_guides_commands_work() {
     let (dir, _) = run(include_str!("../docs/guides/sms-campaign.md")).await;
-    assert_eq!([rows_with(&dir, "out.csv", "created"), rows_with(&dir, "updated.csv", "updated")], [5, 5]);
+    assert_eq!([rows_with(&dir, "sms.csv", "created"), rows_with(&dir, "updated.csv", "updated")], [5, 5]);
 }

@@ -22,3 +22,12 @@ pub fn lines(header: &str, rows: usize, line: impl Fn(usize) -> String) -> Bytes
 pub fn csv(set: u64, rows: usize) -> Bytes {
     lines("customer_id,url\n", rows, |row| format!("{row},{}", url(set, row)))
 }
+
+/// A CRM's export, with the parts of [`url`] as cells.
+pub fn customers(rows: usize) -> Bytes {
+    const NAMES: [&str; 7] = ["Ann", "Bo", "Cy", "Dee", "José", "Zoë", "Émile"];
+    lines("customer_id,first_name,phone,store,token\n", rows, |row| {
+        let token = &url(0, row)[72..];
+        format!("{row:08},{},+1555{row:07},Store {},{token}", NAMES[row % NAMES.len()], row % 40)
+    })
+}

@@ -43,6 +43,7 @@ pub struct Bench {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Bulk,
+    Messages,
     Inputs,
     Singles,
     Redirects,
@@ -64,6 +65,7 @@ async fn main() -> Result<()> {
     for part in usual.chain(&bench.parts) {
         match part {
             Part::Bulk => parts::bulk::run(&bench, &mut report).await,
+            Part::Messages => parts::messages::run(&bench, &mut report).await,
             Part::Inputs => parts::inputs::run(&bench, &mut report).await,
             Part::Singles => parts::singles::run(&bench, &mut report).await,
             Part::Redirects => parts::redirects::run(&bench, &mut report).await,

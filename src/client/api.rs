@@ -41,7 +41,7 @@ pub struct Unreachable(String);
 #[derive(Debug, thiserror::Error)]
 #[error("{explanation}")]
 pub struct Refused {
-    explanation: String,
+    pub explanation: String,
     pub problem: ProblemDetails,
 }
 

@@ -16,6 +16,23 @@ use utoipa::openapi::path::Parameter;
 #[derive(Default)]
 pub struct QueryFlags<T>(pub T);
 
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct ClickedFlags {
+    /// Only those that a person has clicked
+    #[arg(long)]
+    clicked: bool,
+    /// Only those that no person has clicked
+    #[arg(long, conflicts_with = "clicked")]
+    not_clicked: bool,
+}
+
+impl ClickedFlags {
+    pub fn option(&self) -> Option<bool> {
+        (self.clicked || self.not_clicked).then_some(self.clicked)
+    }
+}
+
 /// Parses the name of one of an enum's variants.
 pub fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
@@ -54,15 +71,21 @@ fn flag(option: Parameter) -> Arg {
     }
     match schema["type"].as_str() {
         Some("boolean") => flag.action(ArgAction::Set).num_args(0).default_missing_value("true"),
+        Some("array") if name == "to" => flag.value_name("[LABEL=]TEMPLATE").action(ArgAction::Append),
+        Some("array") => flag.value_name(value_name(name)).action(ArgAction::Append),
         Some("integer") => flag.value_name("N").value_parser(clap::value_parser!(u32).map(|n| n.to_string())),
-        _ => flag.value_name(value_name(name)),
+        // A message can begin with a minus sign.
+        _ => flag.value_name(value_name(name)).allow_hyphen_values(name == "message"),
     }
 }
 
 /// The last word of the option's name, such as COLUMN for `urlColumn`.
 fn value_name(option: &str) -> String {
     match flag_for(option).rsplit('-').next().unwrap_or("") {
-        "at" | "from" | "to" => "TIME".into(),
+        "at" | "before" | "from" | "to" => "TIME".into(),
+        "like" => "JOB".into(),
+        "message" => "TEMPLATE".into(),
+        "rules" => "JSON".into(),
         "search" => "TEXT".into(),
         _ if option.starts_with("utm") => "TEXT".into(),
         last_word => last_word.to_uppercase(),
@@ -82,10 +105,12 @@ impl<T: IntoParams + DeserializeOwned> Args for QueryFlags<T> {
 impl<T: IntoParams + DeserializeOwned> FromArgMatches for QueryFlags<T> {
     /// The flags are read as the server reads a query.
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = |option: Parameter| Some((matches.get_one::<String>(&option.name)?, option.name));
-        let pairs: Vec<_> = Self::options().filter_map(given).map(|(value, name)| (name, value)).collect();
-        let query = serde_urlencoded::to_string(pairs).unwrap_or_default();
-        serde_urlencoded::from_str(&query)
+        let mut pairs = Vec::new();
+        for option in Self::options() {
+            let values = matches.get_many::<String>(&option.name).into_iter().flatten();
+            pairs.extend(values.map(|value| (option.name.clone(), value)));
+        }
+        serde_html_form::from_str(&serde_html_form::to_string(pairs).unwrap_or_default())
             .map(Self)
             .map_err(|error| clap::Error::raw(ErrorKind::InvalidValue, error))
     }

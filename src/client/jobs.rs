@@ -12,16 +12,16 @@ use linkmill_model::job::JobStatus;
 use serde_json::json;
 
 use super::api::{ApiClient, PageFlags, Unreachable};
-use super::flags::{QueryFlags, one_of};
-use super::output::{Output, OutputArgs, progress};
-use super::print;
+use super::flags::{ClickedFlags, QueryFlags, one_of};
+use super::output::{DialectFlag, Output, OutputArgs, progress};
+use super::report;
 
 /// Long enough for a server to restart.
 const RECONNECT_TIME: Duration = Duration::from_secs(30);
 
 #[derive(Debug, thiserror::Error)]
-#[error("{0} of {1} rows failed; each has its reason in the results")]
-pub struct SomeRowsFailed(u32, u32);
+#[error("{0}")]
+pub struct SomeRowsFailed(pub(super) String);
 
 #[derive(Subcommand)]
 pub enum JobsCommand {
@@ -48,6 +48,10 @@ pub enum JobsCommand {
         /// Only the rows with this status
         #[arg(long, value_parser = one_of::<RowStatus>())]
         status: Option<RowStatus>,
+        #[command(flatten)]
+        clicked: ClickedFlags,
+        #[command(flatten)]
+        dialect: DialectFlag,
         /// Add each row's clicks
         #[arg(long)]
         clicks: bool,
@@ -76,10 +80,17 @@ impl JobsCommand {
             Self::Get { id, wait: true } => {
                 api.print(&json!(wait(api, api.json(api.get(&["jobs", &id])).await?).await?))
             }
-            Self::Results { id, output: args, status, clicks } => {
+            Self::Results { id, output: args, status, clicked, dialect: DialectFlag { dialect }, clicks } => {
                 let (output, format) =
                     args.open(if api.as_json { OutputFormat::Jsonl } else { OutputFormat::Csv })?;
-                let query = ResultsQuery { format: Some(format), status, clicks: Some(clicks), limit: None };
+                let query = ResultsQuery {
+                    format: Some(format),
+                    dialect,
+                    status,
+                    clicked: clicked.option(),
+                    clicks: Some(clicks),
+                    limit: None,
+                };
                 let job = api.json(api.get(&["jobs", &id])).await?;
                 wait_and_save(api, job, &query, output, args.output.as_deref()).await.map(drop)
             }
@@ -112,11 +123,13 @@ fn results_command(api: &ApiClient, id: &str, query: &ResultsQuery, path: Option
     let options = [
         ("--format", query.format.map(output_extension)),
         ("--status", query.status.map(Into::into)),
+        ("--dialect", query.dialect.map(Into::into)),
         ("-o", path.as_deref()),
     ];
     let mut words = vec!["linkmill", "jobs", "results", id];
     words.extend(options.into_iter().filter_map(|(flag, value)| Some([flag, value?])).flatten());
     words.extend((query.clicks == Some(true)).then_some("--clicks"));
+    words.extend(query.clicked.map(|clicked| if clicked { "--clicked" } else { "--not-clicked" }));
     words.extend(api.flags.iter().map(String::as_str));
     // It fails only on a NUL, which no argument can hold.
     shlex::try_join(words).unwrap_or_default()
@@ -140,6 +153,7 @@ pub async fn wait_and_save(
         (job.created, "created"),
         (job.existing, "existing"),
         (job.updated, "updated"),
+        (job.unchanged, "unchanged"),
         (job.failed, "failed"),
         (job.canceled, "canceled"),
     ];
@@ -148,6 +162,7 @@ pub async fn wait_and_save(
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!("{} {what}", HumanCount((*count).into())))
         .collect();
+    report::reading(&job.columns, job.sheet.as_deref(), &job.warnings);
     eprintln!("Job {id}: {}.", counts.join(", "));
     if job.failed > 0 {
         let first =
@@ -157,7 +172,7 @@ pub async fn wait_and_save(
             result
                 .error
                 .iter()
-                .for_each(|problem| eprintln!("  row {}: {}", result.row, print::plain(&problem.message)));
+                .for_each(|problem| report::failed_row(result.file_row.unwrap_or(result.row), problem));
         }
     }
     Ok(job)
@@ -167,7 +182,11 @@ pub fn require_success(job: &JobView) -> Result<()> {
     match job.status {
         JobStatus::Canceled => bail!("the job was canceled"),
         JobStatus::Failed => bail!("the job failed: the server's log says why"),
-        _ if job.failed > 0 => Err(SomeRowsFailed(job.failed, job.total).into()),
+        _ if job.failed > 0 => Err(SomeRowsFailed(format!(
+            "{} of {} rows failed; each has its reason in the results",
+            job.failed, job.total
+        ))
+        .into()),
         _ => Ok(()),
     }
 }

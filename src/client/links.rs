@@ -10,7 +10,7 @@ use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
 use super::api::{ApiClient, PageFlags};
-use super::flags::QueryFlags;
+use super::flags::{ClickedFlags, QueryFlags};
 use super::link_flags::{EditFlags, LinkFlags, NewLinkFlags};
 use super::loopback::note_if_loopback;
 use super::output::{Output, OutputArgs};
@@ -142,9 +142,8 @@ pub struct ExportArgs {
     /// Only the links of this campaign
     #[arg(long)]
     campaign: Option<String>,
-    /// Only the links that a person has clicked
-    #[arg(long)]
-    clicked: bool,
+    #[command(flatten)]
+    clicked: ClickedFlags,
     #[command(flatten)]
     output: OutputArgs,
 }
@@ -154,7 +153,7 @@ impl ExportArgs {
         let (output, format) =
             self.output.open(if api.as_json { OutputFormat::Jsonl } else { OutputFormat::Csv })?;
         let query =
-            ExportQuery { campaign: self.campaign, clicked: Some(self.clicked), format: Some(format) };
+            ExportQuery { campaign: self.campaign, clicked: self.clicked.option(), format: Some(format) };
         output.save(api.send(api.get(&["export"]).query(&query)).await?).await
     }
 }

@@ -13,6 +13,7 @@ macro_rules! lists_by_default {
 
 mod api;
 mod args;
+mod dry_run;
 mod flags;
 mod jobs;
 mod link_flags;
@@ -21,6 +22,7 @@ mod loopback;
 mod operations;
 mod output;
 mod print;
+mod report;
 mod stats;
 mod submit;
 mod teams;
@@ -35,15 +37,15 @@ pub use jobs::SomeRowsFailed;
 
 #[derive(Subcommand)]
 pub enum ClientCommand {
-    /// Shorten a file of URLs, or one URL
+    /// Give each row of a file its links and its message, or shorten one URL
     #[command(after_help = submit::SHORTEN_EXAMPLES)]
     Shorten(submit::SubmitArgs),
-    /// Give existing links new destinations or expiries, from a file
+    /// Change existing links, from a file
     #[command(
         after_help = "Example, after correcting the URLs in a results file:\n  linkmill update out.csv -o updated.csv"
     )]
     Update(submit::SubmitArgs),
-    /// Bring in the export of Bitly, Shlink, YOURLS, Dub, Rebrandly or linkmill
+    /// Bring in the export of Bitly, Shlink, YOURLS, Dub, Rebrandly, Kutt, Sink or linkmill
     #[command(after_help = "Example:\n  linkmill import bitly.csv --campaign from-bitly -o imported.csv")]
     Import(submit::SubmitArgs),
     /// Write out links with their clicks

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use linkmill_model::api::OutputFormat;
+use linkmill_model::api::{CsvDialect, OutputFormat};
 use reqwest::Response;
 use tempfile::NamedTempFile;
 
@@ -23,6 +23,14 @@ pub struct OutputArgs {
     /// The output's format [default: by the file's extension]
     #[arg(long, value_parser = one_of::<OutputFormat>())]
     pub format: Option<OutputFormat>,
+}
+
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct DialectFlag {
+    /// input writes CSV with your file's delimiter and a byte-order mark, which Excel needs [default: plain]
+    #[arg(long, value_parser = one_of::<CsvDialect>())]
+    pub dialect: Option<CsvDialect>,
 }
 
 pub enum Output {

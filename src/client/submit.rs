@@ -18,13 +18,15 @@ use tokio_util::io::ReaderStream;
 use super::api::{ApiClient, Refused};
 use super::flags::{QueryFlags, flag_for};
 use super::loopback::note_if_loopback;
-use super::output::{OutputArgs, progress};
-use super::{jobs, links, print};
+use super::output::{DialectFlag, OutputArgs, progress};
+use super::{dry_run, jobs, links, print, report};
 
 pub const SHORTEN_EXAMPLES: &str = "\
 Examples:
   linkmill shorten https://example.com/offer
-  linkmill shorten recipients.csv --campaign spring --ref-column customer_id -o out.csv
+  linkmill shorten crm.csv --campaign spring --ref-column customer_id -o sms.csv \\
+    --to 'https://example.com/offer?c={customer_id}' --message 'Hi {first_name}: {short_url}'
+  linkmill shorten sms.csv --like JOB -o corrected.csv
   cat urls.txt | linkmill shorten - --format jsonl
 
 `linkmill links create` makes one link with a key of your own, a password, rules and more.";
@@ -40,6 +42,11 @@ pub struct SubmitArgs {
     input_format: Option<String>,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    dialect: DialectFlag,
+    /// Check the whole file and show its first rows as they would come out, but make nothing
+    #[arg(long, conflicts_with = "no_wait")]
+    dry_run: bool,
     /// Print the job's id, and do not wait for its results
     #[arg(long, conflicts_with_all = ["output", "format"])]
     no_wait: bool,
@@ -57,38 +64,72 @@ impl SubmitArgs {
 
     async fn submit(mut self, api: &ApiClient, mode: Mode) -> Result<()> {
         let is_url = mode == Mode::Create && self.is_url();
-        if is_url && !self.no_wait && self.output.output.is_none() && self.output.format.is_none() {
+        let is_plain =
+            !self.no_wait && !self.dry_run && self.output.output.is_none() && self.output.format.is_none();
+        if is_url
+            && is_plain
+            && self.options.0.message.is_none()
+            && self.options.0.like.is_none()
+            && self.options.0.to.is_empty()
+        {
             return self.shorten_one(api).await;
         }
         let (format, gzip) = if is_url { (InputFormat::Text, false) } else { self.format()? };
+        // Before a long upload, in case the server or the key is wrong.
+        let me: Me = api.json(api.get(&["me"])).await?;
+        self.options.0.mode = Some(mode);
+        if self.dry_run {
+            let request =
+                self.upload(api, &["jobs", "preview"], format, gzip).await?.query(&[("whole", true)]);
+            return dry_run::show(api, api.json(request).await?);
+        }
         let is_json = api.as_json || matches!(format, InputFormat::Json | InputFormat::JsonLines);
         let (output, output_format) =
             self.output.open(if is_json { OutputFormat::Jsonl } else { OutputFormat::Csv })?;
-        // Before a long upload, in case the server or the key is wrong.
-        let me: Me = api.json(api.get(&["me"])).await?;
 
-        self.options.0.mode = Some(mode);
         let file_name = Path::new(&self.input).file_name().filter(|_| !is_url && self.input != "-");
         self.options.0.name = self.options.0.name.take().or_else(|| Some(print::plain(file_name?.to_str()?)));
-        let mut request = self
-            .with_key(api.post(&["jobs"]))
-            .query(&self.options.0)
-            .header(CONTENT_TYPE, format.media_type());
-        if gzip {
-            request = request.header(CONTENT_ENCODING, "gzip");
-        }
-        let request = if is_url { request.body(self.input.clone()) } else { self.with_file(request).await? };
+        let request = self.with_key(self.upload(api, &["jobs"], format, gzip).await?);
         api.advice.set(Some("If all of the file had arrived, `linkmill jobs` lists its job.".into()));
         let answer = api.json(request).await;
         api.advice.set(None);
         let job: JobView = answer?;
         if self.no_wait {
+            report::reading(&job.columns, job.sheet.as_deref(), &job.warnings);
             return if api.as_json { api.print(&json!(job)) } else { print::line(job.id) };
         }
-        let query = ResultsQuery { format: Some(output_format), ..ResultsQuery::default() };
+        let query = ResultsQuery {
+            format: Some(output_format),
+            dialect: self.dialect.dialect,
+            ..ResultsQuery::default()
+        };
         let job = jobs::wait_and_save(api, job, &query, output, self.output.output.as_deref()).await?;
         note_if_loopback(&me.base_url);
         jobs::require_success(&job)
+    }
+
+    async fn upload(
+        &self,
+        api: &ApiClient,
+        path: &[&str],
+        format: InputFormat,
+        gzip: bool,
+    ) -> Result<RequestBuilder> {
+        // reqwest's own encoder cannot repeat an option.
+        let mut request = api.post(path).header(CONTENT_TYPE, format.media_type());
+        for (name, value) in
+            serde_html_form::from_str::<Vec<(String, String)>>(&serde_html_form::to_string(&self.options.0)?)?
+        {
+            request = request.query(&[(name, value)]);
+        }
+        if gzip {
+            request = request.header(CONTENT_ENCODING, "gzip");
+        }
+        if self.options.0.mode == Some(Mode::Create) && self.is_url() {
+            Ok(request.body(self.input.clone()))
+        } else {
+            self.with_file(request).await
+        }
     }
 
     /// A missing file must not become a link to a host of its name.
@@ -145,12 +186,12 @@ impl SubmitArgs {
 
     async fn shorten_one(&self, api: &ApiClient) -> Result<()> {
         let options = &self.options.0;
-        let defaults = Defaults::new(options)?;
-        let mut link = json!({
-            "longUrl": self.input, "campaign": options.campaign, "domain": options.domain,
-            "expiresAt": defaults.expires_at, "callbackUrl": options.callback_url,
-        });
-        defaults.utm.iter().for_each(|(name, value)| link[name.name()] = json!(value));
+        let mut link = json!({"longUrl": self.input, "callbackUrl": options.callback_url});
+        Defaults::new(options)?
+            .draft()
+            .given_values()
+            .into_iter()
+            .for_each(|(field, value)| link[field.name] = json!(value));
         links::create(api, self.with_key(api.post(&["links"])).json(&link)).await
     }
 }
@@ -159,12 +200,20 @@ impl SubmitArgs {
 fn with_flags_to_use(error: anyhow::Error) -> anyhow::Error {
     let Some(Refused { problem, .. }) = error.downcast_ref() else { return error };
     let at_fault = problem.field.as_deref().filter(|field| QueryFlags::<JobOptions>::has(field));
-    let remedy = match Code::named(&problem.code) {
-        Some(Code::DateAmbiguous) => Some("dateOrder"),
-        Some(Code::RefMissing) => Some("shareLinks"),
-        _ => None,
+    let remedies: &[&str] = match Code::named(&problem.code) {
+        Some(Code::DateAmbiguous) => &["dateOrder"],
+        Some(Code::RefMissing) => &["shareLinks"],
+        Some(Code::HasShortUrl | Code::IsAnExport) => &["newLinks"],
+        _ if at_fault == Some("campaignColumn") => &["ignoreColumn"],
+        Some(Code::ColumnMissing) if at_fault == Some("urlColumn") => &["to"],
+        _ => &[],
     };
-    let flags: Vec<_> =
-        at_fault.into_iter().chain(remedy).map(|option| format!("--{}", flag_for(option))).collect();
-    if flags.is_empty() { error } else { anyhow!("{error}\nOn the command line: {}", flags.join(", ")) }
+    let options = at_fault.iter().chain(remedies.iter().filter(|remedy| at_fault != Some(remedy)));
+    let mut ways: Vec<_> = options.map(|option| format!("--{}", flag_for(option))).collect();
+    match Code::named(&problem.code) {
+        Some(Code::HasShortUrl) => ways.push("linkmill update".into()),
+        Some(Code::IsAnExport) => ways.insert(0, "linkmill import, linkmill update".into()),
+        _ => {}
+    }
+    if ways.is_empty() { error } else { anyhow!("{error}\nOn the command line: {}", ways.join(", ")) }
 }

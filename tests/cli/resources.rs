@@ -13,7 +13,7 @@ async fn links_and_campaigns_are_managed_from_the_command_line() {
     let wanted =
         json!({"key": "café/1", "tags": ["a", "b"], "maxClicks": 5, "forwardQuery": true, "clicks": 0});
     has(&json_of(&service, &format!("links get {short_url}")).await, wanted);
-    let edited =
+    let mut edited =
         json_of(&service, "links edit café/1 --long-url https://example.com/b --clear maxClicks").await;
     has(
         &edited,
@@ -33,6 +33,7 @@ async fn links_and_campaigns_are_managed_from_the_command_line() {
         assert_eq!(api.visit(&short_url).await.status, status, "{line}");
     }
 
+    edited["updatedAt"] = api.get("/links/café%2F1").await.is(200)["updatedAt"].take();
     let newer = api.link(json!({"longUrl": url_of(1)})).await;
     let page = service.cli(&words("links list --limit 1")).await;
     let cursor = exits_with(0, &page).trim().rsplit(' ').next().unwrap().to_owned();

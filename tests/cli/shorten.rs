@@ -45,7 +45,7 @@ async fn results_go_to_standard_output_or_a_file_and_the_exit_status_tells_of_fa
     assert_eq!(fs::metadata(&out).unwrap().permissions().mode() & 0o777, 0o600);
     let messages = exits_with(3, &output);
     assert!(
-        output.stdout.is_empty() && messages.contains("row 3") && messages.contains("1 of 3 rows failed"),
+        output.stdout.is_empty() && messages.contains("row 4") && messages.contains("1 of 3 rows failed"),
         "{messages}"
     );
     let results = table(&fs::read(out).unwrap());

@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 
 use super::{case, column, table};
 use crate::clicks::{counted, visit_with};
-use crate::links::{has, text};
+use crate::links::{comes_to, has, text};
 use crate::support::*;
 
 on_both!(
     other_shorteners_links_keep_their_keys_and_importing_twice_changes_nothing,
+    a_links_two_keys_are_one_link_and_a_second_import_brings_its_clicks_up_to_date,
     no_link_comes_back_open_from_an_export
 );
 
@@ -39,7 +40,7 @@ async fn other_shorteners_links_keep_their_keys_and_importing_twice_changes_noth
         }
         has(
             &counted(&api, "/campaigns/moved/stats", 41 + 12 + 7 + 3, 0).await,
-            json!({"links": 7, "clickedLinks": 4}),
+            json!({"links": 6, "clickedLinks": 4}),
         );
         exports.push(api.get("/export").await.lines());
     }
@@ -47,10 +48,10 @@ async fn other_shorteners_links_keep_their_keys_and_importing_twice_changes_noth
 
     for (path, wanted) in [
         ("spring-sale?", json!({"title": "Spring", "createdAt": "2020-10-26T17:20:40Z", "clicks": 41})),
-        ("3xQabc1?", json!({"longUrl": "https://example.com/spring", "clicks": 0})),
+        ("3xQabc1?", json!({"longUrl": "https://example.com/spring", "clicks": 41})),
         ("docs%2Fstart?domain=s.example&", json!({"tags": ["docs", "public"], "clicks": 12})),
         ("launch?", json!({"tags": ["a", "b"], "status": "active"})),
-        ("shelved?", json!({"status": "paused"})),
+        ("shelved?", json!({"status": "active"})),
         ("promo?", json!({"createdAt": "2019-03-04T05:06:07Z"})),
     ] {
         has(&api.get(&format!("/links/{path}clicks=true")).await.is(200), wanted);
@@ -62,7 +63,7 @@ async fn other_shorteners_links_keep_their_keys_and_importing_twice_changes_noth
     );
     other.location("Ab1").await;
     counted(&api, "/links/Ab1/stats", 8, 0).await;
-    has(&counted(&api, "/campaigns/moved/stats", 63 + 4, 0).await, json!({"clickedLinks": 5}));
+    has(&counted(&api, "/campaigns/moved/stats", 63 + 4, 0).await, json!({"clickedLinks": 4}));
 
     let clashing = DUB
         .replace("example.com/launch", "example.com/other")
@@ -75,6 +76,39 @@ async fn other_shorteners_links_keep_their_keys_and_importing_twice_changes_noth
     );
     assert!(!api.results(&job, "format=csv").await.text().contains("hunter2"));
     assert_eq!(api.location("launch").await, "https://example.com/launch");
+}
+
+async fn a_links_two_keys_are_one_link_and_a_second_import_brings_its_clicks_up_to_date(setup: Setup) {
+    let service = Service::start(setup).await;
+    let (api, other) = (service.api(), service.other_api());
+    api.link(json!({"longUrl": url_of(9), "key": "taken"})).await;
+    let export = |clicks: u64| {
+        let (sale, lost) = (url_of(1), url_of(2));
+        format!(
+            "Bitlink,Custom Bitlink,Long URL,Clicks\nbit.ly/3a,bit.ly/sale,{sale},{clicks}\nbit.ly/3b,bit.ly/taken,{lost},0\n"
+        )
+    };
+    let (_, rows) = api.run("mode=import&campaign=moved", export(41)).await;
+    has(&rows[1], json!({"status": "created", "key": "3b"}));
+    assert!(text(&rows[1]["warning"]["message"]).contains("\"taken\" is taken"), "{}", rows[1]);
+    assert_eq!([other.location("sale").await, other.location("3a").await], [url_of(1), url_of(1)]);
+    counted(&api, "/links/sale/stats", 43, 0).await;
+
+    for (clicks, status) in [(50, "updated"), (50, "existing"), (45, "existing")] {
+        assert_eq!(api.run("mode=import&campaign=moved", export(clicks)).await.1[0]["status"], status);
+        has(&counted(&api, "/campaigns/moved/stats", 52, 0).await, json!({"links": 2, "clickedLinks": 1}));
+        counted(&api, "/links/3a/stats", 52, 0).await;
+    }
+    let (own, _) = api.run("mode=import", api.get("/export?format=csv").await.body).await;
+    has(&own, json!({"existing": 3}));
+    counted(&api, "/stats", 52, 0).await;
+
+    has(&api.patch("/links/3a", json!({"longUrl": url_of(3)})).await.is(200), json!({"longUrl": url_of(3)}));
+    comes_to(&other, "sale", 302, &url_of(3)).await;
+    api.delete("/links/3a").await.is(204);
+    comes_to(&other, "sale", 410, "").await;
+    has(&api.get("/campaigns/moved").await.is(200), json!({"links": 1}));
+    assert_eq!(api.all("/links?campaign=moved").await.len(), 1);
 }
 
 async fn no_link_comes_back_open_from_an_export(setup: Setup) {
@@ -109,6 +143,7 @@ async fn no_link_comes_back_open_from_an_export(setup: Setup) {
     let mut original: Value = api.get("/links/rich").await.is(200);
     // Dates are read to the second.
     original["createdAt"] = json!(format!("{}Z", &text(&original["createdAt"])[..19]));
+    original["updatedAt"] = original["createdAt"].clone();
 
     // Each format goes to a domain of its own, and so to keys that are free.
     let new = Service::with(setup, &[("LINKMILL_BASE_URL", "https://new.test")]).await;

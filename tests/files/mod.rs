@@ -1,8 +1,10 @@
 //! Files as people have them, and moving in, out and between stores.
 
 mod importing;
+mod messages;
 mod moving;
 mod reading;
+mod resending;
 
 /// The path of one of the reader's own examples.
 fn case(name: &str) -> String {
@@ -20,4 +22,9 @@ pub fn column<'a>(table: &'a [Vec<String>], name: &str) -> Vec<&'a str> {
     let index =
         table[0].iter().position(|found| found == name).unwrap_or_else(|| panic!("{name} in {:?}", table[0]));
     table[1..].iter().map(|row| row[index].as_str()).collect()
+}
+
+/// Options as a query string.
+pub fn query(options: &[(&str, &str)]) -> String {
+    serde_html_form::to_string(options).unwrap()
 }

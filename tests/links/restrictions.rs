@@ -10,6 +10,7 @@ use crate::clicks::{BEHIND_A_PROXY, counted, visit_with};
 use crate::support::*;
 
 on_both!(
+    a_link_that_must_be_confirmed_is_followed_and_spent_only_by_its_button,
     a_link_begins_on_time_and_goes_to_its_fallback_once_ended,
     max_clicks_is_exact_across_gateways_and_bots_spend_nothing,
     a_password_is_asked_for_and_kept_nowhere_in_clear,
@@ -168,4 +169,19 @@ async fn a_limit_that_is_set_again_counts_from_zero_and_a_raised_one_goes_on(set
     assert_eq!(three_visits().await, [302, 302, 410]);
     assert_eq!(set_limit(Some(3)).await, Some(1));
     assert_eq!(three_visits().await, [302, 410, 410]);
+}
+
+async fn a_link_that_must_be_confirmed_is_followed_and_spent_only_by_its_button(setup: Setup) {
+    let service = Service::start(setup).await;
+    let api = service.api();
+    let (_, rows) = api.run("confirm=true&maxClicks=1", campaign_file(1)).await;
+    let key = rows[0]["key"].as_str().unwrap();
+    let page = api.visit(key).await;
+    assert!(page.status == 200 && page.text().contains("<form") && !page.text().contains("example.com"));
+    let press =
+        || Reply::from(api.plain(reqwest::Method::POST, &format!("/{key}")).header("user-agent", PHONE));
+    let pressed = press().await;
+    assert_eq!((pressed.status, pressed.header("location")), (303, url_of(1).as_str()));
+    press().await.is(410);
+    until_counted(&api, key, 1).await;
 }

@@ -10,7 +10,9 @@ use crate::teams::workspace;
 
 on_both!(
     a_corrected_results_file_updates_its_links_and_keeps_their_clicks,
-    an_update_matches_by_key_and_never_creates
+    an_update_matches_by_key_and_never_creates,
+    an_old_file_undoes_no_later_edit_unless_it_is_asked_to,
+    an_untouched_export_changes_nothing
 );
 
 async fn a_corrected_results_file_updates_its_links_and_keeps_their_clicks(setup: Setup) {
@@ -54,4 +56,50 @@ async fn an_update_matches_by_key_and_never_creates(setup: Setup) {
         api.visit(key).await.is(status);
     }
     assert_eq!(api.location(&theirs).await, url_of(1));
+}
+
+async fn an_old_file_undoes_no_later_edit_unless_it_is_asked_to(setup: Setup) {
+    let service = Service::start(setup).await;
+    let api = service.api();
+    let file = format!("url,expires_at,title\n{},2039-12-31,Dr\n{},2039-12-31,Ms\n", url_of(1), url_of(2));
+    let (job, rows) = api.run("timeZone=Asia/Tokyo&ignoreColumn=title", file).await;
+    let link = format!("/links/{}", text(&rows[0]["key"]));
+    api.patch(&link, json!({"expiresAt": "2050-01-01T00:00:00Z"})).await.is(200);
+    let corrected = api.results(&job, "format=csv").await.text().replace(&url_of(1), &url_of(9));
+
+    let (update, rows) = api.run("mode=update", corrected.clone()).await;
+    has(&update, json!({"updated": 1, "unchanged": 1}));
+    has(&rows[0]["warning"], json!({"code": "later_edit_kept"}));
+    let wanted = json!({"longUrl": url_of(9), "expiresAt": "2050-01-01T00:00:00Z", "title": null});
+    has(&api.get(&link).await.is(200), wanted);
+
+    let (update, _) = api.run("mode=update&undoEdits=true", corrected).await;
+    has(&update, json!({"updated": 1, "warnings": []}));
+    has(&api.get(&link).await.is(200), json!({"expiresAt": "2039-12-31T15:00:00Z"}));
+
+    let file =
+        format!("short_url,fallback_url,utm_source\n{},{},sms\n", text(&rows[0]["shortUrl"]), url_of(3));
+    api.run("mode=update", file).await;
+    has(&api.get(&link).await.is(200), json!({"fallbackUrl": url_of(3), "utmSource": "sms"}));
+}
+
+async fn an_untouched_export_changes_nothing(setup: Setup) {
+    let service = Service::start(setup).await;
+    let api = service.api();
+    let rich = json!({
+        "longUrl": url_of(1), "title": "=A1", "tags": ["a,b", "c"], "ref": "007", "campaign": "spring", "maxClicks": 9,
+        "notBefore": "2020-01-01T01:02:03Z", "rules": [{"country": "DE", "longUrl": url_of(3)}], "password": "sesame",
+    });
+    let key = api.link(rich).await;
+    api.link(json!({"longUrl": url_of(2)})).await;
+    api.patch("/campaigns/spring", json!({"expiresAt": "2040-01-01", "paused": true})).await.is(200);
+    for format in ["csv", "jsonl", "xlsx"] {
+        let file = format!("links.{format}");
+        service.cli_text(&["export", "-o", &file]).await;
+        api.patch(&format!("/links/{key}"), json!({"title": format})).await.is(200);
+        let before = api.get("/export").await.lines();
+        service.cli_text(&["update", &file, "-o", "out.csv"]).await;
+        has(&api.all("/jobs?").await[0], json!({"kind": "update", "unchanged": 2}));
+        assert_eq!(api.get("/export").await.lines(), before, "{format}");
+    }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use linkmill_backend::Lane;
 use linkmill_engine::Engine;
 use linkmill_model::job::{ChunkMessage, Job, Manifest, Mode, Outcome, Task};
-use linkmill_model::{Code, LinkGroup, RowAction};
+use linkmill_model::{Code, LinkGroup, RowAction, RowCreation};
 use linkmill_store::repo::jobs;
 use linkmill_store::repo::links::Serials;
 use linkmill_store::{Error, Result, with_retries};
@@ -151,7 +151,7 @@ impl ChunkProcessor {
                 rows.iter().map(|row| linkmill_files::interpret(manifest, row, job.created_at)).collect()
             }
             (None, Task::Link { draft, .. }) => {
-                vec![Ok(RowAction::Create { draft: (**draft).clone(), alias: None })]
+                vec![Ok(RowAction::Create(RowCreation::of_one((**draft).clone())))]
             }
             (None, _) => Vec::new(),
         })

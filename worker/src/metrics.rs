@@ -1,4 +1,3 @@
-use linkmill_model::api::RowStatus;
 use linkmill_model::job::Outcome;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -52,10 +51,8 @@ impl WorkerMetrics {
     }
 
     pub fn count_rows(&self, outcomes: &[Outcome]) {
-        for alike in outcomes.chunk_by(|a, b| RowStatus::of(a) == RowStatus::of(b)) {
-            self.rows
-                .get_or_create(&[("status", RowStatus::of(&alike[0]).into())])
-                .inc_by(alike.len() as u64);
+        for alike in outcomes.chunk_by(|a, b| a.status() == b.status()) {
+            self.rows.get_or_create(&[("status", alike[0].status().name())]).inc_by(alike.len() as u64);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use linkmill_engine::{CreatedLink, Engine};
 use linkmill_model::job::{ChunkMessage, Job, Outcome};
-use linkmill_model::{Code, Link, LinkId, Origin, Problem, RowAction, SiteConfig};
+use linkmill_model::{Code, Link, LinkId, Origin, Problem, RowAction, Rulebook, SiteConfig};
 
 /// What each row asks for, or why it cannot be understood.
 pub type RowActions = Vec<Result<RowAction, Problem>>;
@@ -16,7 +16,8 @@ pub struct ChunkContext<'a> {
     pub chunk: &'a ChunkMessage,
     pub config: &'a SiteConfig,
     pub first_row: u32,
-    /// Whether an earlier start may have made links already.
+    /// Whether an earlier start may have done some of the work. A row that is refused now must then still look
+    /// for that, since the site's configuration may have changed in between.
     pub is_replay: bool,
 }
 
@@ -38,7 +39,7 @@ impl ChunkResults {
         let deleted = BTreeSet::from_iter(deleted);
         self.created.retain(|link| !deleted.contains(&link.id));
         for outcome in &mut self.outcomes {
-            if outcome.link().is_some_and(|link| deleted.contains(link)) {
+            if outcome.links().iter().any(|link| deleted.contains(link)) {
                 *outcome = Outcome::Failed(Code::CampaignPaused.because(WITHDRAWN).with_field("campaign"));
             }
         }
@@ -56,9 +57,8 @@ impl ChunkContext<'_> {
         Origin { job: self.job.id, row: self.first_row + index as u32 }
     }
 
-    /// On a first start, a row that is refused has failed. On a replay it goes on with its refusal,
-    /// to look for what an earlier start may have done before the site's configuration changed.
-    pub fn refusal_to_keep(&self, checked: Result<(), Problem>) -> Result<Option<Problem>, Problem> {
-        if self.is_replay { Ok(checked.err()) } else { checked.map(|()| None) }
+    pub fn rules(&self) -> Rulebook<'_> {
+        let key_length = self.engine.key_maker().length();
+        Rulebook { config: self.config, workspace: &self.job.workspace, now: self.job.created_at, key_length }
     }
 }

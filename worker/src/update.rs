@@ -1,61 +1,70 @@
 //! Rows that change links.
 
-use linkmill_model::job::Outcome;
-use linkmill_model::{Code, Edit, Link, LinkId, Origin, Problem, RowAction, quote};
+use linkmill_model::job::{Outcome, RowStatus};
+use linkmill_model::{AppliedRow, Code, Link, LinkId, Problem, RowAction, RowEdit, quote};
 use linkmill_store::{Result, with_retries};
 
 use crate::rows::{ChunkContext, ChunkResults, RowActions};
 
-struct RowEdit {
-    index: usize,
-    origin: Origin,
-    edit: Box<Edit>,
+/// One of a row's links.
+struct PlannedEdit {
+    row: usize,
+    edit: RowEdit,
     /// Why it may no longer be applied. An earlier start may have applied it.
     refusal: Option<Problem>,
 }
 
 pub async fn update_links(context: &ChunkContext<'_>, actions: RowActions) -> Result<ChunkResults> {
-    let (mut outcomes, mut ids, mut edits) = (Vec::new(), Vec::new(), Vec::new());
-    for (index, action) in actions.into_iter().enumerate() {
-        match action.and_then(|action| prepare(context, index, action)) {
-            Ok((id, edit)) => {
-                ids.push(id.clone());
-                edits.push(edit);
-                outcomes.push(Outcome::Updated(id));
-            }
-            Err(problem) => outcomes.push(Outcome::Failed(problem)),
+    let (mut by_row, mut planned) = (vec![Vec::new(); actions.len()], Vec::new());
+    for (row, action) in actions.into_iter().enumerate() {
+        match action.and_then(|action| plan(context, row, action)) {
+            Ok(edits) => planned.extend(edits),
+            Err(problem) => by_row[row].push(Outcome::Failed(problem)),
         }
     }
+    let stored_id = |LinkId { domain, key }| LinkId { domain: context.config.site.stored_form(domain), key };
+    let ids: Vec<_> = planned.iter().map(|planned| stored_id(planned.edit.link.clone())).collect();
 
-    let apply = |position: usize, link: &Link| match &edits[position] {
-        RowEdit { refusal: Some(problem), origin, .. } if !Edit::is_applied(link, *origin) => {
-            Err(problem.clone())
+    let apply = |position: usize, link: &Link| {
+        let PlannedEdit { row, edit, refusal } = &planned[position];
+        if let Some(problem) = refusal.as_ref().filter(|_| !edit.is_applied(link, context.origin(*row))) {
+            return Err(problem.clone());
         }
-        RowEdit { edit, origin, .. } => edit.apply_row(link, *origin),
+        let AppliedRow { link, has_changed, warning } =
+            edit.apply(link, context.origin(*row), context.config, context.engine.clock().now())?;
+        let outcome = if has_changed { Outcome::Updated } else { Outcome::unchanged };
+        Ok((link, outcome(ids[position].clone()).with_warning(warning)))
     };
     let answers = with_retries(|| context.engine.links().update(context.chunk, &ids, apply)).await?;
-    for ((id, row), answer) in ids.iter().zip(edits).zip(answers) {
+    for ((id, planned), answer) in ids.iter().zip(planned).zip(answers) {
         let not_found =
             || Code::LinkNotFound.because(format!("the workspace has no link {}", quote(id.key.as_str())));
-        if let Err(problem) = answer.unwrap_or_else(|| Err(row.refusal.unwrap_or_else(not_found))) {
-            outcomes[row.index] = Outcome::Failed(problem);
-        }
+        let answer = answer.unwrap_or_else(|| Err(planned.refusal.unwrap_or_else(not_found)));
+        by_row[planned.row].push(answer.map_or_else(Outcome::Failed, |(_, outcome)| outcome));
     }
-    Ok(ChunkResults { outcomes, ..ChunkResults::default() })
+    Ok(ChunkResults { outcomes: by_row.into_iter().map(outcome_of_row).collect(), ..ChunkResults::default() })
 }
 
-fn prepare(
-    context: &ChunkContext<'_>,
-    index: usize,
-    action: RowAction,
-) -> Result<(LinkId, RowEdit), Problem> {
-    let RowAction::Update { link, edit } = action else {
+fn plan(context: &ChunkContext<'_>, row: usize, action: RowAction) -> Result<Vec<PlannedEdit>, Problem> {
+    let RowAction::Update(edits) = action else {
         return Err(Code::LinkNotFound.because("an update never makes a link"));
     };
-    let config = context.config;
-    let domain = config.resolve(&context.job.workspace, &link.domain);
-    let checked = domain.and_then(|_| edit.destinations().try_for_each(|url| config.check_destination(url)));
-    let row =
-        RowEdit { index, origin: context.origin(index), edit, refusal: context.refusal_to_keep(checked)? };
-    Ok((LinkId { domain: config.site.stored_form(link.domain), ..link }, row))
+    match edits.iter().try_for_each(|edit| edit.admit(context.rules())).err() {
+        Some(problem) if !context.is_replay => Err(problem),
+        refusal => {
+            Ok(edits.into_iter().map(|edit| PlannedEdit { row, edit, refusal: refusal.clone() }).collect())
+        }
+    }
+}
+
+/// A row's links are edited one by one, so a row that fails may have changed some.
+fn outcome_of_row(of_links: Vec<Outcome>) -> Outcome {
+    let has_changed_some = of_links.iter().any(|outcome| outcome.status() == RowStatus::Updated);
+    match Outcome::of_links(of_links) {
+        Outcome::Failed(problem) if has_changed_some => Outcome::Failed(Problem {
+            message: format!("{problem}; another of the row's links was changed"),
+            ..problem
+        }),
+        outcome => outcome,
+    }
 }

@@ -2,6 +2,7 @@ pub mod bulk;
 pub mod console;
 pub mod inputs;
 pub mod manage;
+pub mod messages;
 pub mod redirects;
 pub mod scale;
 pub mod singles;

@@ -1,5 +1,7 @@
 //! Changes to the counts that come from imports and deletions, not from visits.
 
+use std::collections::BTreeMap;
+
 use linkmill_backend::limits;
 use linkmill_model::tally::Block;
 use linkmill_model::{Campaign, Link, LinkGroup};
@@ -38,6 +40,53 @@ pub async fn add_imported(tx: &Transaction, group: &LinkGroup, imported: Importe
         tx.put(&key, &tally);
     }
     Ok(())
+}
+
+/// The clicks that later imports add to links within one transaction, which reads no record after writing it.
+#[derive(Default)]
+pub struct RaisedTotals {
+    blocks: BTreeMap<u64, Block>,
+    groups: BTreeMap<LinkGroup, ImportedClicks>,
+}
+
+impl RaisedTotals {
+    /// A block, and two tallies.
+    pub const MOST_CHANGES_FOR_A_LINK: usize = 3;
+
+    /// `groups` are the link's workspace, and its campaign if that still counts it.
+    pub async fn add(
+        &mut self,
+        tx: &Transaction,
+        old: &Link,
+        new: &Link,
+        groups: Vec<LinkGroup>,
+    ) -> Result<()> {
+        let mut added =
+            ImportedClicks { clicks: new.imported_clicks - old.imported_clicks, clicked_links: 0 };
+        if old.imported_clicks == 0 {
+            let number = Block::number_of(new.serial);
+            let stored = tx.get(&keys::click_block(number)).await?.unwrap_or_default();
+            added.clicked_links = self.blocks.entry(number).or_insert(stored).mark_clicked(new.serial).into();
+        }
+        for group in groups {
+            let sum = self.groups.entry(group).or_default();
+            *sum = [*sum, added].into_iter().sum();
+        }
+        Ok(())
+    }
+
+    /// How many records [`Self::write`] will write.
+    pub fn changes(&self) -> usize {
+        self.blocks.len() + self.groups.len()
+    }
+
+    pub async fn write(self, tx: &Transaction) -> Result<()> {
+        self.blocks.iter().for_each(|(number, block)| tx.put(&keys::click_block(*number), block));
+        for (group, added) in self.groups {
+            add_imported(tx, &group, added).await?;
+        }
+        Ok(())
+    }
 }
 
 /// Takes a deleted link out of its campaign's `clickedLinks`.

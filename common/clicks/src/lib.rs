@@ -11,7 +11,7 @@ mod read;
 mod repair;
 mod tallies;
 
-pub use adjust::{ImportedClicks, add_imported, forget_campaign, forget_link};
+pub use adjust::{ImportedClicks, RaisedTotals, add_imported, forget_campaign, forget_link};
 pub use count::{count_batch, erase_old_marks};
 pub use read::{CampaignTotals, Subject, TotalsReader, campaign_totals, history};
 pub use repair::BlockRepair;

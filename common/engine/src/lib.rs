@@ -35,7 +35,7 @@ pub use caller::Caller;
 pub use campaigns::Campaigns;
 pub use dead_letters::DeadLetters;
 pub use domains::{Blocklist, Domains};
-pub use jobs::{FileUpload, Fingerprint, JobResults, Jobs, SingleLink, StallWatch, SubmitError};
+pub use jobs::{FileUpload, Fingerprint, JobResults, Jobs, KeptLinks, SingleLink, StallWatch, SubmitError};
 pub use links::{Export, LinkName, Links};
 pub use parts::created_links::CreatedLink;
 pub use parts::permits::Permit;

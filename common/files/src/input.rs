@@ -1,8 +1,11 @@
 //! What is known of an upload before its first byte.
 
+use linkmill_model::SiteConfig;
 use linkmill_model::api::JobOptions;
 use linkmill_model::job::Mode;
 use linkmill_model::rows::Field;
+
+use crate::templates::{ToOption, cell_names};
 
 pub(crate) const XLSX_MEDIA_TYPE: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
@@ -70,12 +73,14 @@ pub struct InputLimits {
     pub chunk_rows: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Input<'a> {
     pub format: InputFormat,
     pub gzip: bool,
     pub options: &'a JobOptions,
     pub limits: InputLimits,
+    /// It tells which short URLs are ours.
+    pub config: &'a SiteConfig,
 }
 
 impl<'a> Input<'a> {
@@ -83,16 +88,51 @@ impl<'a> Input<'a> {
         self.options.mode.unwrap_or_default()
     }
 
-    /// The `...Column` options that are given.
+    /// The options that give one column one meaning. `urlColumn` is such, unless a row has several links.
     pub(crate) fn chosen_columns(&self) -> impl Iterator<Item = (Field, &'a str)> + use<'a> {
         let options = self.options;
+        let url_column = filled(&options.url_column).next().filter(|_| !self.lists_links());
         let all = [
-            (Field::LongUrl, &options.url_column),
-            (Field::Ref, &options.ref_column),
-            (Field::Key, &options.key_column),
-            (Field::ExpiresAt, &options.expires_column),
+            (Field::LongUrl, url_column),
+            (Field::Ref, filled(&options.ref_column).next()),
+            (Field::Key, filled(&options.key_column).next()),
+            (Field::ExpiresAt, filled(&options.expires_column).next()),
+            (Field::Campaign, filled(&options.campaign_column).next()),
         ];
-        let given = all.into_iter().filter_map(|(field, column)| Some((field, column.as_deref()?.trim())));
-        given.filter(|(_, column)| !column.is_empty())
+        all.into_iter().filter_map(|(field, column)| Some((field, column?)))
     }
+
+    pub(crate) fn has_to(&self) -> bool {
+        filled(&self.options.to).next().is_some()
+    }
+
+    /// Whether the options say which links a row has, so that no column is taken for the destination unasked.
+    pub(crate) fn lists_links(&self) -> bool {
+        self.has_to() || filled(&self.options.url_column).count() > 1
+    }
+
+    pub(crate) fn message(&self) -> Option<&'a str> {
+        self.options.message.as_deref().filter(|text| !text.trim().is_empty())
+    }
+
+    /// The columns whose cells go into destinations, messages and tags.
+    pub(crate) fn columns_in_templates(&self) -> Vec<String> {
+        let destinations = filled(&self.options.to).filter_map(|text| ToOption::parse(text).ok());
+        let mut names: Vec<_> = destinations.flat_map(|to| cell_names(to.template)).collect();
+        names.extend(self.message().into_iter().flat_map(cell_names));
+        names.extend(filled(&self.options.tag_column).map(str::to_owned));
+        names
+    }
+
+    /// Every column that an option names, as the option spells it.
+    pub(crate) fn named_columns(&self) -> Vec<String> {
+        let listed = filled(&self.options.url_column).chain(filled(&self.options.ignore_column));
+        let picked = listed.chain(self.chosen_columns().map(|(_, name)| name));
+        picked.map(str::to_owned).chain(self.columns_in_templates()).collect()
+    }
+}
+
+/// An option's values, trimmed. A blank one counts as not given.
+pub(crate) fn filled<'a>(values: impl IntoIterator<Item = &'a String>) -> impl Iterator<Item = &'a str> {
+    values.into_iter().map(|value| value.trim()).filter(|value| !value.is_empty())
 }

@@ -1,4 +1,4 @@
-//! What fields are called in a header, and in other shorteners' exports.
+//! What fields are called in a header.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -6,54 +6,8 @@ use std::sync::LazyLock;
 use linkmill_model::fields::{LINK_FIELDS, LinkField, separate_words};
 use linkmill_model::rows::Field;
 
-/// In [`normal`] form, as are the names below.
+/// In [`normal`] form.
 pub const URL_COLUMNS: [&str; 5] = ["longurl", "url", "destination", "target", "link"];
-
-/// An import takes each field from the first of these names that its header has.
-pub const IMPORT_COLUMNS: [(Field, &[&str]); 13] = [
-    (Field::LongUrl, &["longurl", "destinationurl", "originalurl", "destination", "url", "target"]),
-    (Field::ShortUrl, &["shorturl", "shortlink", "bitlink", "link"]),
-    (Field::CustomUrl, &["customlink", "custombitlink", "customlinks", "custombitlinks"]),
-    (Field::Key, &["customkey", "shortcode", "keyword", "slashtag", "key"]),
-    (Field::Domain, &["shortdomain", "domain"]),
-    (Field::CreatedAt, &["createdat", "datecreated", "created", "creationdate", "timestamp"]),
-    (Field::Clicks, &["clicks", "visits", "hits", "engagements", "totalclicks"]),
-    (Field::ClicksLeft, &["clicksleft"]),
-    (Field::Status, &["status"]),
-    (Field::ExpiresAt, &["expiresat", "validuntil", "expirationdate", "expiration", "expiry", "expires"]),
-    (Field::NotBefore, &["notbefore", "validsince"]),
-    (Field::MaxClicks, &["maxclicks", "maxvisits", "clicklimit"]),
-    (Field::FallbackUrl, &["fallbackurl", "expiredurl"]),
-];
-
-/// The meaning of an imported column that can close a link. Every such column counts.
-pub fn restriction(name: &str) -> Option<Field> {
-    const UNCARRIED: [&str; 13] = [
-        "protected",
-        "geo",
-        "ios",
-        "iosurl",
-        "ioslongurl",
-        "android",
-        "androidurl",
-        "androidlongurl",
-        "desktoplongurl",
-        "devicelongurls",
-        "redirectrules",
-        "hasredirectrules",
-        "testvariants",
-    ];
-    match name.strip_prefix("is").unwrap_or(name) {
-        "paused" | "archived" | "disabled" | "disabledat" | "banned" | "blocked" | "deleted" | "expired" => {
-            Some(Field::Paused)
-        }
-        "active" | "enabled" => Some(Field::Enabled),
-        name if UNCARRIED.contains(&name) || name.contains("password") || name.ends_with("targeting") => {
-            Some(Field::Restriction)
-        }
-        _ => None,
-    }
-}
 
 /// A header's cell without its case, spacing and punctuation.
 pub fn normal(name: &str) -> String {
@@ -71,9 +25,10 @@ pub fn json_name(field: Field) -> &'static str {
 /// The header that gives a column this meaning.
 pub fn column_name(field: Field) -> String {
     match field {
-        // A CRM's file has a `key` and a `domain` of its own.
+        // A CRM's file has a `key`, a `domain` and a `label` of its own.
         Field::Key => "custom_key".to_owned(),
         Field::Domain => "short_domain".to_owned(),
+        Field::Label => "link_label".to_owned(),
         _ => separate_words(json_name(field), '_'),
     }
 }
@@ -94,6 +49,7 @@ pub fn column_option(field: Field) -> Option<&'static str> {
         Field::Ref => Some("refColumn"),
         Field::Key => Some("keyColumn"),
         Field::ExpiresAt => Some("expiresColumn"),
+        Field::Campaign => Some("campaignColumn"),
         _ => None,
     }
 }

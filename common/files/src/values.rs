@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use linkmill_model::fields::FieldValue;
 
-/// Empty if there is no value.
-pub fn text(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
-}
+/// The cell that takes a link's value away. An empty one leaves it as it is.
+pub const NONE: &str = "(none)";
+
+/// The number format of the times in our sheets. The reader knows them by it, and takes them for UTC.
+pub const SHEET_TIME_FORMAT: &str = r#"yyyy-mm-dd hh:mm:ss "UTC""#;
 
 pub fn cell_text(value: FieldValue<'_>) -> Cow<'_, str> {
     match value {

@@ -5,6 +5,16 @@ use crate::{
     WorkspaceName, host_of, quote,
 };
 
+/// What decides whether a row's links may be made or changed.
+#[derive(Clone, Copy)]
+pub struct Rulebook<'a> {
+    pub config: &'a SiteConfig,
+    pub workspace: &'a WorkspaceName,
+    /// When the job was submitted. With the clock's time, a replay could decide otherwise.
+    pub now: Time,
+    pub key_length: u8,
+}
+
 impl SiteConfig {
     /// The stored form of a domain that the workspace may use.
     pub fn resolve(&self, workspace: &WorkspaceName, named: &Domain) -> Result<Domain, Problem> {

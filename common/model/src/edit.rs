@@ -1,22 +1,9 @@
 //! Changing a link.
 
 use crate::dates::DateStyle;
-use crate::fields::{FieldValue, FieldValues};
+use crate::fields::{FieldValue, FieldValues, LinkField};
 use crate::rows::Field;
-use crate::{Draft, LastUpdate, Link, LinkId, LinkState, LongUrl, Origin, Problem};
-
-/// What one row of a job asks for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "nearly every row is a creation, and a box would cost each one"
-)]
-pub enum RowAction {
-    /// `alias` is a second key of an imported link. The row's result names `draft`.
-    Create { draft: Draft, alias: Option<Box<Draft>> },
-    /// The link's domain is as the row named it.
-    Update { link: LinkId, edit: Box<Edit> },
-}
+use crate::{Draft, EditHistory, Link, LinkState, LongUrl, Problem, Time};
 
 /// A change whose values have been checked. Fields that it does not name stay as they are.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,6 +14,25 @@ pub struct Edit {
     pub paused: Option<bool>,
     /// `Some(None)` removes the password.
     pub password_hash: Option<Option<String>>,
+}
+
+/// A link's editable values, to compare an edit's with.
+pub(crate) struct CurrentValues {
+    fields: Draft,
+    is_paused: bool,
+}
+
+impl CurrentValues {
+    pub fn of(link: &Link) -> Self {
+        Self { fields: link.clone().into_fields(), is_paused: link.state == LinkState::Paused }
+    }
+
+    pub fn get(&self, field: Field) -> FieldValue<'_> {
+        match field {
+            Field::Paused => self.is_paused.into(),
+            _ => LinkField::of(field).map_or(FieldValue::Null, |field| field.in_draft(&self.fields)),
+        }
+    }
 }
 
 impl Edit {
@@ -41,48 +47,34 @@ impl Edit {
         Ok(edit)
     }
 
-    pub fn value_of(&self, wanted: Field) -> Option<&FieldValue<'static>> {
-        self.values.iter().find(|(field, _)| field.id == wanted).map(|(_, value)| value)
+    /// All that it sets, but the password.
+    pub fn values(&self) -> impl Iterator<Item = (Field, FieldValue<'_>)> {
+        let fields = self.values.iter().map(|(field, _)| (field.id, field.in_draft(&self.parsed)));
+        fields.chain(self.paused.map(|paused| (Field::Paused, paused.into())))
     }
 
     /// The URLs that this change brings in.
     pub fn destinations(&self) -> impl Iterator<Item = &LongUrl> {
-        let long_url = self.value_of(Field::LongUrl).map(|_| &self.parsed.long_url);
+        let long_url =
+            self.values().any(|(field, _)| field == Field::LongUrl).then_some(&self.parsed.long_url);
         long_url.into_iter().chain(self.parsed.settings.destinations())
     }
 
     /// The link after the change.
-    pub fn apply(&self, old: &Link) -> Result<Link, Problem> {
-        self.apply_only(old, |_| true)
+    pub fn apply(&self, old: &Link, now: Time) -> Result<Link, Problem> {
+        self.apply_only(old, now, |_| true)
     }
 
-    /// The link after a row of an update job. Chunks run in any order, but the file's last row must
-    /// win. So a link remembers which row set each field, and an earlier row leaves that field alone.
-    /// So does a replay of the same row, which would undo an edit that has come since.
-    pub fn apply_row(&self, old: &Link, Origin { job, row }: Origin) -> Result<Link, Problem> {
-        let same_job = old.last_update.filter(|last| last.job == job);
-        let mut last = same_job.unwrap_or(LastUpdate { job, url_row: 0, expiry_row: 0 });
-        let link = self.apply_only(old, |field| {
-            let last_row = match field {
-                Field::LongUrl => &mut last.url_row,
-                Field::ExpiresAt => &mut last.expiry_row,
-                _ => return false,
-            };
-            let is_later = row > *last_row;
-            *last_row = row.max(*last_row);
-            is_later
-        })?;
-        Ok(Link { last_update: Some(last), ..link })
-    }
-
-    /// Whether this row of an update job has been applied to the link.
-    pub fn is_applied(link: &Link, Origin { job, row }: Origin) -> bool {
-        link.last_update.is_some_and(|last| last.job == job && [last.url_row, last.expiry_row].contains(&row))
-    }
-
-    fn apply_only(&self, old: &Link, mut applies: impl FnMut(Field) -> bool) -> Result<Link, Problem> {
-        let mut fields = old.clone().into_fields();
-        for (field, value) in self.values.iter().filter(|(field, _)| applies(field.id)) {
+    /// It gives a link equal to `old` if the fields that are `wanted` have their values already.
+    pub(crate) fn apply_only(
+        &self,
+        old: &Link,
+        now: Time,
+        wanted: impl Fn(Field) -> bool,
+    ) -> Result<Link, Problem> {
+        let before = CurrentValues::of(old);
+        let mut fields = before.fields.clone();
+        for (field, value) in self.values.iter().filter(|(field, _)| wanted(field.id)) {
             field.set(&mut fields, value.clone(), &DateStyle::default())?;
         }
         fields.settings.check()?;
@@ -91,14 +83,22 @@ impl Edit {
         }
 
         let mut link = old.with_fields(fields);
-        if let Some(paused) = self.paused {
+        if let Some(paused) = self.paused.filter(|_| wanted(Field::Paused)) {
             link.state = if paused { LinkState::Paused } else { LinkState::Active };
+        }
+        if link == *old {
+            return Ok(link);
         }
         if link.has_new_limit_since(old) {
             link.imported_spent = 0;
         }
         // Its key was computed from the old input, so it can no longer stand for either input.
         link.shareable &= link.has_same_input_as(old) && link.password_hash.is_none();
+
+        let changed = self.values().filter(|(field, value)| wanted(*field) && *value != before.get(*field));
+        let unedited = || Box::new(EditHistory { updated_at: old.created_at, replaced: Vec::new() });
+        let replaced = changed.map(|(field, _)| (field, before.get(field)));
+        link.history.get_or_insert_with(unedited).add_edit(now, replaced);
         Ok(link)
     }
 }
@@ -109,14 +109,7 @@ mod tests {
 
     use super::*;
     use crate::Code;
-    use crate::api::LinkPatch;
-    use crate::job::JobId;
-    use crate::samples::{JOB, link};
-
-    fn edit(patch: Value) -> Edit {
-        let patch: LinkPatch = serde_json::from_value(patch).unwrap();
-        Edit { paused: patch.paused, ..Edit::new(patch.values, &DateStyle::default()).unwrap() }
-    }
+    use crate::samples::{NOW, edit, link};
 
     #[test]
     fn an_edit_sets_what_it_names_clears_what_is_null_and_leaves_the_rest() {
@@ -128,54 +121,32 @@ mod tests {
         let expected = link(json!({
             "campaign": "spring", "title": "New", "maxClicks": 3, "expiresAt": "2040-01-02T00:00:00Z", "utmSource": "s",
         }));
-        assert_eq!(edit(patch).apply(&old).unwrap(), expected);
+        let edited = edit(patch).apply(&old, NOW).unwrap();
+        assert!(edited.updated_at() > old.updated_at());
+        assert_eq!(Link { history: None, ..edited }, Link { shareable: false, ..expected });
+        assert_eq!(edit(json!({"title": "Old", "paused": false})).apply(&old, NOW).unwrap(), old);
     }
 
     #[test]
     fn only_a_change_to_the_input_stops_a_link_from_being_shared() {
         let old = link(json!({"ref": "a"}));
-        let stays_shareable = |patch| edit(patch).apply(&old).unwrap().shareable;
+        let stays_shareable = |patch| edit(patch).apply(&old, NOW).unwrap().shareable;
         assert!(stays_shareable(json!({"title": "T", "tags": ["a"], "paused": true, "ref": "a"})));
         assert!(!stays_shareable(json!({"ref": "b"})));
         assert!(!stays_shareable(json!({"longUrl": "https://example.com/new"})));
         assert!(!stays_shareable(json!({"forwardQuery": true})));
         let with_password = Edit { password_hash: Some(Some("hash".into())), ..Edit::default() };
-        assert!(!with_password.apply(&old).unwrap().shareable);
+        assert!(!with_password.apply(&old, NOW).unwrap().shareable);
 
-        let changed = edit(json!({"ref": "b"})).apply(&old).unwrap();
-        assert!(!edit(json!({"ref": "a"})).apply(&changed).unwrap().shareable);
+        let changed = edit(json!({"ref": "b"})).apply(&old, NOW).unwrap();
+        assert!(!edit(json!({"ref": "a"})).apply(&changed, NOW).unwrap().shareable);
     }
 
     #[test]
     fn an_edit_is_checked_against_the_fields_that_it_leaves() {
         let old = link(json!({"notBefore": "2040-01-01"}));
-        let refusal = edit(json!({"expiresAt": "2039-01-01"})).apply(&old).unwrap_err();
+        let refusal = edit(json!({"expiresAt": "2039-01-01"})).apply(&old, NOW).unwrap_err();
         assert_eq!(refusal.code, Code::InvalidField);
-    }
-
-    #[test]
-    fn the_last_row_of_an_update_wins_each_field_in_whatever_order_rows_come() {
-        let rows = [
-            (1, edit(json!({"longUrl": "https://example.com/1", "expiresAt": "2040-01-01T00:00:00Z"}))),
-            (2, edit(json!({"longUrl": "https://example.com/2"}))),
-        ];
-        let apply = |link: Link, (row, edit): &(u32, Edit)| {
-            edit.apply_row(&link, Origin { job: JOB, row: *row }).unwrap()
-        };
-        let (forwards, backwards) =
-            (rows.iter().fold(link(json!({})), apply), rows.iter().rev().fold(link(json!({})), apply));
-        assert_eq!(forwards, backwards);
-        assert_eq!(forwards.long_url.as_str(), "https://example.com/2");
-        assert_eq!(forwards.settings.expires_at.unwrap().to_string(), "2040-01-01T00:00:00Z");
-
-        let edited_since = edit(json!({"longUrl": "https://example.com/3"})).apply(&forwards).unwrap();
-        assert_eq!(apply(edited_since.clone(), &rows[1]), edited_since, "a replay changes nothing");
-
-        let next_job = Origin { job: JobId::from_bytes([8; 16]), row: 1 };
-        assert_eq!(
-            rows[0].1.apply_row(&forwards, next_job).unwrap().long_url.as_str(),
-            "https://example.com/1"
-        );
     }
 
     #[test]
@@ -190,7 +161,7 @@ mod tests {
     #[test]
     fn clicks_from_before_an_import_count_against_a_changed_limit_but_not_against_a_new_one() {
         let used_up = Link { imported_spent: 2, ..link(json!({"maxClicks": 2})) };
-        let limit = |link: &Link, clicks: Value| edit(json!({"maxClicks": clicks})).apply(link).unwrap();
+        let limit = |link: &Link, clicks: Value| edit(json!({"maxClicks": clicks})).apply(link, NOW).unwrap();
         assert_eq!(limit(&used_up, json!(5)).clicks_left(0), Some(3));
         assert_eq!(limit(&limit(&used_up, json!(null)), json!(2)).clicks_left(0), Some(2));
     }

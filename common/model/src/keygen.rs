@@ -19,6 +19,7 @@ pub struct KeyMaker {
 pub struct KeyInput {
     mac: Hmac<Sha256>,
     length: u8,
+    prefix: CompactString,
 }
 
 impl KeyMaker {
@@ -39,12 +40,16 @@ impl KeyMaker {
             draft.campaign.as_ref().map_or("", CampaignName::as_str),
             draft.reference.as_deref().unwrap_or(""),
             draft.long_url.as_str(),
-            &draft.settings.canonical(draft.must_be_new().then_some(origin)),
+            &draft.settings.canonical(draft.label.as_ref(), draft.must_be_new().then_some(origin)),
         ] {
             mac.update(field.as_bytes());
             mac.update(b"\n");
         }
-        KeyInput { mac, length: self.length }
+        KeyInput { mac, length: self.length, prefix: draft.key_prefix.as_deref().unwrap_or("").into() }
+    }
+
+    pub fn length(&self) -> u8 {
+        self.length
     }
 }
 
@@ -54,12 +59,12 @@ impl KeyInput {
         let number = u64::from_be_bytes([0, a, b, c, d, e, f, g]) % 62u64.pow(self.length.into());
         let digits = base62::encode_fmt(number).to_compact_string();
         let padding = &"000000000"[..usize::from(self.length) - digits.len()];
-        Key::generated(CompactString::new(padding) + &digits)
+        Key::generated(self.prefix.clone() + padding + &digits)
     }
 
     /// A name for the sequence of keys that this input tries.
     pub fn chain(&self) -> [u8; 32] {
-        self.digest(0)
+        self.mac.clone().chain_update("0").chain_update(&self.prefix).finalize().into_bytes().into()
     }
 
     fn digest(&self, attempt: u32) -> [u8; 32] {
@@ -95,6 +100,15 @@ mod tests {
     fn title_tags_and_defaults_are_no_part_of_a_key() {
         let fields = json!({"title": "T", "tags": ["a"], "redirectStatus": 302, "forwardQuery": false});
         assert_eq!(key(fields, 0), "KkYE3m9");
+    }
+
+    #[test]
+    fn a_label_changes_the_key_and_a_prefix_only_stands_before_it() {
+        assert_ne!(key(json!({"label": "hero"}), 0), "KkYE3m9");
+        assert_eq!(key(json!({"keyPrefix": "ACMEIN/"}), 0), "ACMEIN/KkYE3m9");
+        let chain = |fields| input(fields, 7, 1).chain();
+        assert_eq!(chain(json!({})), input(json!({}), 7, 1).digest(0));
+        assert_ne!(chain(json!({"keyPrefix": "a"})), chain(json!({})));
     }
 
     #[test]

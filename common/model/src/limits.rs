@@ -20,3 +20,11 @@ pub const CACHE_SECONDS: u32 = 365 * 86_400;
 pub const WEBHOOK_URL_BYTES: usize = 2048;
 pub const WEBHOOK_ENDPOINTS: u32 = 200;
 pub const BLOCKED_HOSTS: usize = 50_000;
+/// The links of one row of a file.
+pub const ROW_LINKS: usize = 10;
+/// An imported link's further keys.
+pub const ALIASES: usize = 5;
+/// A row's message, with its cells in it. A sheet's cell holds little more.
+pub const MESSAGE_BYTES: usize = 16_384;
+/// All of a job's options together.
+pub const OPTIONS_BYTES: usize = 16_384;

@@ -1,10 +1,9 @@
 use serde::{Deserialize, Serialize};
 
-use crate::job::JobId;
 use crate::rows::Rows;
 use crate::{
-    Availability, Draft, Generation, LinkGroup, LinkState, LinkStatus, LongUrl, Origin, Serial, Settings,
-    SiteConfig, Time, WorkspaceName,
+    Availability, Draft, EditHistory, Generation, LastUpdate, LinkGroup, LinkId, LinkLabel, LinkState,
+    LinkStatus, LongUrl, Origin, Serial, Settings, SiteConfig, Time, Warning, WarningCode, WorkspaceName,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,14 +30,13 @@ pub struct Link {
     pub generation: Generation,
     /// The chunk that made it. Version 1 does not have it: see [`Self::listed_in_chunk`].
     pub chunk: Option<u32>,
-}
-
-/// The rows of the latest update job that set the destination and the expiry; 0 for none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LastUpdate {
-    pub job: JobId,
-    pub url_row: u32,
-    pub expiry_row: u32,
+    pub label: Option<LinkLabel>,
+    /// `None` until it is edited.
+    pub history: Option<Box<EditHistory>>,
+    /// Empty, unless it was imported with several keys. Then this has them all, and the same record is
+    /// stored under each, so that a visit needs one read. Lists and counts know only the first.
+    #[serde(default)]
+    pub ids: Vec<LinkId>,
 }
 
 impl Link {
@@ -63,25 +61,56 @@ impl Link {
             last_update: None,
             generation: 0,
             chunk: None,
+            label: draft.label,
+            history: None,
+            ids: Vec::new(),
         }
     }
 
     /// What users have said about it. Its key and its domain are not in the record, and stay empty.
     pub(crate) fn into_fields(self) -> Draft {
-        let Self { long_url, reference, group, settings, title, tags, password_hash, .. } = self;
+        let Self { long_url, reference, group, settings, title, tags, password_hash, label, .. } = self;
         let campaign = group.campaign;
-        Draft { long_url, campaign, reference, title, tags, settings, password_hash, ..Draft::default() }
+        Draft {
+            long_url,
+            campaign,
+            reference,
+            title,
+            tags,
+            settings,
+            password_hash,
+            label,
+            ..Draft::default()
+        }
     }
 
     /// The same link with other editable fields.
     pub(crate) fn with_fields(&self, fields: Draft) -> Self {
         let Draft { long_url, reference, title, tags, settings, password_hash, .. } = fields;
-        Self { long_url, reference, title, tags, settings, password_hash, group: self.group.clone(), ..*self }
+        Self { long_url, reference, title, tags, settings, password_hash, ..self.clone() }
     }
 
     /// What stays of a deleted link: enough to keep its key taken, and to answer a replay of its row.
     pub fn deleted(&self) -> Self {
-        Self { state: LinkState::Deleted, shareable: false, ..self.with_fields(Draft::default()) }
+        Self {
+            state: LinkState::Deleted,
+            shareable: false,
+            history: None,
+            ..self.with_fields(Draft::default())
+        }
+    }
+
+    pub fn updated_at(&self) -> Time {
+        self.history.as_ref().map_or(self.created_at, |history| history.updated_at)
+    }
+
+    /// Every id that it is stored under, given the one by which it was found. Lists have the first.
+    pub fn all_ids<'a>(&'a self, found_as: &'a LinkId) -> &'a [LinkId] {
+        if self.ids.is_empty() { std::slice::from_ref(found_as) } else { &self.ids }
+    }
+
+    pub fn listed_id<'a>(&'a self, found_as: &'a LinkId) -> &'a LinkId {
+        self.ids.first().unwrap_or(found_as)
     }
 
     /// Whether all that a generated key is computed from is equal, but for the domain.
@@ -89,6 +118,7 @@ impl Link {
         self.long_url == other.long_url
             && self.group == other.group
             && self.reference == other.reference
+            && self.label == other.label
             && self.settings == other.settings
     }
 
@@ -98,6 +128,34 @@ impl Link {
             && wanted.shareable
             && self.generation == wanted.generation
             && self.has_same_input_as(wanted)
+    }
+
+    /// Whether a row that imports `wanted` under this link's key means this link. The same destination is
+    /// enough, since the link may have been edited after an earlier import.
+    pub fn is_import_of(&self, wanted: &Self) -> bool {
+        self.belongs_to(&wanted.group.workspace)
+            && (self.group != wanted.group || self.generation == wanted.generation)
+            && self.long_url == wanted.long_url
+    }
+
+    /// For a row that is given this link, which keeps its own title and tags.
+    pub fn warning_if_it_lacks(&self, title: Option<&str>, tags: &[String]) -> Option<Warning> {
+        let lacks_title = title.is_some_and(|title| self.title.as_deref() != Some(title));
+        let what = match (lacks_title, tags.iter().any(|tag| !self.tags.contains(tag))) {
+            (false, false) => return None,
+            (true, false) => "title",
+            (false, true) => "tags",
+            (true, true) => "title and tags",
+        };
+        Some(
+            WarningCode::TitleOrTagsDiffer
+                .because(format!("the link exists, and does not have this row's {what}")),
+        )
+    }
+
+    /// Whether the same row, and the same link of that row, has made both.
+    pub fn has_same_origin_as(&self, other: &Self) -> bool {
+        self.origin == other.origin && self.label == other.label
     }
 
     /// With its job, this names its pages in the lists. For a link of version 1 it is a guess, which is

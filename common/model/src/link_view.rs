@@ -12,6 +12,8 @@ pub struct LinkView {
     pub short_url: String,
     pub status: LinkStatus,
     pub created_at: Time,
+    pub updated_at: Time,
+    pub aliases: Vec<String>,
     pub paused: bool,
     pub clicks_left: Option<u64>,
     pub clicks: ClickFields,
@@ -50,6 +52,13 @@ impl LinkView {
             short_url: config.site.short_url(&id),
             status: link.status(config, spent, now),
             created_at: link.created_at,
+            updated_at: link.updated_at(),
+            aliases: link
+                .ids
+                .iter()
+                .filter(|other| **other != id)
+                .map(|other| config.site.short_url(other))
+                .collect(),
             paused: link.state == LinkState::Paused,
             clicks_left: link.clicks_left(spent),
             clicks: ClickFields::default(),

@@ -6,16 +6,19 @@ use url::{ParseError, Url};
 use crate::{Code, Problem, limits, quote};
 
 /// An http or https URL, as the WHATWG URL Standard serialises it: ASCII, and fit for a header.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LongUrl(String);
 
 impl LongUrl {
     pub fn parse(text: &str) -> Result<Self, Problem> {
-        let text = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
+        let text = trim_invisible(text);
         if text.is_empty() {
             return Err(Self::missing());
         }
         check_length(text)?;
+        if is_surely_serialised(text) {
+            return Ok(Self(text.to_owned()));
+        }
         // The standard drops these silently, which would join two URLs into one.
         // `fold` does not stop early as `any` would, which lets the compiler vectorise it.
         if text.bytes().fold(false, |found, byte| found | matches!(byte, b'\t' | b'\n' | b'\r')) {
@@ -37,6 +40,35 @@ impl LongUrl {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// Takes off white space, and the marks that come along unseen when text is copied from a page or a
+/// document: those for direction, for joining and for hyphenation.
+pub fn trim_invisible(text: &str) -> &str {
+    text.trim_matches(|c: char| {
+        c.is_whitespace()
+            || matches!(c, '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{feff}')
+            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+    })
+}
+
+/// Whether the standard would leave the URL as it is. That holds for most of a campaign's, and is far
+/// cheaper to see than to parse them. It may be false of a URL that would not change either.
+fn is_surely_serialised(text: &str) -> bool {
+    let rest = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://"));
+    let Some((host, path)) = rest.and_then(|rest| rest.split_once('/')) else { return false };
+    let is_plain_name = |name: &str| {
+        let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+        !name.is_empty() && !name.starts_with("xn--") && name.bytes().all(is_plain)
+    };
+    // A host that ends with a number is read as an IP address.
+    let last_name = host.rsplit('.').next().unwrap_or(host);
+    let is_dot_segment = |segment: &str| segment.starts_with('.') || segment.starts_with("%2");
+    let is_kept = |byte: u8| matches!(byte, b'!' | b'#'..=b'&' | b'('..=b';' | b'=' | b'?'..=b'Z' | b'_' | b'a'..=b'z' | b'~');
+    host.split('.').all(is_plain_name)
+        && last_name.starts_with(|c: char| c.is_ascii_lowercase())
+        && path.bytes().fold(true, |all, byte| all & is_kept(byte))
+        && !path.split('/').any(is_dot_segment)
 }
 
 /// The host, without a final dot, and the port of a URL in the form that [`LongUrl`] gives it.
@@ -121,6 +153,32 @@ mod tests {
         assert_eq!(LongUrl::parse(&of_length(32_769)).unwrap_err().code, Code::UrlTooLong);
         let grows = format!("https://example.com/{}", "é".repeat(6000));
         assert_eq!(LongUrl::parse(&grows).unwrap_err().code, Code::UrlTooLong);
+    }
+
+    #[test]
+    fn marks_that_cannot_be_seen_are_trimmed() {
+        let url = LongUrl::parse("\u{202a} https://example.com/offer\u{200e}\u{202c}").unwrap();
+        assert_eq!(url.as_str(), "https://example.com/offer");
+    }
+
+    #[test]
+    fn a_url_that_is_not_parsed_is_one_that_parsing_would_not_change() {
+        let mut pieces: Vec<_> = (0..128_u8).map(|byte| char::from(byte).to_string()).collect();
+        pieces.extend(["", "é", "..", "%2e", "%2E.", "xn--", "0x1", "--", ":443"].map(String::from));
+        let mut unparsed = 0;
+        for shape in ["$@a.b/", "a.$@/", "a$.b@/", "a.b/$@", "a.b/c/$/@", "a.b/?$@", "a.b/#$@"] {
+            for (first, second) in
+                pieces.iter().flat_map(|first| pieces.iter().map(move |next| (first, next)))
+            {
+                let (before, rest) = shape.split_once('$').unwrap();
+                let text = format!("https://{before}{first}{}", rest.replace('@', second));
+                if is_surely_serialised(&text) {
+                    assert_eq!(Url::parse(&text).map(String::from), Ok(text));
+                    unparsed += 1;
+                }
+            }
+        }
+        assert!(unparsed > 20_000, "{unparsed}");
     }
 
     #[test]

@@ -32,6 +32,10 @@ pub(crate) use name_type;
 name_type!(WorkspaceName);
 name_type!(CampaignName);
 name_type! {
+    /// Tells one of a row's links from the others, such as an e-mail's `hero` and `unsubscribe`.
+    LinkLabel
+}
+name_type! {
     /// A host in lower case, with its port if it has one. Empty for the default domain.
     Domain
 }
@@ -60,6 +64,20 @@ impl CampaignName {
             }
             Some(name) => Ok(Self(name.into())),
         }
+    }
+}
+
+impl LinkLabel {
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+        let starts_with_letter = text.starts_with(|c: char| c.is_ascii_lowercase());
+        if starts_with_letter && text.len() <= 64 && text.chars().all(allowed) {
+            return Ok(Self(text.into()));
+        }
+        Err(Code::InvalidField.because(format!(
+            "the label {} must be up to 64 of a-z, 0-9 and _, and begin with a letter",
+            quote(text)
+        )))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{Code, LongUrl, Problem, limits, quote};
 /// Each visitor to a split is put in one of this many buckets, which the sides share by weight.
 pub const SPLIT_BUCKETS: u32 = 1_000_000;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Rule {
     pub device: Option<DeviceRule>,
     pub country: Option<Country>,
@@ -19,7 +19,7 @@ pub struct Rule {
     pub variants: Vec<(LongUrl, u16)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum DeviceRule {

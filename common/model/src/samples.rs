@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::api::NewLink;
+use crate::api::{LinkPatch, NewLink};
+use crate::dates::DateStyle;
 use crate::job::JobId;
 use crate::{
-    CampaignName, ConfigEntry, Defaults, Draft, Link, LinkGroup, Origin, Problem, Site, SiteConfig, Time,
-    WorkspaceName,
+    CampaignName, ConfigEntry, Defaults, Draft, Edit, Link, LinkGroup, Origin, Problem, Site, SiteConfig,
+    Time, WorkspaceName,
 };
 
 pub const NOW: Time = Time::from_seconds(1_800_000_000);
@@ -32,4 +33,11 @@ pub fn draft(fields: Value) -> Draft {
 
 pub fn link(fields: Value) -> Link {
     Link::new(draft(fields), WorkspaceName::DEFAULT, Origin { job: JOB, row: 1 }, 0, NOW)
+}
+
+pub fn edit(patch: Value) -> Edit {
+    let patch: LinkPatch = serde_json::from_value(patch).unwrap();
+    let mut edit = Edit::new(patch.values, &DateStyle::default()).unwrap();
+    edit.paused = patch.paused;
+    edit
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::query::COMPONENT;
 use crate::rules::Rule;
-use crate::{Code, LongUrl, Origin, Problem, Time, Utm, limits};
+use crate::{Code, LinkLabel, LongUrl, Origin, Problem, Time, Utm, limits};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Settings {
     pub expires_at: Option<Time>,
     pub not_before: Option<Time>,
@@ -19,6 +19,8 @@ pub struct Settings {
     pub fallback_url: Option<LongUrl>,
     pub utm: Utm,
     pub rules: Vec<Rule>,
+    #[serde(default)]
+    pub confirm: bool,
 }
 
 impl Settings {
@@ -48,8 +50,8 @@ impl Settings {
     }
 
     /// The `settings` line of a key's message. Changing it changes users' keys.
-    pub(crate) fn canonical(&self, unique: Option<Origin>) -> String {
-        if unique.is_none() && *self == Self::default() {
+    pub(crate) fn canonical(&self, label: Option<&LinkLabel>, unique: Option<Origin>) -> String {
+        if label.is_none() && unique.is_none() && *self == Self::default() {
             return String::new();
         }
         // Taken apart in full, so that the compiler asks how each new field enters the key.
@@ -63,14 +65,17 @@ impl Settings {
             fallback_url,
             utm,
             rules,
+            confirm,
         } = self;
         let seconds = |time: Time| time.seconds().to_string();
         let rules: Vec<_> = rules.iter().map(Rule::canonical).collect();
         let mut pairs = vec![
             ("cacheSeconds", (*cache_seconds > 0).then(|| cache_seconds.to_string())),
+            ("confirm", confirm.then(|| "true".to_owned())),
             ("expiresAt", expires_at.map(seconds)),
             ("fallbackUrl", fallback_url.as_ref().map(LongUrl::to_string)),
             ("forwardQuery", forward_query.then(|| "true".to_owned())),
+            ("label", label.map(LinkLabel::to_string)),
             ("maxClicks", max_clicks.map(|max| max.to_string())),
             ("notBefore", not_before.map(seconds)),
             ("redirectStatus", redirect_status.map(|status| status.to_string())),
@@ -104,7 +109,7 @@ mod tests {
             "rules": [{"country": "de", "longUrl": "https://example.de/"}],
         });
         assert_eq!(
-            draft(fields).settings.canonical(Some(Origin { job: JobId::from_bytes([0; 16]), row: 4 })),
+            draft(fields).settings.canonical(None, Some(Origin { job: JobId::from_bytes([0; 16]), row: 4 })),
             "cacheSeconds=60&fallbackUrl=https%3A%2F%2Fexample.com%2Ff&forwardQuery=true&maxClicks=3\
              &notBefore=2177452800&redirectStatus=301&rules=%2CDE%2C%201%20https%3A%2F%2Fexample.de%2F\
              &unique=00000000-0000-0000-0000-000000000000%3A4&utmCampaign=c&utmSource=a%26b"

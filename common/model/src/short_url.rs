@@ -1,6 +1,6 @@
 use percent_encoding::percent_decode_str;
 
-use crate::{Code, Key, Problem, quote};
+use crate::{Code, Domain, Key, LinkId, Problem, quote};
 
 /// A short URL as someone typed or pasted it, taken apart. Its scheme and its fragment are dropped.
 #[derive(Debug, PartialEq, Eq)]
@@ -27,6 +27,13 @@ impl<'a> ShortUrl<'a> {
         } else {
             Self { host: None, path: address.trim_start_matches('/'), query }
         }
+    }
+
+    /// Reads a short URL of a file, which always has its host but may lack its scheme. The domain is as it names it.
+    pub fn link_id(text: &str) -> Result<LinkId, Problem> {
+        let url = ShortUrl::parse(text, |_| true);
+        let key = url.key()?;
+        Ok(LinkId { domain: Domain::parse(url.host.unwrap_or_default())?, key })
     }
 
     /// The key that it names. No key ends with a slash, so one at the end is ignored.

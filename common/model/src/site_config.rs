@@ -112,10 +112,17 @@ impl SiteConfig {
 
     /// Takes a short URL on one of this service's domains, with or without its scheme, or a bare key.
     pub fn parse_short_url<'a>(&self, text: &'a str) -> ShortUrl<'a> {
-        ShortUrl::parse(text, |host| {
-            host.eq_ignore_ascii_case(self.site.host().as_str())
-                || self.domain_serving(|| Some(host)).is_some()
-        })
+        ShortUrl::parse(text, |host| self.is_own_host(host))
+    }
+
+    /// Whether the text is a URL on one of this service's domains, and has a key.
+    pub fn is_short_url(&self, text: &str) -> bool {
+        let url = ShortUrl::parse(text, |_| true);
+        url.host.is_some_and(|host| self.is_own_host(host)) && url.key().is_ok()
+    }
+
+    fn is_own_host(&self, host: &str) -> bool {
+        host.eq_ignore_ascii_case(self.site.host().as_str()) || self.domain_serving(|| Some(host)).is_some()
     }
 
     /// Whether the URL's host, or a domain above it, is on the blocklist.

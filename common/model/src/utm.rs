@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 pub type Utm = BTreeMap<UtmField, String>;
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::IntoStaticStr,
 )]
 #[strum(prefix = "utm_", serialize_all = "lowercase")]
 pub enum UtmField {

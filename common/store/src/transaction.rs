@@ -176,6 +176,11 @@ impl Transaction {
         self.change(key, Action::Check);
     }
 
+    /// How many records it writes or checks so far.
+    pub fn changes(&self) -> usize {
+        self.0.state.lock().writes.len()
+    }
+
     fn change<T>(&self, key: &RecordKey<T>, action: Action) {
         self.0.state.lock().writes.insert(key.item.clone(), action);
     }

@@ -3,8 +3,8 @@
 //! To add a field to a stored type:
 //!
 //! 1. Make it an `Option`, or give it `#[serde(default)]`.
-//! 2. Declare a [`NewField`] here, and append it to the upgrades of each record that holds the type.
-//! 3. Set it in `golden/samples.rs`. The golden test then fails for every record that was
+//! 2. Declare a [`Step`] here, and append it to the upgrades of each record that holds the type.
+//! 3. Set it in a sample under `golden/`. The golden test then fails for every record that was
 //!    overlooked, and prints the lines to add for the new versions.
 //!
 //! A new variant at the end of an enum, or a new error code, needs no step.
@@ -19,31 +19,56 @@ use linkmill_model::team::{ApiKey, Workspace};
 use linkmill_model::webhook::{Delivery, Endpoint, Event};
 use linkmill_model::{Campaign, ConfigEntry, Link};
 
-use crate::codec::{NewField, Record};
+use crate::codec::{Record, Step};
 use crate::records::{
     BackupLeases, CacheStamp, CachedLink, ChangeEntry, ConfigVersion, Due, IdempotencyRecord, Identity,
     JobEnded, ListPage, OpenJob, OrphanChunks, Outcomes, QuotaUse, ReplayedChunks,
 };
 use crate::{Result, keys};
 
-const PROBLEM_FIELD: NewField = NewField { of: "Problem", name: "field" };
-const QUOTA_WRITTEN_AT: NewField = NewField { of: "QuotaUse", name: "written_at" };
-const ENDPOINT_SILENT_SINCE: NewField = NewField { of: "Endpoint", name: "silent_since" };
-const LINK_GENERATION: NewField = NewField { of: "Link", name: "generation" };
-const LINK_CHUNK: NewField = NewField { of: "Link", name: "chunk" };
-const PAGE_DELETED: NewField = NewField { of: "ListPage", name: "deleted" };
-const CAMPAIGN_GENERATION: NewField = NewField { of: "Campaign", name: "generation" };
-const CAMPAIGN_IS_DELETED: NewField = NewField { of: "Campaign", name: "is_deleted" };
-const CONFIG_LAST_CHANGED: NewField = NewField { of: "ConfigVersion", name: "last_changed" };
-const JOB_CONFIG_VERSION: NewField = NewField { of: "Job", name: "config_version" };
-const STAMP_STORE_ID: NewField = NewField { of: "CacheStamp", name: "store_id" };
+const PROBLEM_FIELD: Step = &[("Problem", "field")];
+const QUOTA_WRITTEN_AT: Step = &[("QuotaUse", "written_at")];
+const ENDPOINT_SILENT_SINCE: Step = &[("Endpoint", "silent_since")];
+const LINK_GENERATION: Step = &[("Link", "generation")];
+const LINK_CHUNK: Step = &[("Link", "chunk")];
+const PAGE_DELETED: Step = &[("ListPage", "deleted")];
+const CAMPAIGN_GENERATION: Step = &[("Campaign", "generation")];
+const CAMPAIGN_IS_DELETED: Step = &[("Campaign", "is_deleted")];
+const CONFIG_LAST_CHANGED: Step = &[("ConfigVersion", "last_changed")];
+const JOB_CONFIG_VERSION: Step = &[("Job", "config_version")];
+const STAMP_STORE_ID: Step = &[("CacheStamp", "store_id")];
+const LABELS: Step =
+    &[("Link", "label"), ("Draft", "label"), ("Draft", "key_prefix"), ("Settings", "confirm")];
+const EDIT_HISTORY: Step = &[("Link", "history"), ("LastUpdate", "other_rows"), ("LastUpdate", "changed_by")];
+const LATER_IMPORTS: Step = &[("Link", "ids"), ("Imported", "is_from_linkmill")];
+const FILE_REPORT: Step = &[("Job", "report"), ("Summary", "report"), ("Counts", "unchanged")];
+const ROW_FACTS: Step = &[("Rows", "numbers"), ("Rows", "earlier")];
+const TEMPLATES: Step = &[
+    ("Layout", "links"),
+    ("Layout", "message"),
+    ("Layout", "tag_columns"),
+    ("Layout", "kind"),
+    ("Layout", "dialect"),
+    ("Layout", "sheet"),
+    ("Manifest", "max_segments"),
+    ("Manifest", "undo_edits"),
+];
+const MORE_DEFAULTS: Step = &[
+    ("Defaults", "tags"),
+    ("Defaults", "key_prefix"),
+    ("Defaults", "fallback_url"),
+    ("Defaults", "max_clicks"),
+    ("Defaults", "not_before"),
+    ("Defaults", "confirm"),
+    ("Defaults", "rules"),
+];
 
 macro_rules! records {
     ($($record:ty: $name:literal $(, compressed $compressed:literal)? $(, upgrades $upgrades:expr)?;)*) => {$(
         impl Record for $record {
             const NAME: &'static str = $name;
             $(const COMPRESSED: bool = $compressed;)?
-            $(const UPGRADES: &'static [NewField] = &$upgrades;)?
+            $(const UPGRADES: &'static [Step] = &$upgrades;)?
         }
     )*};
 }
@@ -54,16 +79,16 @@ records! {
     Identity: "identity";
     BackupLeases: "list of backup leases";
 
-    Link: "link", upgrades [LINK_GENERATION, LINK_CHUNK];
+    Link: "link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS];
     ListPage: "list page", compressed true, upgrades [PAGE_DELETED];
     ChangeEntry: "change log entry";
     Campaign: "campaign", upgrades [CAMPAIGN_GENERATION, CAMPAIGN_IS_DELETED];
     ConfigVersion: "site configuration's version", upgrades [CONFIG_LAST_CHANGED];
     ConfigEntry: "site configuration entry";
 
-    Job: "job", upgrades [PROBLEM_FIELD, JOB_CONFIG_VERSION];
-    Manifest: "manifest", compressed true;
-    Rows: "chunk", compressed true, upgrades [PROBLEM_FIELD];
+    Job: "job", upgrades [PROBLEM_FIELD, JOB_CONFIG_VERSION, LABELS, LATER_IMPORTS, FILE_REPORT];
+    Manifest: "manifest", compressed true, upgrades [TEMPLATES, MORE_DEFAULTS];
+    Rows: "chunk", compressed true, upgrades [PROBLEM_FIELD, ROW_FACTS];
     Outcomes: "chunk's results", compressed true, upgrades [PROBLEM_FIELD];
     OpenJob: "open job";
     ReplayedChunks: "list of replayed chunks";
@@ -74,7 +99,7 @@ records! {
     ApiKey: "API key";
     QuotaUse: "quota", upgrades [QUOTA_WRITTEN_AT];
     Endpoint: "webhook endpoint", upgrades [ENDPOINT_SILENT_SINCE];
-    Event: "event", upgrades [PROBLEM_FIELD];
+    Event: "event", upgrades [PROBLEM_FIELD, FILE_REPORT];
     Delivery: "delivery";
     Due: "schedule entry";
 
@@ -87,7 +112,7 @@ records! {
     ClickBatch: "click batch", compressed true;
     JobEnded: "announcement";
     CacheStamp: "cache stamp", upgrades [STAMP_STORE_ID];
-    CachedLink: "cached link", upgrades [LINK_GENERATION, LINK_CHUNK];
+    CachedLink: "cached link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS];
 }
 
 /// An item's value in the present version of its record. `None` if it needs no rewriting.

@@ -78,7 +78,7 @@ pub async fn delete_job(State(api): ApiState, Auth(caller): Auth, id: Segment) -
 #[utoipa::path(
     get, path = "/api/v1/jobs/{id}/results", tag = "Jobs", security(("key" = ["read"])), params(("id" = JobId, Path), ResultsQuery),
     responses((
-        status = 200, description = "JSON Lines of `RowResult`, or your own columns and then `short_url`, `status` and `error`.",
+        status = 200, description = "JSON Lines of `RowResult`, or your own columns and then the short URLs, any message, `status` and `error`.",
         content(("application/x-ndjson"), ("text/csv"), ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"))
     ))
 )]
@@ -91,5 +91,9 @@ pub async fn job_results(
     let id = id.id("job")?;
     let results = api.engine.jobs().results(&caller, id, query).await?;
     let name = format!("results-{id}.{}", output_extension(results.format));
-    download(&api, output_media_type(results.format), &name, async |pipe| results.write_to(pipe).await).await
+    download(&api, output_media_type(results.format), &name, async |pipe| {
+        let is_abandoned = pipe.is_closed();
+        results.write_to(pipe, is_abandoned).await
+    })
+    .await
 }

@@ -11,7 +11,7 @@ use http::HeaderMap;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use linkmill_engine::FileUpload;
 use linkmill_files::InputFormat;
-use linkmill_model::api::{JobOptions, JobView, NewLinks, Preview};
+use linkmill_model::api::{JobOptions, JobView, NewLinks, Preview, PreviewQuery};
 use linkmill_model::{Code, Problem, quote};
 use tokio_util::io::StreamReader;
 
@@ -59,18 +59,24 @@ pub async fn create_job(
 ///
 /// Takes what `POST /api/v1/jobs` takes, and makes nothing. The first 256 KiB of a text file are enough.
 #[utoipa::path(
-    post, path = "/api/v1/jobs/preview", tag = "Jobs", security(("key" = ["write"])), params(JobOptions),
+    post, path = "/api/v1/jobs/preview", tag = "Jobs", security(("key" = ["write"])), params(JobOptions, PreviewQuery),
     request_body(content((String = "text/csv", example = "ref,url\nc-17,https://example.com/offer\n"))),
-    responses((status = 200, description = "Its first rows, and its columns' meanings.", body = Preview))
+    responses((status = 200, description = "Its columns' meanings, and its first rows as they would come out.", body = Preview))
 )]
 pub async fn preview_file(
     State(api): ApiState,
-    _: Auth,
+    Auth(caller): Auth,
     Query(options): Query<JobOptions>,
+    Query(PreviewQuery { whole }): Query<PreviewQuery>,
     headers: HeaderMap,
     body: Body,
 ) -> Answer<Json<Preview>> {
-    Ok(Json(api.engine.jobs().preview(file_upload(&headers, options, body)?).await?))
+    Ok(Json(
+        api.engine
+            .jobs()
+            .preview(&caller, file_upload(&headers, options, body)?, whole == Some(true))
+            .await?,
+    ))
 }
 
 fn file_upload(headers: &HeaderMap, mut options: JobOptions, body: Body) -> Result<FileUpload, Problem> {

@@ -59,9 +59,9 @@ async fn create(
         SingleLink::Created(link) => (StatusCode::CREATED, Json(link)).into_response(),
         SingleLink::Existing(link) => Json(link).into_response(),
         SingleLink::Pending(job) if is_async => {
-            ([("preference-applied", "respond-async")], accepted(job)).into_response()
+            ([("preference-applied", "respond-async")], accepted(*job)).into_response()
         }
-        SingleLink::Pending(job) => accepted(job),
+        SingleLink::Pending(job) => accepted(*job),
     })
 }
 

@@ -66,8 +66,9 @@ async fn follow(visit: &Visit<'_>, body: &mut Body) -> Result<Response, Notice> 
         return root(visit);
     }
     let (id, target) = find(visit).await?;
-    let has_password = target.special.as_ref().is_some_and(|link| link.password_hash.is_some());
-    if visit.method == Method::POST && !has_password {
+    let has_form =
+        target.special.as_ref().is_some_and(|link| link.password_hash.is_some() || link.settings.confirm);
+    if visit.method == Method::POST && !has_form {
         return Err(Notice::WrongMethod);
     }
     if let Some(link) = target.special.clone() {

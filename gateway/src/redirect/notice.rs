@@ -19,6 +19,9 @@ pub enum Notice {
     Unavailable,
     /// For previews and scanners, which must neither use a limited link up nor learn where it goes.
     Withheld,
+    Confirm {
+        action: String,
+    },
     Password {
         action: String,
         was_wrong: bool,
@@ -51,14 +54,18 @@ impl Notice {
             Self::Withheld => {
                 (200, "Open this link in a browser", "It can be used only a limited number of times.")
             }
+            Self::Confirm { .. } => (200, "Open this link", "Press the button to go on."),
             Self::Password { was_wrong: false, .. } => {
                 (200, "This link has a password", "Enter it to go on.")
             }
             Self::Password { was_wrong: true, .. } => (403, "That password is wrong", "Try again."),
         };
+        let form = |html: &str, action: &str| {
+            html.replace("{action}", &html_escape::encode_double_quoted_attribute(action))
+        };
         let form = match self {
-            Self::Password { action, .. } => include_str!("password.html")
-                .replace("{action}", &html_escape::encode_double_quoted_attribute(action)),
+            Self::Confirm { action } => form(include_str!("confirm.html"), action),
+            Self::Password { action, .. } => form(include_str!("password.html"), action),
             _ => String::new(),
         };
         let page = TEMPLATE.replace("{title}", title).replace("{text}", text).replace("{form}", &form);

@@ -52,9 +52,5 @@ pub async fn require_password(
 }
 
 fn form(visit: &Visit<'_>, id: &LinkId, was_wrong: bool) -> Notice {
-    let mut action = visit.state.engine.config().peek().site.short_url(id);
-    if !visit.address.query.is_empty() {
-        action = format!("{action}?{}", visit.address.query);
-    }
-    Notice::Password { action, was_wrong }
+    Notice::Password { action: visit.form_action(id), was_wrong }
 }

@@ -33,6 +33,10 @@ pub async fn follow_settings(
 
     if let Some(hash) = &link.password_hash {
         require_password(visit, id, link.serial, hash, body).await?;
+    } else if link.settings.confirm {
+        if visit.method != Method::POST {
+            return Err(Notice::Confirm { action: visit.form_action(id) });
+        }
     } else if is_limited && !is_person(visit) {
         visit.count(target);
         return Err(Notice::Withheld);
@@ -76,11 +80,13 @@ fn is_person(visit: &Visit<'_>) -> bool {
         && visit.state.clicks.agents.person(user_agent(&visit.headers)).is_some()
 }
 
-/// A kept redirect would skip the password, the limit and the rules, and must not outlive the link.
+/// A kept redirect would skip the form, the limit and the rules, and must not outlive the link.
 fn cache_control(config: &SiteConfig, link: &Link, now: Time) -> HeaderValue {
     let settings = &link.settings;
-    let is_same_for_all =
-        link.password_hash.is_none() && settings.max_clicks.is_none() && settings.rules.is_empty();
+    let is_same_for_all = link.password_hash.is_none()
+        && !settings.confirm
+        && settings.max_clicks.is_none()
+        && settings.rules.is_empty();
     let left = link.ends_at(config).map_or(u64::MAX, |end| end.since(now).as_secs());
     match left.min(settings.cache_seconds.into()) {
         seconds if seconds > 0 && is_same_for_all => {

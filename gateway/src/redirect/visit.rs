@@ -2,7 +2,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use http::{HeaderMap, Method};
-use linkmill_model::{SiteConfig, Time};
+use linkmill_model::{LinkId, SiteConfig, Time};
 
 use super::address::Address;
 use super::state::Redirects;
@@ -25,6 +25,12 @@ pub struct Visit<'a> {
 }
 
 impl Visit<'_> {
+    /// Where a page's form is sent: to the link itself, with the visitor's query.
+    pub fn form_action(&self, id: &LinkId) -> String {
+        let short_url = self.config.site.short_url(id);
+        if self.address.query.is_empty() { short_url } else { format!("{short_url}?{}", self.address.query) }
+    }
+
     pub fn count(&self, target: Target) {
         if self.method != Method::HEAD {
             self.state.clicks.count(target, self.peer, &self.headers, self.now);

@@ -30,8 +30,7 @@ impl Clients {
     fn about_a_link(&self, team: Team, method: &str) -> Option<(String, Request)> {
         let link = self.ledger.lock().random_link(team)?;
         *self.hot_link.lock() = Some(link.clone());
-        let (domain, key) = link.strip_prefix("https://")?.split_once('/')?;
-        let request = self.request(team, &format!("{method} /links/{key}?domain={domain}"));
+        let request = self.request_about(team, method, &self.any_url_of(&link));
         Some((link, request))
     }
 

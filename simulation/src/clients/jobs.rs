@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::http::{Answer, Request, text};
 use super::{Clients, ask, ask_once};
 use crate::history::{NEVER, chance, pause, pause_up_to};
-use crate::model::{Input, Job, LONGEST_DOUBT, RowResult, Span, Team, Write};
+use crate::model::{IMPORTED_CLICKS, Input, Job, LABELS, LONGEST_DOUBT, RowResult, Span, Team, Write};
 
 const CALLBACK: &str = "https://crm.example/hook";
 
@@ -26,10 +26,29 @@ impl Clients {
         join_all([Team::Default, Team::Default, Team::Default, Team::Sales].map(send)).await;
     }
 
+    pub(super) async fn create_rows_of_links(&self, team: Team) {
+        let rows = Vec::from_iter((0..fastrand::u8(1..8)).map(|_| Input::random_row_of_links(team)));
+        let options = LABELS.map(|label| format!("to={label}=https://shop.example/%7Bpage%7D")).join("&");
+        let request = self.upload(team, &options, rows.iter().map(|links| links[0].cells()));
+        self.run_job(self.new_job(team, rows.concat()), request, rows.len()).await;
+    }
+
+    /// The totals come in any order, as exports of different days may.
     pub(super) async fn import_links(&self, team: Team) {
-        let inputs =
-            std::iter::repeat_with(|| Input::random_import(team)).take(fastrand::usize(1..8)).collect();
-        self.send_inputs(team, "mode=import", inputs).await;
+        let inputs = Vec::from_iter((0..fastrand::u8(1..8)).map(|_| Input::random_import(team)));
+        let (clicks, rows) = (fastrand::u64(..4) * IMPORTED_CLICKS, inputs.len());
+        let request = self.upload(team, "mode=import", inputs.iter().map(|input| input.exported(clicks)));
+        let number = self.new_job(team, inputs);
+        self.ledger.lock().jobs[number].imported_clicks = clicks;
+        self.run_job(number, request, rows).await;
+
+        let results = self.ledger.lock().jobs[number].results.clone();
+        for link in results.into_iter().filter_map(|result| result.link) {
+            let shown = ask(&self.world, &self.request_about(team, "GET", &link)).await.json();
+            if let Some(alias) = shown["aliases"][0].as_str() {
+                self.ledger.lock().link(&link).alias = Some(alias.to_owned());
+            }
+        }
     }
 
     async fn send_inputs(&self, team: Team, options: &str, inputs: Vec<Input>) {
@@ -62,6 +81,9 @@ impl Clients {
         let mut ledger = self.ledger.lock();
         let Job { submitted, ended_at, results, .. } = ledger.jobs[number].clone();
         for ((link, value), result) in rows.into_iter().zip(results) {
+            // No destination is given twice.
+            self.history
+                .require(result.status != "unchanged", || format!("{link} was said to have {value} already"));
             // A row that was canceled can still be applied after a restore.
             let (span, is_certain) = (Span { end: ended_at, ..submitted }, result.status == "updated");
             ledger.link(&link).destination.push(Write { span, value, is_certain });
@@ -78,7 +100,16 @@ impl Clients {
     fn new_job(&self, team: Team, inputs: Vec<Input>) -> usize {
         let (mut ledger, submitted) = (self.ledger.lock(), Span { start: self.history.now(), end: NEVER });
         let (id, results) = (String::new(), Vec::new());
-        ledger.jobs.push(Job { team, inputs, id, submitted, ended_at: NEVER, erased_from: NEVER, results });
+        ledger.jobs.push(Job {
+            team,
+            inputs,
+            imported_clicks: 0,
+            id,
+            submitted,
+            ended_at: NEVER,
+            erased_from: NEVER,
+            results,
+        });
         ledger.jobs.len() - 1
     }
 
@@ -103,13 +134,14 @@ impl Clients {
         let ended_at = self.history.now();
         let answer =
             self.expect(200, &self.request(team, &format!("GET /jobs/{id}/results?format=jsonl"))).await;
-        let results: Vec<_> = answer.json_lines().iter().map(RowResult::of).collect();
+        let lines = answer.json_lines();
+        let results: Vec<_> = lines.iter().flat_map(RowResult::of).collect();
         self.history.note(format!("job {id} has the results {results:?}"));
-        self.history.require(results.len() == rows, || {
-            format!("job {id} has {rows} rows, and {} results", results.len())
+        self.history.require(lines.len() == rows, || {
+            format!("job {id} has {rows} rows, and {} results", lines.len())
         });
-        for status in ["created", "existing", "updated", "failed", "canceled"] {
-            let count = results.iter().filter(|result| result.status == status).count();
+        for status in ["created", "existing", "updated", "unchanged", "failed", "canceled"] {
+            let count = lines.iter().filter(|line| line["status"] == status).count();
             self.history.require(job[status] == count, || {
                 format!("job {id} has {count} rows {status}, and says {job}")
             });

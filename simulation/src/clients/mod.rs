@@ -84,6 +84,16 @@ impl Clients {
         Request::api(&self.api_keys[team as usize], line)
     }
 
+    fn request_about(&self, team: Team, method: &str, short_url: &str) -> Request {
+        let (domain, key) = short_url.trim_start_matches("https://").split_once('/').unwrap();
+        self.request(team, &format!("{method} /links/{key}?domain={domain}"))
+    }
+
+    /// The link's short URL or its alias, which must make no difference.
+    fn any_url_of(&self, link: &str) -> String {
+        self.ledger.lock().link(link).alias.clone().filter(|_| fastrand::bool()).unwrap_or(link.to_owned())
+    }
+
     pub async fn work_until(self: &Arc<Self>, end: Millis) {
         let write = async |_| {
             while self.history.now() < end {
@@ -103,10 +113,11 @@ impl Clients {
     async fn do_something(self: Arc<Self>) {
         let team = if fastrand::u8(..4) == 0 { Team::Sales } else { Team::Default };
         match fastrand::u8(..100) {
-            0..18 => self.create_links(team).await,
+            0..13 => self.create_links(team).await,
+            13..18 => self.create_rows_of_links(team).await,
             18..20 => self.flood_the_queue().await,
-            20..32 => self.create_one_link(team).await,
-            32..37 => self.import_links(team).await,
+            20..29 => self.create_one_link(team).await,
+            29..37 => self.import_links(team).await,
             37..44 => self.update_links(team).await,
             44..64 => self.edit_link(team).await,
             64..72 => self.pause_or_resume_link(team).await,

@@ -38,7 +38,7 @@ impl Clients {
 
     async fn visit(&self, gateway: Arc<Process>, link: String) {
         let (sent_at, start) = (self.history.now(), gateway.network.must_know_until());
-        let seen = Seen::at(&gateway, &link).await;
+        let seen = Seen::at(&gateway, &self.any_url_of(&link)).await;
         let span = Span { start, end: self.history.now() };
         self.ledger.lock().link(&link).visits.push(Visit { gateway, sent_at, span, seen });
     }

@@ -78,7 +78,7 @@ fn objection_to_row(ledger: &Ledger, job: &Job, input: Input, result: &RowResult
         }
         Some("domain_unknown" | "domain_shared") => may_be(true, ledger.domain_removals_of(input), span),
         Some("link_ended") => {
-            let mut same = ledger.links.values().filter(|link| link.input == input);
+            let mut same = ledger.links.values().filter(|link| link.input.is_in_a_row_with(input));
             may_be_paused || input.max_clicks().is_some() || same.any(|link| may_be(true, &link.paused, span))
         }
         Some(_) => false,

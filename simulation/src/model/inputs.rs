@@ -3,6 +3,10 @@
 use serde_json::{Value, json};
 
 const CAMPAIGNS: [&str; 3] = ["spring", "summer", "autumn"];
+/// The links of each row of a job with a template. They lead to the same page, so only this tells them apart.
+pub const LABELS: [&str; 2] = ["hero", "stop"];
+/// Imported click totals are multiples of this, so that they can be told from visits in any sum.
+pub const IMPORTED_CLICKS: u64 = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Team {
@@ -10,11 +14,12 @@ pub enum Team {
     Sales,
 }
 
-/// A link that is asked for. Everything about it follows from its number.
+/// A link that is asked for. Everything about it follows from its number and its label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Input {
     pub team: Team,
     number: usize,
+    label: Option<&'static str>,
 }
 
 impl Team {
@@ -38,17 +43,27 @@ pub fn random_campaign() -> &'static str {
 
 impl Input {
     const FIRST_IMPORTED: usize = 120;
+    const FIRST_LABELLED: usize = 150;
 
     pub fn random(team: Team) -> Self {
-        Self { team, number: fastrand::usize(..Self::FIRST_IMPORTED) }
+        Self { team, number: fastrand::usize(..Self::FIRST_IMPORTED), label: None }
     }
 
     pub fn random_import(team: Team) -> Self {
-        Self { team, number: Self::FIRST_IMPORTED + fastrand::usize(..30) }
+        Self { team, number: fastrand::usize(Self::FIRST_IMPORTED..Self::FIRST_LABELLED), label: None }
+    }
+
+    pub fn random_row_of_links(team: Team) -> [Self; LABELS.len()] {
+        let number = Self::FIRST_LABELLED + fastrand::usize(..12);
+        LABELS.map(|label| Self { team, number, label: Some(label) })
+    }
+
+    pub fn is_in_a_row_with(self, other: Self) -> bool {
+        (self.team, self.number) == (other.team, other.number)
     }
 
     pub fn is_imported(self) -> bool {
-        self.number >= Self::FIRST_IMPORTED
+        (Self::FIRST_IMPORTED..Self::FIRST_LABELLED).contains(&self.number)
     }
 
     pub fn destination(self) -> String {
@@ -73,7 +88,24 @@ impl Input {
     }
 
     pub fn max_clicks(self) -> Option<usize> {
-        (self.number % 11 == 3 && !self.is_imported()).then_some(2)
+        (self.number % 11 == 3 && self.number < Self::FIRST_IMPORTED).then_some(2)
+    }
+
+    /// A customer's row, for the template `https://shop.example/{page}`.
+    pub fn cells(self) -> Value {
+        let domain = self.is_on_own_domain().then(|| self.team.domain());
+        json!({"page": self.number, "campaign": self.campaign(), "short_domain": domain})
+    }
+
+    /// Its row in another shortener's export.
+    pub fn exported(self, clicks: u64) -> Value {
+        let mut link = self.json();
+        link["clicks"] = clicks.into();
+        // Only this team's imports never move to the default domain, which could part a link from its alias.
+        if self.team == Team::Sales {
+            link["aliases"] = json!([format!("https://{}/alias-{}", self.team.domain(), self.number)]);
+        }
+        link
     }
 
     pub fn json(self) -> Value {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::inputs::{Input, Team};
+use super::inputs::{Input, LABELS, Team};
 use super::register::{Span, Write};
 use crate::history::Millis;
 use crate::world::Process;
@@ -24,8 +24,10 @@ pub struct Ledger {
 #[derive(Clone)]
 pub struct Job {
     pub team: Team,
-    /// An update has none.
+    /// One for each link of each row, as are the results. An update has none.
     pub inputs: Vec<Input>,
+    /// The click total that an import gives each of its links.
+    pub imported_clicks: u64,
     pub id: String,
     /// From its first request to its 202.
     pub submitted: Span,
@@ -45,6 +47,8 @@ pub struct Link {
     /// As the first row that was given it asked for it.
     pub input: Input,
     pub known_at: Millis,
+    /// Another short URL of the same link, once a client has been shown one.
+    pub alias: Option<String>,
     pub destination: Vec<Write<String>>,
     pub paused: Vec<Write<bool>>,
     pub deleted: Vec<Write<bool>>,
@@ -115,6 +119,7 @@ impl Ledger {
             self.links.entry(short_url).or_insert(Link {
                 input,
                 known_at,
+                alias: None,
                 destination,
                 paused,
                 deleted,
@@ -136,13 +141,21 @@ impl Job {
 }
 
 impl RowResult {
-    pub fn of(line: &Value) -> Self {
+    /// One for each of the row's links.
+    pub fn of(line: &Value) -> Vec<Self> {
         let text = |value: &Value| value.as_str().map(str::to_owned);
-        Self {
-            status: text(&line["status"]).unwrap(),
-            link: text(&line["shortUrl"]),
-            error: text(&line["error"]["code"]),
+        let (status, error) = (text(&line["status"]).unwrap(), text(&line["error"]["code"]));
+        if line["links"].is_null() {
+            return vec![Self { status, link: text(&line["shortUrl"]), error }];
         }
+        // Such a row is `created` if any of its links is, and does not say which.
+        let status = status.replace("created", "created or existing");
+        let of_label = |label| Self {
+            status: status.clone(),
+            link: text(&line["links"][label]["shortUrl"]),
+            error: error.clone(),
+        };
+        LABELS.map(of_label).into()
     }
 }
 

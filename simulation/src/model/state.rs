@@ -28,7 +28,7 @@ pub struct TeamSurvey {
 }
 
 impl TeamSurvey {
-    fn listed(&self, short_url: &str) -> Option<&Value> {
+    pub(super) fn listed(&self, short_url: &str) -> Option<&Value> {
         self.links.iter().find(|link| link["shortUrl"] == short_url)
     }
 }
@@ -150,28 +150,5 @@ fn check_jobs(ledger: &Ledger, survey: &TeamSurvey, span: Span, violations: &mut
         |found: &Value| found["kind"] == "deleteCampaign" || jobs().any(|job| found["id"] == *job.id);
     for found in survey.jobs.iter().filter(|found| !is_known(found)) {
         violations.push(format!("no client was told of {found}"));
-    }
-}
-
-/// No click is counted twice, and only a gateway that was killed loses any.
-pub fn judge_clicks(ledger: &Ledger, all: &Survey, history: &History) {
-    for survey in &all.teams {
-        let (mut least_in_all, mut most_in_all) = (0, 0);
-        for (short_url, link) in ledger.links.iter().filter(|(_, link)| link.input.team == survey.team) {
-            let (mut least, mut most) = (0, 0);
-            for visit in link.visits.iter().filter(|visit| visit.sent_at < all.began_at) {
-                let was_redirected = matches!(visit.seen, Some(Seen::Redirect(_)));
-                least += u64::from(was_redirected && !visit.gateway.was_killed());
-                most += u64::from(was_redirected || visit.seen.is_none());
-            }
-            let clicks = survey.listed(short_url).map(|listed| listed["clicks"].as_u64().unwrap());
-            history.require(clicks.is_none_or(|clicks| (least..=most).contains(&clicks)), || {
-                format!("{short_url} has {clicks:?} clicks, and not {least} to {most}")
-            });
-            (least_in_all, most_in_all) = (least_in_all + least, most_in_all + most);
-        }
-        history.require((least_in_all..=most_in_all).contains(&survey.clicks), || {
-            format!("{:?} has {} clicks, and not {least_in_all} to {most_in_all}", survey.team, survey.clicks)
-        });
     }
 }

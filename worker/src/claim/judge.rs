@@ -3,7 +3,7 @@
 use linkmill_engine::CreatedLink;
 use linkmill_model::job::Job;
 use linkmill_model::{
-    Code, Draft, Generation, Key, KeyInput, KeyMaker, Link, LinkId, Origin, Problem, Serial, quote,
+    Code, Draft, Generation, Key, KeyInput, KeyMaker, Link, LinkId, Origin, Problem, Serial, Warning, quote,
 };
 
 pub(super) const MAX_COLLISIONS: u32 = 1000;
@@ -14,7 +14,9 @@ pub(super) const LONG_CHAIN: u32 = 8;
 /// A row's search for its key.
 pub struct Claim {
     /// The key that is tried next.
-    pub(super) id: LinkId,
+    pub id: LinkId,
+    /// Its place among the links of its chunk.
+    pub position: usize,
     pub(super) wanted: Link,
     /// `None` for a custom key.
     chain: Option<Chain>,
@@ -33,10 +35,18 @@ struct Chain {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Verdict {
     Created(CreatedLink),
-    Existing(LinkId, Box<Link>),
-    /// An earlier import has made it.
-    Imported(LinkId, Box<Link>),
+    Existing(Found),
     Failed(Problem),
+}
+
+/// A link that a row is given, and has not made.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Found {
+    pub id: LinkId,
+    pub link: Box<Link>,
+    pub warning: Option<Warning>,
+    /// Whether the row is an import's, and takes the link for an earlier import of its own.
+    pub is_imported: bool,
 }
 
 impl Chain {
@@ -73,13 +83,23 @@ impl Claim {
         let id = LinkId { domain: draft.domain.clone(), key };
         let is_import = draft.imported.is_some();
         let wanted = Link::new(draft, job.workspace.clone(), origin, serial, job.created_at);
-        Self { id, wanted, chain, is_import, refusal }
+        Self { id, position: 0, wanted, chain, is_import, refusal }
     }
 
-    /// The chunk that makes the link, and its campaign's generation.
-    pub fn made_in(mut self, chunk: u32, generation: Generation) -> Self {
-        (self.wanted.chunk, self.wanted.generation) = (Some(chunk), generation);
+    /// The chunk that makes the link, its place there, and its campaign's generation.
+    pub fn made_in(mut self, chunk: u32, position: usize, generation: Generation) -> Self {
+        (self.wanted.chunk, self.position, self.wanted.generation) = (Some(chunk), position, generation);
         self
+    }
+
+    pub fn refuse(&mut self, problem: &Problem) {
+        self.refusal.get_or_insert_with(|| problem.clone());
+    }
+
+    /// Whether it would be given this link, if that had its key.
+    pub fn would_be_given(&self, other: &Link) -> bool {
+        let is_earlier_import = self.is_import && self.chain.is_none() && other.is_import_of(&self.wanted);
+        !other.has_same_origin_as(&self.wanted) && (is_earlier_import || other.can_stand_for(&self.wanted))
     }
 
     pub(super) fn is_refused(&self) -> bool {
@@ -91,12 +111,16 @@ impl Claim {
     pub(super) fn judge(&mut self, found: Option<Box<Link>>) -> Option<Verdict> {
         let verdict = match found {
             // An earlier start of this chunk has made it, so it stands even if the row is refused now.
-            Some(own) if own.origin == self.wanted.origin => return Some(self.created(&own)),
-            None => self.created(&self.wanted),
-            Some(other) if self.is_import && self.has_imported(&other) => {
-                Verdict::Imported(self.id.clone(), other)
+            Some(mut own) if own.has_same_origin_as(&self.wanted) => {
+                // What a later import has added to this total, it has also added to the tallies.
+                own.imported_clicks = self.wanted.imported_clicks;
+                return Some(self.created(&own));
             }
-            Some(other) if other.can_stand_for(&self.wanted) => Verdict::Existing(self.id.clone(), other),
+            None => self.created(&self.wanted),
+            Some(link) if self.would_be_given(&link) => {
+                let warning = link.warning_if_it_lacks(self.wanted.title.as_deref(), &self.wanted.tags);
+                Verdict::Existing(Found { id: self.id.clone(), link, warning, is_imported: self.is_import })
+            }
             Some(_) => match self.move_on() {
                 Ok(()) => return None,
                 Err(problem) => Verdict::Failed(problem),
@@ -107,15 +131,6 @@ impl Claim {
 
     fn created(&self, link: &Link) -> Verdict {
         Verdict::Created(CreatedLink::new(self.id.clone(), link))
-    }
-
-    /// Under a key from the file, the same destination is enough: the link may have been edited since.
-    fn has_imported(&self, other: &Link) -> bool {
-        let has_same_key_and_url = self.chain.is_none()
-            && other.belongs_to(&self.wanted.group.workspace)
-            && (other.group != self.wanted.group || other.generation == self.wanted.generation)
-            && other.long_url == self.wanted.long_url;
-        has_same_key_and_url || other.can_stand_for(&self.wanted)
     }
 
     fn move_on(&mut self) -> Result<(), Problem> {

@@ -9,10 +9,10 @@ use linkmill_model::Link;
 use linkmill_store::repo::links;
 use linkmill_store::{Db, Result, with_retries};
 
-pub use self::judge::{Claim, Verdict};
+pub use self::judge::{Claim, Found, Verdict};
 
-/// Gives each claim's verdict with the number of its row, in the order of the rows.
-pub async fn claim_all(db: &Db, mut open: Vec<Claim>) -> Result<Vec<(u32, Verdict)>> {
+/// Gives each claim's verdict with its position, in the order of those.
+pub async fn claim_all(db: &Db, mut open: Vec<Claim>) -> Result<Vec<(usize, Verdict)>> {
     let mut verdicts = Vec::with_capacity(open.len());
     let mut new_hints = Vec::new();
     while !open.is_empty() {
@@ -20,7 +20,7 @@ pub async fn claim_all(db: &Db, mut open: Vec<Claim>) -> Result<Vec<(u32, Verdic
         open.retain_mut(|claim| {
             let Some(verdict) = claim.judge(in_the_way.next().flatten()) else { return true };
             new_hints.extend(claim.hint_to_keep());
-            verdicts.push((claim.wanted.origin.row, verdict));
+            verdicts.push((claim.position, verdict));
             false
         });
         follow_hints(db, &mut open).await?;
@@ -30,7 +30,7 @@ pub async fn claim_all(db: &Db, mut open: Vec<Claim>) -> Result<Vec<(u32, Verdic
         async move { with_retries(|| links::raise_chain_hint(db, &chain, attempt)).await }
     };
     try_join_all(new_hints.iter().map(raise)).await?;
-    verdicts.sort_by_key(|(row, _)| *row);
+    verdicts.sort_by_key(|(position, _)| *position);
     Ok(verdicts)
 }
 

@@ -1,10 +1,10 @@
 use linkmill_engine::CreatedLink;
 use linkmill_model::job::{Job, JobId, Mode, Task};
 use linkmill_model::{
-    Code, Draft, Key, KeyMaker, Link, LongUrl, Origin, Problem, Secret, Time, WorkspaceName,
+    Code, Draft, Key, KeyMaker, Link, LinkLabel, LongUrl, Origin, Problem, Secret, Time, WorkspaceName,
 };
 
-use super::judge::{Claim, LONG_CHAIN, MAX_COLLISIONS, Verdict};
+use super::judge::{Claim, Found, LONG_CHAIN, MAX_COLLISIONS, Verdict};
 
 const THIS_JOB: JobId = JobId::from_bytes([1; 16]);
 const EARLIER_JOB: JobId = JobId::from_bytes([2; 16]);
@@ -40,6 +40,10 @@ fn other_link() -> Option<Box<Link>> {
     Some(made_by(EARLIER_JOB, draft("https://example.com/other")))
 }
 
+fn given(claim: &Claim, link: Box<Link>, is_imported: bool) -> Option<Verdict> {
+    Some(Verdict::Existing(Found { id: claim.id.clone(), link, warning: None, is_imported }))
+}
+
 fn code_of(verdict: Option<Verdict>) -> Option<Code> {
     if let Some(Verdict::Failed(problem)) = verdict { Some(problem.code) } else { None }
 }
@@ -69,7 +73,13 @@ fn a_refused_row_gets_neither_a_free_key_nor_an_existing_link_but_looks_past_oth
 #[test]
 fn the_same_input_shares_a_link() {
     let (mut claim, earlier) = (claim(wanted(), None), made_by(EARLIER_JOB, wanted()));
-    assert_eq!(claim.judge(Some(earlier.clone())), Some(Verdict::Existing(claim.id.clone(), earlier)));
+    assert_eq!(claim.judge(Some(earlier.clone())), given(&claim, earlier, false));
+}
+
+#[test]
+fn a_row_does_not_take_its_own_link_of_another_label_for_this_one() {
+    let labelled = |label| Draft { label: LinkLabel::parse(label).ok(), ..wanted() };
+    assert_eq!(claim(labelled("hero"), None).judge(Some(made_by(THIS_JOB, labelled("footer")))), None);
 }
 
 #[test]
@@ -96,7 +106,7 @@ fn an_import_knows_its_link_by_key_and_destination_but_not_in_another_workspace(
     let edited = Link { shareable: false, ..*made_by(EARLIER_JOB, wanted()) };
     assert_eq!(
         import().judge(Some(Box::new(edited.clone()))),
-        Some(Verdict::Imported(import().id, Box::new(edited.clone())))
+        given(&import(), Box::new(edited.clone()), true)
     );
 
     let mut foreign = edited;

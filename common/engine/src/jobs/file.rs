@@ -4,16 +4,17 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use linkmill_backend::Lane;
-use linkmill_files::{Input, InputFormat};
+use linkmill_files::{Input, InputFormat, Reading};
 use linkmill_model::api::{JobOptions, JobView, Preview};
-use linkmill_model::job::{Job, Manifest};
-use linkmill_model::rows::Layout;
-use linkmill_model::{Code, Defaults, Problem, label, limits};
-use linkmill_store::Result;
+use linkmill_model::job::{FileReport, Job};
+use linkmill_model::rows::Rows;
+use linkmill_model::{Code, Problem, Rulebook, SiteConfig};
+use linkmill_store::{Error, Result};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio_util::io::InspectReader;
 
 use super::Jobs;
+use super::options::CheckedOptions;
 use super::submit::{Fingerprint, SubmitError};
 use super::upload::Upload;
 use crate::caller::Caller;
@@ -30,15 +31,6 @@ pub struct FileUpload {
     pub body: Box<dyn AsyncRead + Send + Unpin>,
 }
 
-/// What a job's options say, checked before any of the file is read.
-struct CheckedOptions {
-    defaults: Defaults,
-    name: Option<String>,
-    callback_url: Option<String>,
-    /// From before the upload, so that a campaign which is deleted during it stays deleted.
-    config_version: u64,
-}
-
 impl Jobs<'_> {
     pub async fn submit_file(
         self,
@@ -48,6 +40,8 @@ impl Jobs<'_> {
     ) -> Result<JobView, SubmitError> {
         self.check_length(&file)?;
         let checked = self.check_options(caller, &file.options).await?;
+        // From before the upload, so that a campaign which is deleted during it stays deleted.
+        let config_version = self.config_version().await?;
         let mut fingerprint = idempotency_key.map(|key| Fingerprint::new(key, &file.head())).transpose()?;
         self.check_capacity(&[Lane::Small, Lane::Medium, Lane::Large]).await?;
         let permit = self.0.permits.upload(file.format == InputFormat::Xlsx).await?;
@@ -55,39 +49,72 @@ impl Jobs<'_> {
         // The thread goes on if the client hangs up, so an upload always ends as a job or is erased.
         let (context, caller) = (Arc::clone(self.0), caller.clone());
         self.on_own_thread(move || {
-            let (threads, mut upload) = (&*context.threads, Upload::new(&context));
-            let FileUpload { format, gzip, options, body, .. } = file;
-            let input = Input { format, gzip, options: &options, limits: context.settings.job_limits };
-            let hashed =
-                InspectReader::new(body, |bytes| fingerprint.iter_mut().for_each(|hash| hash.add(bytes)));
-            let layout =
-                linkmill_files::read_rows(BlockingReader { body: hashed, threads }, &input, |rows| {
-                    Ok(threads.block_on(upload.add(&rows))?)
-                });
+            let (jobs, threads, mut upload) = (Jobs(&context), &*context.threads, Upload::new(&context));
+            let input = jobs.input(&file, &checked);
+            let hashed = InspectReader::new(file.body, |bytes| {
+                fingerprint.iter_mut().for_each(|hash| hash.add(bytes))
+            });
+            let rules = jobs.rules(&caller, &checked.config);
+            let reading = linkmill_files::read_rows(
+                BlockingReader { body: hashed, threads },
+                &input,
+                |reading, rows| {
+                    threads.block_on(async {
+                        jobs.reconcile(reading, rows, &input, rules).await?;
+                        Ok(upload.add(rows).await?)
+                    })
+                },
+            );
             drop(permit);
-            threads.block_on(Jobs(&context).finish_upload(
-                &caller,
-                upload,
-                layout,
-                &options,
-                checked,
-                fingerprint,
-            ))
+            threads.block_on(async {
+                let submit = async {
+                    let reading = reading?;
+                    let mut job = jobs.new_job(&caller, &upload, &reading, &checked);
+                    job.config_version = config_version;
+                    jobs.submit(&caller, job, Some((&upload, &reading.manifest)), fingerprint).await
+                };
+                let submitted = submit.await;
+                jobs.end_upload(upload, submitted).await
+            })
         })
         .await
     }
 
-    /// How the start of a file would be read. It makes nothing.
-    pub async fn preview(self, file: FileUpload) -> Result<Preview> {
+    /// How a file would be read. It makes nothing.
+    pub async fn preview(self, caller: &Caller, file: FileUpload, is_whole: bool) -> Result<Preview> {
         self.check_length(&file)?;
+        let checked = match self.check_options(caller, &file.options).await {
+            Err(Error::Refused(problem)) => {
+                return Ok(Preview { problem: Some(problem), ..Preview::default() });
+            }
+            checked => checked?,
+        };
         let permit = self.0.permits.upload(file.format == InputFormat::Xlsx).await?;
-        let (limits, threads) = (self.0.settings.job_limits, Arc::clone(&self.0.threads));
+        let (context, caller) = (Arc::clone(self.0), caller.clone());
         self.on_own_thread(move || {
-            let _permit = permit;
-            let input = Input { format: file.format, gzip: file.gzip, options: &file.options, limits };
-            Ok(linkmill_files::preview(BlockingReader { body: file.body, threads: &*threads }, &input)?)
+            let (jobs, threads, _permit) = (Jobs(&context), &*context.threads, permit);
+            let (input, rules) = (jobs.input(&file, &checked), jobs.rules(&caller, &checked.config));
+            let source = BlockingReader { body: file.body, threads };
+            let reconcile = |reading: &mut Reading, rows: &Rows| {
+                Ok(threads.block_on(jobs.reconcile(reading, rows, &input, rules))?)
+            };
+            Ok(linkmill_files::preview(source, &input, rules, is_whole, reconcile)?)
         })
         .await
+    }
+
+    fn input<'a>(self, file: &FileUpload, checked: &'a CheckedOptions) -> Input<'a> {
+        let CheckedOptions { options, config, .. } = checked;
+        Input { format: file.format, gzip: file.gzip, options, limits: self.0.settings.job_limits, config }
+    }
+
+    fn rules<'a>(self, caller: &'a Caller, config: &'a SiteConfig) -> Rulebook<'a> {
+        Rulebook {
+            config,
+            workspace: &caller.workspace,
+            now: self.0.clock.now(),
+            key_length: self.0.key_maker.length(),
+        }
     }
 
     async fn on_own_thread<T, E>(self, work: impl FnOnce() -> Result<T, E> + Send + 'static) -> Result<T, E>
@@ -106,41 +133,27 @@ impl Jobs<'_> {
         Ok(())
     }
 
-    async fn check_options(self, caller: &Caller, options: &JobOptions) -> Result<CheckedOptions> {
-        let defaults = Defaults::new(options)?;
-        if let Some(domain) = &defaults.domain {
-            self.0.config.fresh().await?.resolve(&caller.workspace, domain)?;
-        }
-        let name = label("name", options.name.as_deref().unwrap_or(""), limits::LABEL_BYTES)?;
-        let callback_url = self.checked_callback(options.callback_url.as_deref())?;
-        Ok(CheckedOptions {
-            defaults,
-            name: name.map(str::to_owned),
-            callback_url,
-            config_version: self.config_version().await?,
-        })
+    fn new_job(self, caller: &Caller, upload: &Upload, reading: &Reading, checked: &CheckedOptions) -> Job {
+        let mut job =
+            Job::of_rows(upload.id, caller.workspace.clone(), &reading.manifest, self.0.clock.now());
+        (job.name, job.callback_url) = (checked.name.clone(), checked.callback_url.clone());
+        job.report = Some(Box::new(FileReport {
+            options: Some(checked.json.clone()),
+            sheet: reading.manifest.layout.sheet.clone(),
+            warnings: reading.warnings.clone(),
+            row_warnings: Vec::new(),
+        }));
+        job
     }
 
-    /// Makes a job of the upload if its file was read to the end. Otherwise its chunks are erased.
-    async fn finish_upload(
+    /// Erases the upload's chunks, unless it has become the job.
+    async fn end_upload(
         self,
-        caller: &Caller,
         upload: Upload,
-        layout: Result<Layout, Problem>,
-        options: &JobOptions,
-        CheckedOptions { defaults, name, callback_url, config_version }: CheckedOptions,
-        fingerprint: Option<Fingerprint>,
+        submitted: Result<Job, SubmitError>,
     ) -> Result<JobView, SubmitError> {
-        let submit = async {
-            let (mode, chunk_rows) = (options.mode.unwrap_or_default(), upload.chunk_rows.clone());
-            let manifest = Manifest { mode, layout: layout?, defaults, chunk_rows };
-            let mut job = Job::of_rows(upload.id, caller.workspace.clone(), &manifest, self.0.clock.now());
-            (job.name, job.callback_url, job.config_version) = (name, callback_url, config_version);
-            self.submit(caller, job, Some((&upload, &manifest)), fingerprint).await
-        };
-        let submitted = submit.await;
         if submitted.as_ref().is_ok_and(|job| job.id == upload.id) {
-            tracing::info!(job = %upload.id, chunks = upload.chunk_rows.len(), "a job was accepted");
+            tracing::info!(job = %upload.id, chunks = upload.chunks, "a job was accepted");
         } else {
             upload.discard().await;
         }
@@ -151,7 +164,7 @@ impl Jobs<'_> {
 impl FileUpload {
     /// Only the options that are set count, so that a new option leaves old requests' fingerprints as they are.
     fn head(&self) -> String {
-        let options = serde_urlencoded::to_string(&self.options).unwrap_or_default();
+        let options = serde_html_form::to_string(&self.options).unwrap_or_default();
         format!("jobs {} {} {options}", self.format.media_type(), self.gzip)
     }
 }

@@ -1,7 +1,9 @@
 //! Jobs, from their submission to their erasure.
 
+mod earlier;
 mod erase;
 mod file;
+mod options;
 mod progress;
 mod quota;
 mod replays;
@@ -22,6 +24,7 @@ use linkmill_model::{Problem, WorkspaceName};
 use linkmill_store::{Page, PageRequest, Result, Scan, keys};
 use tokio::time::{Instant, sleep_until};
 
+pub use self::earlier::KeptLinks;
 pub use self::file::FileUpload;
 pub(crate) use self::progress::put_with_event;
 pub use self::results::JobResults;
@@ -86,7 +89,7 @@ impl Jobs<'_> {
     async fn answer_with(self, job: Job) -> Result<JobView> {
         let view = self.views(&[job]).await?.swap_remove(0);
         // Whoever learns here that links have changed must find them changed on this gateway.
-        if view.status.has_ended() && matches!(view.kind, JobKind::Update | JobKind::DeleteCampaign) {
+        if view.status.has_ended() && !matches!(view.kind, JobKind::Single | JobKind::Create) {
             self.0.changes.catch_up().await;
         }
         Ok(view)

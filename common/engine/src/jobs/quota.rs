@@ -78,9 +78,9 @@ impl Quota {
     }
 
     /// What the caller is told, and after how long to try again.
-    pub fn refusal(&self, rows: u32, wait: Duration) -> (Problem, Duration) {
+    pub fn refusal(&self, links: u32, wait: Duration) -> (Problem, Duration) {
         let why = if wait == NEVER { "can never fit" } else { "do not fit what is left of" };
-        let message = format!("{rows} rows {why} this key's quota of {} links a day", self.links_per_day);
+        let message = format!("{links} links {why} this key's quota of {} links a day", self.links_per_day);
         (Code::QuotaExceeded.because(message), wait.min(DAY))
     }
 }

@@ -40,7 +40,10 @@ impl Jobs<'_> {
         for (id, link) in links {
             let (job, Some(chunk)) = (link.origin.job, link.chunk) else { continue };
             if replayed[&job].as_ref().is_some_and(|replayed| replayed.0.contains(&chunk)) {
-                by_chunk.entry((&link.group.workspace, job, chunk)).or_default().insert(id, link);
+                by_chunk
+                    .entry((&link.group.workspace, job, chunk))
+                    .or_default()
+                    .insert(link.listed_id(id), link);
             }
         }
         let mut deleted = Vec::new();

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use linkmill_clicks::TotalsReader;
-use linkmill_files::ResultWriter;
+use linkmill_files::{ResultRow, ResultWriter, ResultsShape};
 use linkmill_model::Code;
-use linkmill_model::api::{OutputFormat, ResultsQuery, RowResult, RowStatus};
+use linkmill_model::api::{OutputFormat, ResultsQuery};
 use linkmill_model::job::{Job, JobId, Outcome, Task};
 use linkmill_model::rows::{Layout, Row, Rows};
 use linkmill_model::tally::Totals;
@@ -32,12 +32,6 @@ pub struct JobResults {
 /// A chunk's rows are left empty if none of them is wanted, or they cannot be read.
 type Chunk = (Rows, Vec<Outcome>);
 
-struct ResultRow<'a> {
-    number: u32,
-    row: Row<'a>,
-    outcome: &'a Outcome,
-}
-
 impl Jobs<'_> {
     pub async fn results(self, caller: &Caller, id: JobId, query: ResultsQuery) -> Result<JobResults> {
         let job = self.find(&caller.workspace, id).await?;
@@ -51,48 +45,51 @@ impl Jobs<'_> {
 }
 
 impl JobResults {
-    pub async fn write_to(self, out: impl Write + Send) -> Result<()> {
+    /// `is_abandoned` stops it early: with a filter it may write nothing for a long time, and so not notice
+    /// that its reader has gone.
+    pub async fn write_to(self, out: impl Write + Send, is_abandoned: impl Fn() -> bool) -> Result<()> {
         let (layout, mut chunks) = self.chunks().await?;
-        let with_clicks = self.query.clicks == Some(true);
-        let matching = self.query.status.map_or(self.job.total, |status| status.count_in(&self.job.counts));
-        let mut left = matching.min(self.query.limit.unwrap_or(u32::MAX));
-        let mut writer = ResultWriter::new(out, self.format, &layout, with_clicks, left.into())?;
+        let ResultsQuery { status, clicked, limit, .. } = self.query;
+        let matching = status.map_or(self.job.total, |status| self.job.counts.of(status));
+        let mut left = matching.min(limit.unwrap_or(u32::MAX));
+        let shape = ResultsShape {
+            format: self.format,
+            dialect: self.query.dialect.unwrap_or_default(),
+            with_warnings: self.job.report.as_ref().is_some_and(|report| !report.row_warnings.is_empty()),
+            with_clicks: self.query.clicks == Some(true),
+            rows: if clicked.is_some() { 0 } else { left.into() },
+        };
         let (site, mut reader) =
             (self.context.config.peek().site.clone(), TotalsReader::new(&self.context.db));
+        let mut writer = ResultWriter::new(out, &layout, &site, shape)?;
 
         let mut first_row = 1;
-        while left > 0 {
+        while left > 0 && !is_abandoned() {
             let Some((rows, outcomes)) = chunks.try_next().await? else { break };
-            let rows = rows.iter().chain(std::iter::repeat(Row::default()));
-            let all = (first_row..).zip(rows).zip(&outcomes).map(|((number, row), outcome)| ResultRow {
-                number,
-                row,
-                outcome,
-            });
-            let wanted: Vec<_> =
-                all.filter(|result| self.wants(result.outcome)).take(left as usize).collect();
-            let clicks = if with_clicks { self.clicks_of(&mut reader, &wanted).await? } else { Vec::new() };
-            let mut clicks = clicks.into_iter();
-            for &ResultRow { number, row, outcome } in &wanted {
-                let (long_url, reference) = if writer.needs_url_and_ref() {
-                    linkmill_files::url_and_ref(&layout, row)
-                } else {
-                    (None, None)
-                };
-                let mut result = RowResult::new(&site, number, long_url, reference, outcome);
-                if outcome.link().is_some() {
-                    result.clicks = clicks.next().map(Into::into).unwrap_or_default();
+            let needs_clicks = shape.with_clicks || clicked.is_some();
+            let totals =
+                if needs_clicks { self.clicks_of(&mut reader, &outcomes).await? } else { Vec::new() };
+            let (mut totals, rows) =
+                (totals.as_slice(), rows.iter().chain(std::iter::repeat(Row::default())));
+            for ((number, row), outcome) in
+                (first_row..).zip(rows).zip(&outcomes).filter(|(_, outcome)| self.wants(outcome))
+            {
+                let clicks = totals.split_off(..outcome.links().len()).unwrap_or_default();
+                let is_clicked = clicks.iter().any(|link| link.clicks > 0);
+                if left > 0 && clicked.is_none_or(|wanted| wanted == is_clicked) {
+                    writer.write(ResultRow { number, row, outcome, clicks })?;
+                    left -= 1;
                 }
-                writer.write(row, &result)?;
             }
-            left -= wanted.len() as u32;
             first_row += outcomes.len() as u32;
         }
         Ok(writer.finish()?)
     }
 
+    /// A row without a link was sent nothing, so it has neither clicked nor failed to.
     fn wants(&self, outcome: &Outcome) -> bool {
-        self.query.status.is_none_or(|status| status == RowStatus::of(outcome))
+        self.query.status.is_none_or(|status| status == outcome.status())
+            && (self.query.clicked.is_none() || !outcome.links().is_empty())
     }
 
     async fn chunks(&self) -> Result<(Layout, BoxStream<'_, Result<Chunk>>)> {
@@ -130,9 +127,10 @@ impl JobResults {
         }
     }
 
-    /// One for each row that has a link.
-    async fn clicks_of(&self, reader: &mut TotalsReader, rows: &[ResultRow<'_>]) -> Result<Vec<Totals>> {
-        let ids: Vec<_> = rows.iter().filter_map(|row| row.outcome.link()).cloned().collect();
+    /// One for each link of the rows that are wanted.
+    async fn clicks_of(&self, reader: &mut TotalsReader, outcomes: &[Outcome]) -> Result<Vec<Totals>> {
+        let ids: Vec<_> =
+            outcomes.iter().filter(|outcome| self.wants(outcome)).flat_map(Outcome::links).cloned().collect();
         let links = links::get_many(&self.context.db, &ids).await?;
         let links: Option<Vec<_>> = links.iter().map(Option::as_ref).collect();
         reader.totals(&links.ok_or(Error::Corrupt("link"))?).await

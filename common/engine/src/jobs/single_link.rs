@@ -19,7 +19,7 @@ pub enum SingleLink {
     Created(LinkView),
     Existing(LinkView),
     /// The job is safe, and its result is not known yet.
-    Pending(JobView),
+    Pending(Box<JobView>),
 }
 
 impl Jobs<'_> {
@@ -50,7 +50,7 @@ impl Jobs<'_> {
         let mut waiter = self.0.waiters.register(job.id);
         let mut job = self.submit(caller, job, None, fingerprint).await?;
         if !wait {
-            return Ok(SingleLink::Pending(self.view_of_new(&job)));
+            return Ok(SingleLink::Pending(Box::new(self.view_of_new(&job))));
         }
         if job.id != waiter.job {
             // An earlier request with the same `Idempotency-Key` has made the job.
@@ -82,16 +82,14 @@ impl Jobs<'_> {
             Links(self.0).view(id.clone(), link, false).await
         };
         let result = match &job.task {
-            Task::Link { outcome: Some(outcome), .. } => match outcome {
-                Outcome::Created(id) => read(id).await.ok().map(SingleLink::Created),
-                Outcome::Existing(id) | Outcome::Updated(id) => read(id).await.ok().map(SingleLink::Existing),
-                Outcome::Failed(problem) => return Err(problem.clone().into()),
-                Outcome::Canceled => {
-                    return Err(Code::Conflict.because("the link's job was canceled").into());
-                }
+            Task::Link { outcome: Some(outcome), .. } => match (outcome, outcome.links()) {
+                (Outcome::Failed(problem), _) => return Err(problem.clone().into()),
+                (Outcome::Created(id), _) => read(id).await.ok().map(SingleLink::Created),
+                (_, [id, ..]) => read(id).await.ok().map(SingleLink::Existing),
+                (_, []) => return Err(Code::Conflict.because("the link's job was canceled").into()),
             },
             _ => None,
         };
-        Ok(result.unwrap_or_else(|| SingleLink::Pending(self.view_of_new(job))))
+        Ok(result.unwrap_or_else(|| SingleLink::Pending(Box::new(self.view_of_new(job)))))
     }
 }

@@ -175,10 +175,12 @@ impl Submission<'_> {
             if let Some(corrected) = &corrected {
                 tx.put(&quota.key(), corrected);
             }
-            match quota.take(corrected.or(stored), job.total, job.created_at) {
+            let links =
+                job.total * self.file.map_or(1, |(_, manifest)| manifest.layout.links_in_a_row() as u32);
+            match quota.take(corrected.or(stored), links, job.created_at) {
                 Ok(used) => tx.put(&quota.key(), &used),
                 Err(wait) => {
-                    let (problem, retry_after) = quota.refusal(job.total, wait);
+                    let (problem, retry_after) = quota.refusal(links, wait);
                     return Ok(Verdict::OverQuota(SubmitError::OverQuota { problem, retry_after }));
                 }
             }

@@ -23,7 +23,7 @@ const HEARTBEAT: Duration = Duration::from_mins(1);
 pub struct Upload {
     context: Arc<Context>,
     pub id: JobId,
-    pub chunk_rows: Vec<u16>,
+    pub chunks: u32,
     /// The last chunks, encoded.
     unwritten: Vec<Bytes>,
     /// What the stored marker says, once there is one.
@@ -39,12 +39,12 @@ struct Marked {
 impl Upload {
     pub fn new(context: &Arc<Context>) -> Self {
         let id = JobId::bulk(&context.clock);
-        Self { context: Arc::clone(context), id, chunk_rows: Vec::new(), unwritten: Vec::new(), marked: None }
+        Self { context: Arc::clone(context), id, chunks: 0, unwritten: Vec::new(), marked: None }
     }
 
     /// It compresses the rows, so call it off the runtime's threads.
     pub async fn add(&mut self, rows: &Rows) -> Result<()> {
-        self.chunk_rows.push(rows.len() as u16);
+        self.chunks += 1;
         self.unwritten.push(rows.encode());
         if self.unwritten.len() >= CHUNKS_IN_A_WRITE {
             self.mark().await?;
@@ -57,13 +57,13 @@ impl Upload {
 
     /// With their numbers.
     fn unwritten(&self) -> impl Iterator<Item = (u32, Bytes)> {
-        let first = (self.chunk_rows.len() - self.unwritten.len()) as u32;
+        let first = self.chunks - self.unwritten.len() as u32;
         (first..).zip(self.unwritten.iter().cloned())
     }
 
     /// Makes sure that a sweep would find every chunk, and would not take this upload for dead.
     async fn mark(&mut self) -> Result<()> {
-        let (chunks, now) = (self.chunk_rows.len() as u32, self.context.clock.now());
+        let (chunks, now) = (self.chunks, self.context.clock.now());
         if self.marked.is_some_and(|marked| chunks <= marked.chunks && now.since(marked.at) <= HEARTBEAT) {
             return Ok(());
         }

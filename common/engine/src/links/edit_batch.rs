@@ -2,21 +2,21 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use linkmill_backend::limits;
 use linkmill_model::job::ChunkMessage;
 use linkmill_model::{Link, LinkId, Problem};
 use linkmill_store::records::LogPosition;
 use linkmill_store::repo::change_log;
-use linkmill_store::{Actor, Db, Record, Result, Transaction, keys};
+use linkmill_store::{Actor, Db, Result, Transaction, keys};
 
-const LINKS_IN_A_COMMIT: usize = limits::CHANGES - change_log::CHANGES_IN_AN_APPEND;
-/// Leaves room for the link that passes it, in its old and its new state, and for the log's entry.
-const BYTES_IN_A_COMMIT: usize = limits::COMMIT_BYTES - 3 * limits::VALUE_BYTES;
+use super::edit_commit::EditCommit;
 
-/// A link after its edit, or why that was refused.
-pub type Edited = Result<Link, Problem>;
+/// As many as can share a commit, if none of them needs more than its own record.
+const LINKS_IN_A_GROUP: usize = limits::CHANGES - change_log::CHANGES_IN_AN_APPEND;
+
+/// A link after its edit, with whatever else the caller wants to know of that; or why it was refused.
+pub type Edited<T = ()> = Result<(Link, T), Problem>;
 
 pub struct EditBatch<'a, F> {
     pub db: &'a Db,
@@ -29,21 +29,27 @@ pub struct EditBatch<'a, F> {
     pub change: F,
 }
 
-impl<F: Fn(usize, &Link) -> Option<Edited> + Sync> EditBatch<'_, F> {
+impl<T: Send, F: Fn(usize, &Link) -> Option<Edited<T>> + Sync> EditBatch<'_, F> {
     /// One answer for each id.
-    pub async fn run(&self) -> Result<Vec<Option<Edited>>> {
+    pub async fn run(&self) -> Result<Vec<Option<Edited<T>>>> {
         let count = self.ids.len();
         let groups = (0..count)
-            .step_by(LINKS_IN_A_COMMIT)
-            .map(|start| self.commit(start..count.min(start + LINKS_IN_A_COMMIT)));
+            .step_by(LINKS_IN_A_GROUP)
+            .map(|start| self.commit(start..count.min(start + LINKS_IN_A_GROUP)));
         stream::iter(Vec::from_iter(groups)).buffered(LogPosition::SHARDS).try_concat().await
     }
 
-    /// In one commit, unless the links are so large that it takes several.
-    async fn commit(&self, indexes: Range<usize>) -> Result<Vec<Option<Edited>>> {
+    /// The same, for edits that all write one tally, and would only be in each other's way.
+    pub async fn run_in_turn(&self) -> Result<Vec<Option<Edited<T>>>> {
+        self.commit(0..self.ids.len()).await
+    }
+
+    /// In as few commits as it takes, one after another.
+    async fn commit(&self, indexes: Range<usize>) -> Result<Vec<Option<Edited<T>>>> {
         let mut answers = Vec::with_capacity(indexes.len());
         while answers.len() < indexes.len() {
-            let left = indexes.start + answers.len()..indexes.end;
+            let next = indexes.start + answers.len();
+            let left = next..indexes.end.min(next + LINKS_IN_A_GROUP);
             answers.extend(
                 self.db.transact(self.actor, async |tx| self.edit_what_fits(&tx, left.clone()).await).await?,
             );
@@ -51,36 +57,31 @@ impl<F: Fn(usize, &Link) -> Option<Edited> + Sync> EditBatch<'_, F> {
         Ok(answers)
     }
 
-    async fn edit_what_fits(&self, tx: &Transaction, indexes: Range<usize>) -> Result<Vec<Option<Edited>>> {
+    async fn edit_what_fits(
+        &self,
+        tx: &Transaction,
+        indexes: Range<usize>,
+    ) -> Result<Vec<Option<Edited<T>>>> {
         tx.prefetch(self.ids[indexes.clone()].iter().map(|id| keys::link(id).item).collect()).await?;
         // This comes after the links were read. If another worker edits them and finishes later, the commit fails.
         if !self.is_still_wanted(tx).await? {
-            return Ok(vec![None; indexes.len()]);
+            return Ok(indexes.map(|_| None).collect());
         }
-        let (mut answers, mut changed, mut bytes) = (Vec::new(), HashMap::<&LinkId, Link>::default(), 0);
+        let (mut answers, mut commit) = (Vec::new(), EditCommit::new(tx));
         for index in indexes {
             let id = &self.ids[index];
-            let old = match changed.get(id) {
-                Some(link) => Some(link.clone()),
-                None => tx.get(&keys::link(id)).await?,
-            };
-            let new = old.as_ref().and_then(|old| (self.change)(index, old));
+            let old = commit.get(id).await?;
+            let mut edited = old.as_ref().and_then(|old| (self.change)(index, old));
             // It is written even if it is the same. The commit that made it so may not be whole yet.
-            if let (Some(old), Some(Ok(new))) = (&old, &new) {
-                bytes += old.plain_size() + new.plain_size();
-                // Only the edit of a single link can set a limit, so the commit has room for this.
-                if new.has_new_limit_since(old) {
-                    tx.delete(&keys::spent_clicks(new.serial));
+            if let (Some(old), Some(Ok((new, _)))) = (&old, &mut edited) {
+                if !commit.has_room_for(id, old, new) {
+                    break;
                 }
-                changed.insert(id, new.clone());
+                commit.put(id, old, new).await?;
             }
-            answers.push(new);
-            if bytes > BYTES_IN_A_COMMIT {
-                break;
-            }
+            answers.push(edited);
         }
-        changed.iter().for_each(|(id, link)| tx.put(&keys::link(id), link));
-        change_log::append(tx, changed.into_keys().cloned().collect()).await?;
+        commit.finish().await?;
         Ok(answers)
     }
 

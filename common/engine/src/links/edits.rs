@@ -6,7 +6,7 @@ use linkmill_model::job::ChunkMessage;
 use linkmill_model::{
     Edit, Editable, Link, LinkGroup, LinkId, Precondition, Problem, Versioned, WorkspaceName,
 };
-use linkmill_store::repo::{campaigns, change_log, link_lists};
+use linkmill_store::repo::{campaigns, change_log, link_lists, links};
 use linkmill_store::{Actor, Result, keys};
 
 use super::edit_batch::{EditBatch, Edited};
@@ -32,8 +32,9 @@ impl Links<'_> {
             None => None,
         };
         let change = |_, link: &Link| {
-            link.belongs_to(&caller.workspace)
-                .then(|| precondition.check(link).and_then(|()| edit.apply(link)))
+            link.belongs_to(&caller.workspace).then(|| {
+                precondition.check(link).and_then(|()| Ok((edit.apply(link, self.0.clock.now())?, ())))
+            })
         };
         let batch = EditBatch {
             db: &self.0.db,
@@ -43,7 +44,7 @@ impl Links<'_> {
             change,
         };
         let mut edited = batch.run().await?;
-        let link = edited.pop().flatten().ok_or_else(|| Problem::not_found("link"))??;
+        let (link, ()) = edited.pop().flatten().ok_or_else(|| Problem::not_found("link"))??;
         self.0.changes.catch_up_with_edit(&id).await;
         Ok(Versioned { version: link.version(), view: self.view(id, link, false).await? })
     }
@@ -55,7 +56,7 @@ impl Links<'_> {
             let link = tx.get(&keys::link(&id)).await?.filter(|link| link.belongs_to(&caller.workspace));
             let link = link.ok_or_else(|| Problem::not_found("link"))?;
             precondition.check(&link)?;
-            tx.put(&keys::link(&id), &link.deleted());
+            links::put(&tx, &id, &link.deleted());
             if let Some(mut campaign) =
                 campaigns::keeping(&tx, &link.group, link.generation, link.created_at).await?
             {
@@ -63,11 +64,11 @@ impl Links<'_> {
                 tx.put(&keys::campaign(&link.group), &campaign);
                 linkmill_clicks::forget_link(&tx, &link).await?;
             }
-            change_log::append(&tx, vec![id.clone()]).await?;
+            change_log::append(&tx, link.all_ids(&id).to_vec()).await?;
             Ok(link)
         });
         let link = deleted.await?;
-        tokio::join!(biased; self.0.changes.catch_up_with_edit(&id), self.mark_deleted_in_lists(&id, &link));
+        tokio::join!(biased; self.0.changes.catch_up_with_edit(&id), self.mark_deleted_in_lists(link.listed_id(&id), &link));
         Ok(())
     }
 
@@ -90,7 +91,7 @@ impl Links<'_> {
     /// Those that seem deleted already are written again. Their entry in the change log may not be
     /// readable yet, and gateways have to know of it before the campaign stops closing its links.
     pub(crate) async fn delete_with_campaign(self, workspace: &WorkspaceName, ids: &[LinkId]) -> Result<()> {
-        let change = |_, link: &Link| (link.group.workspace == *workspace).then(|| Ok(link.deleted()));
+        let change = |_, link: &Link| (link.group.workspace == *workspace).then(|| Ok((link.deleted(), ())));
         EditBatch { db: &self.0.db, actor: &Actor::System, ids, chunk: None, change }.run().await.map(drop)
     }
 
@@ -98,12 +99,12 @@ impl Links<'_> {
     /// `change` may run more than once.
     ///
     /// It gives `None` where the workspace has no such link, and once another worker has finished the chunk.
-    pub async fn update(
+    pub async fn update<T: Send>(
         self,
         chunk: &ChunkMessage,
         ids: &[LinkId],
-        change: impl Fn(usize, &Link) -> Edited + Sync,
-    ) -> Result<Vec<Option<Edited>>> {
+        change: impl Fn(usize, &Link) -> Edited<T> + Sync,
+    ) -> Result<Vec<Option<Edited<T>>>> {
         let change = |index, link: &Link| link.belongs_to(&chunk.workspace).then(|| change(index, link));
         EditBatch { db: &self.0.db, actor: &Actor::System, ids, chunk: Some(chunk), change }.run().await
     }

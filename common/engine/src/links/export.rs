@@ -22,7 +22,7 @@ pub struct Export {
     pub format: OutputFormat,
     context: Arc<Context>,
     group: LinkGroup,
-    only_clicked: bool,
+    clicked: Option<bool>,
 }
 
 impl Links<'_> {
@@ -35,7 +35,7 @@ impl Links<'_> {
             format: query.format.unwrap_or_default(),
             context: Arc::clone(self.0),
             group,
-            only_clicked: query.clicked == Some(true),
+            clicked: query.clicked,
         })
     }
 }
@@ -47,7 +47,8 @@ impl Export {
         let (db, config) = (&self.context.db, self.context.config.fresh().await?);
         let mut writer = ExportWriter::new(out, self.format)?;
         let (mut list, mut clicks) = (ListReader::oldest_first(db, self.group), TotalsReader::new(db));
-        let is_wanted = |view: &&LinkView| !self.only_clicked || view.clicks.clicks > Some(0);
+        let is_wanted =
+            |view: &&LinkView| self.clicked.is_none_or(|wanted| wanted == (view.clicks.clicks > Some(0)));
 
         let mut batch = list.next(LINKS_IN_A_READ).await?;
         while !batch.is_empty() && !is_abandoned() {

@@ -1,8 +1,10 @@
 //! Links that exist: reading, searching, changing and exporting them. Workers make them.
 
 mod edit_batch;
+mod edit_commit;
 mod edits;
 mod export;
+mod imports;
 pub(crate) mod passwords;
 mod search;
 

@@ -1,14 +1,18 @@
 //! A row's cells, by their meaning.
 
+use std::borrow::Cow;
+
 use linkmill_model::fields::{FieldKind, FieldValue, FieldValues, LinkField};
-use linkmill_model::rows::{Field, Layout, Row};
-use linkmill_model::{Code, Key, Problem, ShortUrl, quote};
+use linkmill_model::rows::{Field, Layout, Row, RowLink};
+use linkmill_model::{Code, Problem, quote};
 
 use crate::names::json_name;
-use crate::values::{count, split_tags, truth};
+use crate::templates;
+use crate::values::{NONE, count, split_tags, truth};
 
 pub struct Cells<'a> {
-    layout: &'a Layout,
+    pub layout: &'a Layout,
+    pub row: Row<'a>,
     /// Trimmed, and empty where the layout has no such column.
     by_field: [&'a str; Field::COUNT],
 }
@@ -19,7 +23,7 @@ impl<'a> Cells<'a> {
         for &(field, column) in &layout.fields {
             by_field[field as usize] = row.cell(column as usize).trim();
         }
-        Self { layout, by_field }
+        Self { layout, row, by_field }
     }
 
     /// `None` if the cell is empty.
@@ -43,21 +47,52 @@ impl<'a> Cells<'a> {
         }
         Ok(values)
     }
+
+    /// Joins the tags that the job gives every link, and those from its tag columns, to the row's own.
+    pub fn add_tags(&self, values: &mut FieldValues<'a>, for_every_link: &[String]) {
+        if for_every_link.is_empty() && self.layout.tag_columns.is_empty() {
+            return;
+        }
+        let own = values.iter().position(|(field, _)| field.id == Field::Tags).map(|at| values.remove(at).1);
+        let mut tags = [own.as_ref().map_or(&[][..], FieldValue::tags), for_every_link].concat();
+        for (name, column) in &self.layout.tag_columns {
+            let cell = self.row.cell(*column as usize).trim();
+            tags.extend((!cell.is_empty()).then(|| format!("{name}:{cell}")));
+        }
+        if own.is_some() || !tags.is_empty() {
+            values.extend(LinkField::of(Field::Tags).map(|field| (field, FieldValue::Tags(tags.into()))));
+        }
+    }
+
+    /// The text of a link's destination. It is empty if the row gives none.
+    pub fn destination(&self, link: &RowLink) -> Result<Cow<'a, str>, Problem> {
+        match (&link.template, link.column) {
+            (Some(template), _) => templates::destination(template, self.layout, self.row).map(Cow::Owned),
+            (None, column) => Ok(column.map_or("", |column| self.row.cell(column as usize).trim()).into()),
+        }
+    }
+
+    /// The short URL that the row's link at this index had in earlier results.
+    pub fn earlier_short_url(&self, link: usize) -> Option<&'a str> {
+        self.row.earlier?.short_urls.get(link).map(String::as_str).filter(|url| !url.is_empty())
+    }
+}
+
+/// Says which of a row's links is at fault, if they have labels.
+pub fn of_link(link: &RowLink, problem: Problem) -> Problem {
+    let Some(label) = &link.label else { return problem };
+    Problem { message: format!("{label}: {problem}"), ..problem }
 }
 
 fn value_of<'a>(field: &LinkField, cell: &'a str) -> Result<FieldValue<'a>, Problem> {
     Ok(match field.kind {
         _ if field.id == Field::ExpiresAt && cell.eq_ignore_ascii_case("never") => FieldValue::Null,
+        _ if cell == NONE && field.is_editable() && field.is_clearable() => FieldValue::Null,
         FieldKind::Text | FieldKind::Url | FieldKind::Time => cell.into(),
         FieldKind::Number => whole_number(field.id, cell)?.into(),
-        FieldKind::Flag => truth(cell).ok_or_else(|| wrong_kind(field.id, cell, "true or false"))?.into(),
+        FieldKind::Flag => flag(field.id, cell)?.into(),
         FieldKind::Tags => FieldValue::Tags(split_tags(cell).into()),
-        FieldKind::Rules => FieldValue::Rules(serde_json::from_str(cell).map_err(|error| {
-            let cause: String = error.to_string().chars().take(200).collect();
-            Code::InvalidField
-                .because(format!("rules must be a JSON array of rules: {cause}"))
-                .with_field(field.name)
-        })?),
+        FieldKind::Rules => FieldValue::rules_from_json(cell)?,
     })
 }
 
@@ -65,17 +100,11 @@ fn whole_number(field: Field, cell: &str) -> Result<u64, Problem> {
     count(cell).ok_or_else(|| wrong_kind(field, cell, "a whole number in its range"))
 }
 
+pub fn flag(field: Field, cell: &str) -> Result<bool, Problem> {
+    truth(cell).ok_or_else(|| wrong_kind(field, cell, "true or false"))
+}
+
 fn wrong_kind(field: Field, cell: &str, expected: &str) -> Problem {
     let name = json_name(field);
     Code::InvalidField.because(format!("{name} {} is not {expected}", quote(cell))).with_field(name)
-}
-
-/// A short URL in a file always has its host, although it may lack its scheme.
-pub fn short_url(cell: &str) -> ShortUrl<'_> {
-    ShortUrl::parse(cell, |_| true)
-}
-
-pub fn host_and_key(cell: &str) -> Result<(&str, Key), Problem> {
-    let url = short_url(cell);
-    Ok((url.host.unwrap_or_default(), url.key()?))
 }

@@ -1,32 +1,33 @@
 //! A row of another shortener's export, or of ours. No link may come out more open than it was.
 
 use linkmill_model::dates::{DateOrder, DateStyle, DayEdge};
-use linkmill_model::fields::FieldValue;
+use linkmill_model::fields::{FieldKind, FieldValue};
 use linkmill_model::job::Manifest;
-use linkmill_model::rows::{Field, Layout, Row};
-use linkmill_model::{Code, Domain, Draft, Imported, Key, Problem, RowAction, Settings, Time, quote};
+use linkmill_model::rows::{Field, FileKind, Layout, Row};
+use linkmill_model::{
+    Code, Creation, Draft, Imported, Problem, RowCreation, Settings, Time, WarningCode, quote,
+};
 
-use super::cells::{Cells, host_and_key, short_url};
+use super::addresses::{Address, Addresses};
+use super::cells::Cells;
 use crate::names::normal;
 use crate::values::truth;
 
-/// Where a link used to be.
-#[derive(PartialEq)]
-struct Address {
-    host: Option<Domain>,
-    key: Key,
-}
-
-pub fn action(manifest: &Manifest, row: Row, cells: &Cells, now: Time) -> Result<RowAction, Problem> {
+pub fn creation(manifest: &Manifest, cells: &Cells, now: Time) -> Result<RowCreation, Problem> {
     let layout = &manifest.layout;
-    let is_switched_off = is_switched_off(layout, row)?;
-    let (address, alias_address) = addresses(cells)?;
+    let is_switched_off = is_switched_off(layout, cells.row)?;
+    let Addresses { first, others, warning } = Addresses::of(cells)?;
     let mut values = cells.link_values(|field| !matches!(field, Field::Key | Field::Domain))?;
-    if let Some(cell) = cells.get(Field::Tags).filter(|_| is_from_shlink(layout))
-        && let Some((_, tags)) = values.iter_mut().find(|(field, _)| field.id == Field::Tags)
-    {
-        *tags = FieldValue::Tags(cell.split('|').map(str::to_owned).collect());
+    for (field, value) in &mut values {
+        if field.id == Field::Tags && is_from_shlink(layout) {
+            *value = FieldValue::Tags(
+                cells.get(Field::Tags).unwrap_or("").split('|').map(str::to_owned).collect(),
+            );
+        } else if let (FieldKind::Time, Some(time)) = (field.kind, value.text().and_then(unix_time)) {
+            *value = time.into();
+        }
     }
+    cells.add_tags(&mut values, &manifest.defaults.tags);
     let draft = Draft::new(values, &manifest.defaults)?;
     let clicks = cells.number(Field::Clicks)?.unwrap_or(0);
     let spent = match (draft.settings.max_clicks, cells.number(Field::ClicksLeft)?) {
@@ -34,49 +35,38 @@ pub fn action(manifest: &Manifest, row: Row, cells: &Cells, now: Time) -> Result
         (Some(max), None) => max.min(clicks),
         (None, _) => 0,
     };
+    let (created_at, warning) =
+        match cells.get(Field::CreatedAt).map(|text| created_at(text, manifest)).transpose() {
+            Ok(time) => (time, warning),
+            Err(problem) => {
+                (None, warning.or(Some(WarningCode::CreationDateUnreadable.because(problem.message))))
+            }
+        };
     let past = Imported {
         former_host: None,
-        created_at: cells.get(Field::CreatedAt).map(|text| created_at(text, manifest)).transpose()?,
+        created_at,
         paused: must_pause(cells.get(Field::Status).unwrap_or(""), &draft.settings, spent, now)?
             || is_switched_off,
         clicks,
         spent,
+        is_from_linkmill: layout.kind == FileKind::OurExport,
     };
-    let place = |draft, Address { host, key }, clicks| Draft {
+    let place = |draft, Address { host, key }| Draft {
         key: Some(key),
-        imported: Some(Box::new(Imported { former_host: host, clicks, ..past.clone() })),
+        imported: Some(Box::new(Imported { former_host: host, ..past.clone() })),
         ..draft
     };
-    let alias = alias_address.map(|address| Box::new(place(draft.clone(), address, 0)));
-    Ok(RowAction::Create { draft: place(draft, address, clicks), alias })
+    let aliases = others.into_iter().map(|address| place(draft.clone(), address)).collect();
+    let link = Creation { draft: place(draft, first), aliases, earlier: None };
+    Ok(RowCreation { links: vec![link], limited_message: None, warning })
 }
 
-/// The link's address, and its alias if it has one. Bitly gives a link both a generated and a custom key.
-fn addresses(cells: &Cells) -> Result<(Address, Option<Address>), Problem> {
-    let of_url = |text| {
-        let (host, key) = host_and_key(text)?;
-        Ok::<_, Problem>(Address { host: Domain::parse(host).ok(), key })
-    };
-    let host = || {
-        let of_short_url = cells.get(Field::ShortUrl).and_then(|cell| short_url(cell).host);
-        Domain::parse(of_short_url.or(cells.get(Field::Domain))?).ok()
-    };
-    // A key column wins over the short URL, whose path may begin with the old shortener's own folder.
-    let first = match cells.get(Field::Key) {
-        Some(key) => Some(Address { host: host(), key: Key::parse(key.trim_matches('/'))? }),
-        None => cells.get(Field::ShortUrl).map(of_url).transpose()?,
-    };
-    let custom = cells.get(Field::CustomUrl);
-    if custom.is_some_and(|urls| urls.contains([',', ';', '|'])) {
-        return Err(Code::KeyInvalid.because("the row has several custom links: give each a row of its own"));
-    }
-    match (custom.map(of_url).transpose()?, first) {
-        (Some(custom), first) => {
-            let alias = first.filter(|first| *first != custom);
-            Ok((custom, alias))
-        }
-        (None, Some(first)) => Ok((first, None)),
-        (None, None) => Err(Code::KeyInvalid.because("the row has no key or short URL")),
+/// Seconds or milliseconds since 1970, as Sink and databases write times.
+fn unix_time(text: &str) -> Option<Time> {
+    match (text.len(), text.parse().ok()?) {
+        (9..=10, seconds @ 0..) => Some(Time::from_seconds(seconds)),
+        (12..=13, millis @ 0..) => Some(Time::from_seconds(millis / 1000)),
+        _ => None,
     }
 }
 
@@ -91,11 +81,10 @@ fn is_switched_off(layout: &Layout, row: Row) -> Result<bool, Problem> {
             Field::Paused => is_off |= is_set(cell()),
             Field::Enabled => is_off |= !cell().is_empty() && truth(cell()) != Some(true),
             Field::Restriction if is_set(cell()) => {
-                let name = layout.columns.get(column as usize).map_or("", String::as_str);
                 return Err(Code::RestrictionNotCarried.because(format!(
-                    "the link is restricted by {}, which an import cannot carry: make it as a single link, \
-                     with its key and a password or rules",
-                    quote(name)
+                    "{} may restrict the link, and an import cannot carry that: make it as a single link with \
+                     its key and a password or rules, or give ignoreColumn to import it open to all",
+                    quote(layout.name_of(column))
                 )));
             }
             _ => {}
@@ -108,18 +97,21 @@ fn is_switched_off(layout: &Layout, row: Row) -> Result<bool, Problem> {
 /// status: an expired link without an expiry, for one, had its campaign's.
 fn must_pause(status: &str, settings: &Settings, spent: u64, now: Time) -> Result<bool, Problem> {
     match normal(status).as_str() {
-        "" | "active" | "enabled" | "live" => Ok(false),
+        // Hiding and archiving only tidy a list. Such links still redirect.
+        "" | "active" | "enabled" | "live" | "hidden" | "archived" => Ok(false),
         "scheduled" => Ok(settings.not_before.is_none()),
         "expired" => Ok(settings.expires_at.is_none_or(|end| end > now)),
         "usedup" => Ok(settings.max_clicks != Some(spent)),
-        "paused" | "blocked" | "deleted" | "disabled" | "deactivated" | "inactive" | "archived"
-        | "hidden" => Ok(true),
+        "paused" | "blocked" | "deleted" | "disabled" | "deactivated" | "inactive" => Ok(true),
         _ => Err(Code::RestrictionNotCarried
             .because(format!("the status {} is not known: change it to active or paused", quote(status)))),
     }
 }
 
 fn created_at(text: &str, manifest: &Manifest) -> Result<Time, Problem> {
+    if let Some(time) = unix_time(text) {
+        return Ok(time);
+    }
     let parse = |dates: &DateStyle| dates.parse("createdAt", text, DayEdge::Start);
     let is_from_bitly = || manifest.layout.fields.iter().any(|&(field, _)| field == Field::CustomUrl);
     match parse(&manifest.defaults.dates) {

@@ -1,34 +1,36 @@
 //! What a stored row asks for.
 
+mod addresses;
 mod cells;
+mod create;
 mod import;
 mod update;
 
 use linkmill_model::job::{Manifest, Mode};
-use linkmill_model::rows::{Field, Layout, Row};
-use linkmill_model::{Draft, LongUrl, Problem, RowAction, Time};
+use linkmill_model::rows::Row;
+use linkmill_model::{Problem, RowAction, RowCreation, Time};
 
-use self::cells::Cells;
+pub(crate) use self::cells::Cells;
+pub(crate) use self::create::links_of;
+use crate::templates;
 
 /// `now` is when the row's job was submitted.
 pub fn interpret(manifest: &Manifest, row: Row, now: Time) -> Result<RowAction, Problem> {
     if let Some(problem) = row.problem {
         return Err(problem.clone());
     }
-    let cells = Cells::new(&manifest.layout, row);
-    match manifest.mode {
+    let (layout, cells) = (&manifest.layout, Cells::new(&manifest.layout, row));
+    let message =
+        || layout.message.as_ref().map(|template| templates::message(template, layout, row)).transpose();
+    let creation = match manifest.mode {
         Mode::Create => {
-            let draft = Draft::new(cells.link_values(|_| true)?, &manifest.defaults)?;
-            Ok(RowAction::Create { draft, alias: None })
+            RowCreation { links: links_of(&cells, &manifest.defaults)?, ..RowCreation::default() }
         }
-        Mode::Update => update::action(&cells, &manifest.defaults),
-        Mode::Import => import::action(manifest, row, &cells, now),
-    }
-}
-
-/// The row's destination as it is stored, or as it was sent if it is no URL; and its ref.
-pub fn url_and_ref(layout: &Layout, row: Row) -> (Option<String>, Option<String>) {
-    let cells = Cells::new(layout, row);
-    let stored = |text: &str| LongUrl::parse(text).map_or_else(|_| text.to_owned(), String::from);
-    (cells.get(Field::LongUrl).map(stored), cells.get(Field::Ref).map(str::to_owned))
+        Mode::Import => import::creation(manifest, &cells, now)?,
+        Mode::Update => {
+            let edits = update::edits(manifest, &cells)?;
+            return message().map(|_| RowAction::Update(edits));
+        }
+    };
+    Ok(RowAction::Create(RowCreation { limited_message: message()?.zip(manifest.max_segments), ..creation }))
 }

@@ -1,27 +1,66 @@
-//! A row that changes an existing link.
+//! A row that changes existing links.
 
-use linkmill_model::fields::LinkField;
-use linkmill_model::rows::Field;
-use linkmill_model::{Code, Defaults, Domain, Edit, Key, LinkId, Problem, RowAction};
+use linkmill_model::fields::{FieldValue, LinkField};
+use linkmill_model::job::Manifest;
+use linkmill_model::rows::{Field, FileKind, RowLink};
+use linkmill_model::{Code, Defaults, Domain, Edit, FileAge, Key, LinkId, Problem, RowEdit, ShortUrl, Time};
 
-use super::cells::{Cells, host_and_key};
+use super::cells::{Cells, flag, of_link};
 
-pub fn action(cells: &Cells, defaults: &Defaults) -> Result<RowAction, Problem> {
-    let link = link(cells, defaults)?;
-    let mut values = cells.link_values(|field| matches!(field, Field::LongUrl | Field::ExpiresAt))?;
-    if let (None, Some(expiry)) = (cells.get(Field::ExpiresAt), defaults.expires_at) {
-        values.extend(LinkField::of(Field::ExpiresAt).map(|field| (field, expiry.into())));
+pub fn edits(manifest: &Manifest, cells: &Cells) -> Result<Vec<RowEdit>, Problem> {
+    let (defaults, only) = (&manifest.defaults, [RowLink::default()]);
+    let mut values = cells.link_values(|field| LinkField::of(field).is_some_and(LinkField::is_editable))?;
+    cells.add_tags(&mut values, &defaults.tags);
+    let (default_link, mut from_options) = (defaults.draft(), Vec::new());
+    for (field, value) in default_link.given_values() {
+        if field.is_editable() && values.iter().all(|(given, _)| *given != field) {
+            from_options.push(field.id);
+            values.push((field, value));
+        }
     }
-    Ok(RowAction::Update { link, edit: Box::new(Edit::new(values, &defaults.dates)?) })
+    let paused = cells.get(Field::Paused).map(|cell| flag(Field::Paused, cell)).transpose()?;
+
+    let edit_of = |index: usize, link: &RowLink| {
+        let (id, mut values, mut from_options) =
+            (named_link(cells, index, defaults)?, values.clone(), from_options.clone());
+        let url = Some(cells.destination(link)?).filter(|url| !url.is_empty());
+        values.extend(LinkField::of(Field::LongUrl).zip(url.map(FieldValue::Text)));
+        from_options.extend(link.template.as_ref().map(|_| Field::LongUrl));
+        let mut edit = Edit::new(values, &defaults.dates)?;
+        edit.paused = paused;
+        Ok(RowEdit {
+            link: id,
+            edit,
+            file_age: file_age(cells).filter(|_| !manifest.undo_edits),
+            from_options,
+        })
+    };
+    let links = if cells.layout.links.is_empty() { &only[..] } else { &cells.layout.links };
+    links
+        .iter()
+        .enumerate()
+        .map(|(index, link)| edit_of(index, link).map_err(|why| of_link(link, why)))
+        .collect()
 }
 
-fn link(cells: &Cells, defaults: &Defaults) -> Result<LinkId, Problem> {
-    if let Some(short_url) = cells.get(Field::ShortUrl) {
-        let (host, key) = host_and_key(short_url)?;
-        return Ok(LinkId { domain: Domain::parse(host)?, key });
+fn file_age(cells: &Cells) -> Option<FileAge> {
+    let updated_at = cells.get(Field::UpdatedAt).and_then(Time::parse);
+    match cells.layout.kind {
+        FileKind::Callers => None,
+        _ if cells.row.earlier.is_some_and(|earlier| earlier.was_updated) => Some(FileAge::Update),
+        FileKind::OurResults => Some(FileAge::Creation),
+        // Without its time, it could be as old as any edit.
+        FileKind::OurExport => Some(FileAge::Export(updated_at.unwrap_or_default())),
     }
-    let key =
-        cells.get(Field::Key).ok_or_else(|| Code::LinkNotFound.because("the row has no short URL or key"))?;
+}
+
+fn named_link(cells: &Cells, index: usize, defaults: &Defaults) -> Result<LinkId, Problem> {
+    let key = cells.get(Field::Key);
+    let url_as_key = key.filter(|key| key.contains("://"));
+    if let Some(short_url) = cells.earlier_short_url(index).or(cells.get(Field::ShortUrl)).or(url_as_key) {
+        return ShortUrl::link_id(short_url);
+    }
+    let key = key.ok_or_else(|| Code::LinkNotFound.because("the row has no short URL or key"))?;
     let named = cells.get(Field::Domain).map(Domain::parse).transpose()?;
     Ok(LinkId {
         domain: named.or_else(|| defaults.domain.clone()).unwrap_or(Domain::DEFAULT),

@@ -17,10 +17,14 @@ const DELIMITERS: [u8; 4] = *b"|,;\t";
 
 pub fn read(mut text: Text, input: &Input, sink: &mut Sink) -> Result<(), Problem> {
     let declared = declared_delimiter(text.window()?.text);
-    text.advance(declared.map_or(0, |(_, line_bytes)| line_bytes));
+    if declared.is_some() {
+        text.skip_space()?;
+        text.skip_line()?;
+    }
     let window = text.window()?;
+    refuse_sql(window.text)?;
     let Trial { delimiter, sample } = match declared {
-        Some((delimiter, _)) => Trial::new(window, delimiter, input),
+        Some(delimiter) => Trial::new(window, delimiter, input),
         None => detect(window, input, sink)?,
     };
     let table = TableReader::new(&sample, Some(delimiter), input, sink)?;
@@ -32,6 +36,7 @@ pub fn read(mut text: Text, input: &Input, sink: &mut Sink) -> Result<(), Proble
             return Ok(());
         }
         let (length, window_bytes) = (split(window, delimiter, &mut record), window.text.len());
+        record.number = record.number.saturating_add(1);
         text.advance(length.unwrap_or(window_bytes));
         if length.is_none() {
             record.flaw = Some(row_too_large());
@@ -45,13 +50,24 @@ pub fn read(mut text: Text, input: &Input, sink: &mut Sink) -> Result<(), Proble
     }
 }
 
-/// Excel's `sep=;` line, and its length.
-fn declared_delimiter(text: &str) -> Option<(u8, usize)> {
+fn refuse_sql(text: &str) -> Result<(), Problem> {
+    const STATEMENTS: [&str; 4] = ["INSERT INTO ", "CREATE TABLE ", "LOCK TABLES ", "DROP TABLE "];
+    if !text.lines().take(100).any(|line| STATEMENTS.iter().any(|start| line.starts_with(start))) {
+        return Ok(());
+    }
+    Err(Code::FileInvalid.because(
+        "the file is an SQL dump: export the table of links (in YOURLS, yourls_url) as CSV with its column names, \
+         as phpMyAdmin's Export tab can, and import that",
+    ))
+}
+
+/// Excel's `sep=;` line. Excel does not show it, so it does not count as a row.
+fn declared_delimiter(text: &str) -> Option<u8> {
     let end = text.len() - text.trim_ascii_start().len() + line_end(text.trim_ascii_start())?;
     let (name, rest) = text[..end].trim_ascii_start().trim_matches('"').split_at_checked(4)?;
     let delimiter = rest.bytes().next().filter(|&byte| byte.is_ascii() && byte != b'"')?;
     let is_alone = rest.trim_end_matches([' ', ',', ';', '\t']).len() <= 1;
-    (name.eq_ignore_ascii_case("sep=") && is_alone).then_some((delimiter, end))
+    (name.eq_ignore_ascii_case("sep=") && is_alone).then_some(delimiter)
 }
 
 /// The start of the text, as one delimiter would split it.
@@ -111,7 +127,7 @@ fn detect(window: Window, input: &Input, sink: &mut Sink) -> Result<Trial, Probl
 /// `None` if it cannot be told.
 fn is_table(table: &Trial, list: &Trial, input: &Input) -> Option<bool> {
     let (sample, width) = (&table.sample, table.sample.width());
-    let is_csv = input.format == InputFormat::Csv;
+    let is_csv = input.format == InputFormat::Csv || input.has_to();
     if table.has_sure_header() && table.header_width() > 1 {
         return Some(true);
     }
@@ -126,7 +142,7 @@ fn is_table(table: &Trial, list: &Trial, input: &Input) -> Option<bool> {
         |test: fn(&RawRow) -> bool| 2 * rows.clone().filter(|record| test(record)).count() >= rows.len();
     if table.delimiter == b'\t'
         || table.header_width() >= width
-        || input.chosen_columns().next().is_some()
+        || !input.named_columns().is_empty()
         || most(|record| record.url_position() != Some(0))
     {
         return Some(true);

@@ -1,5 +1,7 @@
 //! One row of a table, before its columns have a meaning.
 
+use std::rc::Rc;
+
 use linkmill_model::{Code, LongUrl, Problem, limits};
 
 /// A row may exceed its limit by the columns of our own results, which are dropped later.
@@ -10,8 +12,24 @@ pub struct RawRow {
     text: String,
     ends: Vec<usize>,
     pub flaw: Option<Problem>,
+    /// Its number in the file, as a spreadsheet shows it.
+    pub number: u32,
+    /// Each with its column.
+    pub marks: Vec<(usize, Mark)>,
     /// Whether a blank row came before it. It is set only on the rows of a sample.
     pub follows_gap: bool,
+}
+
+/// What a sheet's cell has beside its text.
+#[derive(Clone, Debug)]
+pub enum Mark {
+    Hyperlink(Rc<str>),
+    /// A formula works out the target, and only the label is stored.
+    ComputedHyperlink,
+    /// A formula that was never calculated.
+    NoValue,
+    /// Such as `#N/A`.
+    Error,
 }
 
 pub fn row_too_large() -> Problem {
@@ -23,6 +41,7 @@ impl RawRow {
     pub fn clear(&mut self) {
         self.text.clear();
         self.ends.clear();
+        self.marks.clear();
         self.flaw = None;
     }
 
@@ -46,6 +65,23 @@ impl RawRow {
         self.push(&last);
     }
 
+    pub fn replace(&mut self, column: usize, cell: &str) {
+        let old = Self {
+            text: std::mem::take(&mut self.text),
+            ends: std::mem::take(&mut self.ends),
+            ..Self::default()
+        };
+        old.cells().enumerate().for_each(|(index, own)| self.push(if index == column { cell } else { own }));
+    }
+
+    pub fn has_web_hyperlink(&self, column: usize) -> bool {
+        let is_to_the_web = |mark: &Mark| match mark {
+            Mark::Hyperlink(target) => is_url(target),
+            other => matches!(other, Mark::ComputedHyperlink),
+        };
+        self.marks.iter().any(|(at, mark)| *at == column && is_to_the_web(mark))
+    }
+
     pub fn width(&self) -> usize {
         self.ends.len()
     }
@@ -62,7 +98,7 @@ impl RawRow {
     }
 
     pub fn is_blank(&self) -> bool {
-        self.flaw.is_none() && self.text.trim_start().is_empty()
+        self.flaw.is_none() && self.marks.is_empty() && self.text.trim_start().is_empty()
     }
 
     /// How many cells are not blank.
@@ -71,7 +107,9 @@ impl RawRow {
     }
 
     pub fn url_position(&self) -> Option<usize> {
-        self.cells().position(is_url)
+        let linked =
+            || self.marks.iter().map(|&(column, _)| column).find(|&column| self.has_web_hyperlink(column));
+        self.cells().position(is_url).or_else(linked)
     }
 }
 

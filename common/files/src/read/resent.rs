@@ -25,9 +25,11 @@ pub fn still_failing(earlier: &Problem, ends_with_url: bool) -> Option<Problem> 
     };
     match earlier.code {
         Code::RowExtraCells | Code::UnclosedQuote if ends_with_url => None,
-        Code::RowExtraCells | Code::UnclosedQuote | Code::RowTooLarge | Code::UnknownField => {
-            Some(earlier.code.because(ADVICE))
-        }
+        Code::RowExtraCells
+        | Code::UnclosedQuote
+        | Code::RowTooLarge
+        | Code::UnknownField
+        | Code::CellUnreadable => Some(earlier.code.because(ADVICE)),
         Code::PasswordInBulk => Some(lost_password()),
         _ => PASSWORD_IN_RESULTS_OF_0_1_0.contains(&earlier.message.as_str()).then(lost_password),
     }

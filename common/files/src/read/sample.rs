@@ -6,7 +6,7 @@ use super::raw_row::RawRow;
 use crate::names::{URL_COLUMNS, link_field, normal};
 use crate::{Input, InputFormat};
 
-const SAMPLE_ROWS: usize = 200;
+pub const SAMPLE_ROWS: usize = 200;
 const TITLE_ROWS: usize = 30;
 
 /// Beside [`URL_COLUMNS`], the names that mark a header for certain.
@@ -41,10 +41,18 @@ impl Sample {
                 records.push(std::mem::take(&mut record));
             }
         }
-        let with_url = (0..records.len()).filter(|&index| records[index].url_position().is_some()).collect();
+        // With `to`, a URL in a row is some of the caller's data, and says nothing of where the data begins.
+        let has_url = |&index: &usize| !input.has_to() && records[index].url_position().is_some();
+        let with_url = (0..records.len()).filter(has_url).collect();
         let mut sample = Self { records, with_url, header: None };
         sample.header = sample.sure_header(input).or_else(|| sample.likely_header(input));
         Ok(sample)
+    }
+
+    /// For rows that name their cells themselves.
+    pub fn with_header(header: RawRow, rows: Vec<RawRow>) -> Self {
+        let records = [header].into_iter().chain(rows).collect();
+        Self { records, with_url: Vec::new(), header: Some(Header { index: 0, is_sure: true }) }
     }
 
     pub fn url_rows(&self) -> impl ExactSizeIterator<Item = &RawRow> + Clone {
@@ -88,8 +96,7 @@ impl Sample {
     }
 
     fn sure_header(&self, input: &Input) -> Option<Header> {
-        let chosen = input.chosen_columns().filter(|(_, name)| name.parse::<usize>().is_err());
-        let chosen: Vec<_> = chosen.map(|(_, name)| normal(name)).collect();
+        let chosen = names_in_options(input);
         let is_sure = |name: String| {
             let mut known =
                 URL_COLUMNS.into_iter().chain(SURE_NAMES).chain(chosen.iter().map(String::as_str));
@@ -111,6 +118,8 @@ impl Sample {
             .peekable();
         let first = named.peek()?.0;
         let data = self.with_url.iter().copied().find(|&row| row > first).unwrap_or(usize::MAX);
+        let named =
+            named.filter(|(index, record)| *index == first || self.has_urls() || record.cells().all(is_name));
         let (index, _) =
             named.filter(|&(index, _)| index < data).min_by_key(|(_, record)| Reverse(record.filled()))?;
         Some(Header { index, is_sure: true })
@@ -120,7 +129,10 @@ impl Sample {
     /// vanish.
     fn likely_header(&self, input: &Input) -> Option<Header> {
         let filled = self.usual(RawRow::filled);
-        let data = self.with_url.first().copied().unwrap_or(1);
+        // Where no row has a URL, the header is at the latest the first row that is as full as most.
+        let after_first_full =
+            || self.records.iter().position(|record| record.filled() >= filled).map_or(1, |at| at + 1);
+        let data = self.with_url.first().copied().unwrap_or_else(after_first_full);
         let url_column = self.url_rows().next().and_then(RawRow::url_position).unwrap_or(0);
         let has_field = |record: &RawRow| record.cells().any(|cell| link_field(&normal(cell)).is_some());
         let could_be = |record: &RawRow| match record.width() {
@@ -134,6 +146,16 @@ impl Sample {
         let (index, _) = above_data.min_by_key(|(_, record)| Reverse(rank(record)))?;
         Some(Header { index, is_sure: false })
     }
+}
+
+/// The columns that options name, in [`normal`] form. A number names none.
+pub fn names_in_options(input: &Input) -> Vec<String> {
+    input
+        .named_columns()
+        .iter()
+        .filter(|name| name.parse::<usize>().is_err())
+        .map(|name| normal(name))
+        .collect()
 }
 
 fn is_name(cell: &str) -> bool {

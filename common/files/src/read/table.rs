@@ -3,42 +3,47 @@
 use std::ops::Range;
 
 use linkmill_model::job::Mode;
-use linkmill_model::rows::{Field, Layout};
+use linkmill_model::rows::{Field, FileKind, Layout, RowFacts};
 use linkmill_model::{Code, Problem};
 
-use super::columns::{Column, Columns};
+use super::columns::{self, Column, Columns, OUR_EXPORT};
+use super::earlier::Earlier;
+use super::marks::MarkReader;
 use super::raw_row::RawRow;
 use super::resent::still_failing;
 use super::sample::Sample;
 use super::sink::Sink;
+use super::split::UNSPLIT;
+use crate::Input;
 use crate::formula::unguard;
-use crate::names::column_name;
-use crate::{Input, result_columns};
+use crate::names::{column_name, normal};
 
 pub const MAX_COLUMNS: usize = 2000;
 /// What is stored in place of a password.
 const WITHHELD: &str = "(withheld)";
 
-pub struct TableReader {
-    /// `None` for a sheet, whose cells cannot be split in the wrong place.
+pub struct TableReader<'a> {
+    input: &'a Input<'a>,
+    /// `None` for a sheet or JSON, whose cells cannot be split in the wrong place.
     delimiter: Option<u8>,
     width: usize,
     /// Up to this width, blank cells beyond the header are only padding.
     padded_width: usize,
     /// The columns that an earlier job's results added.
     dropped: Range<usize>,
-    earlier_error: Option<usize>,
+    earlier: Earlier,
+    marks: MarkReader,
     ends_with_url: bool,
     is_guarded: bool,
     passwords: Vec<usize>,
 }
 
-impl TableReader {
+impl<'a> TableReader<'a> {
     /// Sets the sink's layout.
     pub fn new(
         sample: &Sample,
         delimiter: Option<u8>,
-        input: &Input,
+        input: &'a Input,
         sink: &mut Sink,
     ) -> Result<Self, Problem> {
         let rows = &sample.records[sample.data_start()..];
@@ -50,34 +55,35 @@ impl TableReader {
             names.resize(rows.iter().map(RawRow::width).fold(names.len(), usize::max), String::new());
         }
         check_width(names.len())?;
-        let ours = result_columns::find(&names);
-        let is_guarded = ours.is_some() || input.mode() == Mode::Import;
-        let earlier_error = ours.as_ref().map(|ours| ours.start + result_columns::ERROR);
-        let mut dropped = ours.unwrap_or_default();
+        let is_our_export = OUR_EXPORT.iter().all(|wanted| names.iter().any(|name| normal(name) == *wanted));
+        let mut earlier = Earlier::new(&names, rows, is_our_export, input);
+        let (dropped, is_guarded) =
+            (earlier.added_columns(), earlier.kind != FileKind::Callers || input.mode() == Mode::Import);
         let column = |index: usize| {
             let name = if is_guarded { unguard(&names[index]) } else { &names[index] };
-            Column::new(name, rows.iter().map(|row| row.cell(index)).collect())
+            let hyperlinks = rows.iter().filter(|row| row.has_web_hyperlink(index)).count();
+            Column::new(name, rows.iter().map(|row| row.cell(index)).collect(), hyperlinks)
         };
-        let mut columns = Columns((0..names.len()).map(column).collect());
-        let mut by_key = true;
-        if input.mode() == Mode::Update && !dropped.is_empty() {
-            // A row that failed has no short URL, and its key may be another link's.
-            by_key = columns.0[dropped.start].cells.iter().all(|cell| cell.is_empty());
-            let matched = short_url_column(&columns.0, dropped.start);
-            columns.0[matched].fields.push(Field::ShortUrl);
-            dropped.start = dropped.start.max(matched + 1);
-        }
-        columns.0.drain(dropped.clone());
-        let assigned = columns.assign(input, by_key);
-        sink.layout = layout(&columns.0, sample.header.is_some());
-        match assigned {
+        let mut columns =
+            Columns((0..names.len()).filter(|index| !dropped.contains(index)).map(column).collect());
+
+        match understand(&mut columns, sample.header.is_some(), input, &mut earlier, sink) {
             // A file without rows is refused later, with a clearer message than that of a missing column.
             Err(problem) if problem.code == Code::ColumnMissing && rows.is_empty() => {}
-            assigned => assigned.or_else(|problem| sink.refuse(problem))?,
+            Err(problem) if earlier.kind == FileKind::OurResults && input.options.like.is_none() => {
+                let message = format!(
+                    "{problem}. These are a job's results: like with that job's id gives them its options again"
+                );
+                sink.refuse(Problem { message, ..problem })?
+            }
+            understood => understood.or_else(|problem| sink.refuse(problem))?,
+        }
+        if let Some(delimiter) = delimiter.filter(|&delimiter| delimiter != UNSPLIT) {
+            sink.layout().dialect.delimiter = delimiter;
         }
         let ends_with_url = columns.0.last().is_some_and(|column| column.fields.contains(&Field::LongUrl));
-        let is_secret = |index: &usize| columns.0[*index].holds_passwords(input.mode());
         Ok(Self {
+            input,
             delimiter,
             width: names.len(),
             // If the URL is not the last column, an extra blank cell may mean that a delimiter inside the URL
@@ -87,16 +93,17 @@ impl TableReader {
                 0 | 1 => 0,
                 _ => rows.iter().map(RawRow::width).min().unwrap_or(0),
             },
+            marks: MarkReader::new(sink.layout(), &columns.matching(|column| column.is_ignored), &dropped),
             dropped,
-            earlier_error,
+            earlier,
             ends_with_url,
             is_guarded,
-            passwords: (0..columns.0.len()).filter(is_secret).collect(),
+            passwords: columns.matching(|column| column.holds_passwords(input.mode())),
         })
     }
 
     pub fn push(&self, record: &mut RawRow, sink: &mut Sink) -> Result<(), Problem> {
-        let width = self.fit(record, &mut sink.layout)?;
+        let width = self.fit(record, sink.layout())?;
         let mut problem = record.flaw.take();
         if let Some(problem) = problem.as_mut().filter(|_| !self.passwords.is_empty()) {
             // In a broken row, the password could be in any cell, and so in the message.
@@ -104,9 +111,12 @@ impl TableReader {
                 problem.code.title().to_lowercase() + "; it may hold a password, so its cells are left out";
             record.clear();
         }
-        let earlier =
-            self.earlier_error.and_then(|column| result_columns::read_error_cell(record.cell(column)));
-        let problem = problem.or_else(|| still_failing(&earlier?, self.ends_with_url));
+        let problem = problem.or_else(|| self.marks.apply(record, sink).err());
+        let facts = RowFacts {
+            number: Some(record.number),
+            problem: problem.or_else(|| still_failing(&self.earlier.error_of(record)?, self.ends_with_url)),
+            earlier: self.earlier.result_of(record, self.input.config),
+        };
         let callers =
             record.cells().take(width).enumerate().filter(|(index, _)| !self.dropped.contains(index));
         let cells = callers.enumerate().map(|(column, (_, cell))| match cell {
@@ -114,7 +124,7 @@ impl TableReader {
             _ if self.is_guarded => unguard(cell),
             _ => cell,
         });
-        sink.push(cells, problem)
+        sink.push(cells, facts)
     }
 
     /// Deals with cells beyond the header, and says how many cells count.
@@ -152,20 +162,38 @@ fn check_width(columns: usize) -> Result<(), Problem> {
     Ok(())
 }
 
-/// The column of short URLs that an update matches by. It is usually the one that our results added.
-/// In the results of an earlier update it is the caller's own, since ours is empty in failed rows.
-fn short_url_column(columns: &[Column], ours: usize) -> usize {
-    let is_repeated = |column: &Column| {
-        let agrees =
-            |(own, ours): (&&str, &&str)| ours.is_empty() || (!own.is_empty() && ours.ends_with(own));
-        result_columns::is_named(column.name, "short_url")
-            && column.cells.iter().zip(&columns[ours].cells).all(agrees)
+/// Gives the columns their meanings, and the sink its layout. That is set even after an error, for a preview.
+fn understand(
+    columns: &mut Columns,
+    has_header: bool,
+    input: &Input,
+    earlier: &mut Earlier,
+    sink: &mut Sink,
+) -> Result<(), Problem> {
+    let assigned = columns::assign(columns, input, earlier);
+    let Layout { dialect, sheet, .. } = std::mem::take(sink.layout());
+    *sink.layout() = Layout { kind: earlier.kind, dialect, sheet, ..layout(columns, has_header) };
+    assigned?;
+    columns::bind_templates(sink.layout(), columns, input, earlier)?;
+
+    let could_hold_ours = |column: &Column| {
+        column.normal.ends_with("shorturl") || column.filled().any(|cell| input.config.is_short_url(cell))
     };
-    columns[..ours].iter().rposition(is_repeated).unwrap_or(ours)
+    let mut with_short_urls = columns.free(could_hold_ours);
+    with_short_urls
+        .sort_by_key(|&index| !columns.0[index].filled().any(|cell| input.config.is_short_url(cell)));
+    earlier.match_links(sink.layout(), &with_short_urls, input);
+
+    let is_campaign_meant = earlier.kind == FileKind::OurExport
+        || input.chosen_columns().any(|(field, _)| field == Field::Campaign);
+    sink.checks.doubtful_campaign_column =
+        sink.layout().column_of(Field::Campaign).filter(|_| !is_campaign_meant);
+    columns::doubts(sink.layout(), columns, input).into_iter().for_each(|warning| sink.warn(warning));
+    if input.mode() == Mode::Update { sink.reading.require_changes() } else { Ok(()) }
 }
 
 /// A table without a header gets names that keep its meanings when its results are sent again.
-fn layout(columns: &[Column], has_header: bool) -> Layout {
+fn layout(Columns(columns): &Columns, has_header: bool) -> Layout {
     let name = |(column, number): (&Column, u32)| match column.fields.first() {
         _ if has_header => column.name.to_owned(),
         Some(Field::LongUrl) => "url".to_owned(),
@@ -179,5 +207,6 @@ fn layout(columns: &[Column], has_header: bool) -> Layout {
             .zip(0..)
             .flat_map(|(column, index)| column.fields.iter().map(move |&field| (field, index)))
             .collect(),
+        ..Layout::default()
     }
 }

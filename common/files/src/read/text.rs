@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Read};
 
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use linkmill_model::{Code, Problem, quote};
 use memchr::{memchr_iter, memchr2};
 
@@ -30,6 +30,8 @@ pub struct Text<'a> {
     start: usize,
     lines_dropped: usize,
     has_ended: bool,
+    /// How many line ends [`Self::skip_space`] and [`Self::skip_line`] have moved past.
+    pub lines_skipped: u32,
 }
 
 impl<'a> Text<'a> {
@@ -44,8 +46,17 @@ impl<'a> Text<'a> {
         };
         let decoder = charset.map_or(Ok(UTF_8), known)?.new_decoder();
         let (bytes, text) = (vec![0; READ_BYTES], String::new());
-        let mut text =
-            Self { source, decoder, is_partial, bytes, text, start: 0, lines_dropped: 0, has_ended: false };
+        let mut text = Self {
+            source,
+            decoder,
+            is_partial,
+            bytes,
+            text,
+            start: 0,
+            lines_dropped: 0,
+            has_ended: false,
+            lines_skipped: 0,
+        };
         // UTF-16 without its mark passes for UTF-8 with a NUL beside each letter.
         if text.window()?.text.bytes().take(2).any(|byte| byte == 0) {
             return Err(text.wrong_charset(1, "utf-16le"));
@@ -63,6 +74,10 @@ impl<'a> Text<'a> {
         Ok(Window { text, is_last: text.len() == rest.len() })
     }
 
+    pub fn is_utf16(&self) -> bool {
+        [UTF_16LE, UTF_16BE].contains(&self.decoder.encoding())
+    }
+
     pub fn advance(&mut self, bytes: usize) {
         self.start += bytes;
     }
@@ -72,8 +87,9 @@ impl<'a> Text<'a> {
         loop {
             let Window { text, is_last } = self.window()?;
             let end = line_end(text);
-            let bytes = end.map_or(text.len(), |end| end + 1);
+            let bytes = end.map_or(text.len(), |end| end + 1 + usize::from(text[end..].starts_with("\r\n")));
             self.advance(bytes);
+            self.lines_skipped = self.lines_skipped.saturating_add(end.is_some().into());
             if end.is_some() || is_last {
                 return Ok(());
             }
@@ -86,7 +102,9 @@ impl<'a> Text<'a> {
             let Window { text, is_last } = self.window()?;
             let rest = text.trim_ascii_start();
             let (bytes, next) = (text.len() - rest.len(), rest.bytes().next());
+            let lines = line_feeds(&text[..bytes]) as u32;
             self.advance(bytes);
+            self.lines_skipped = self.lines_skipped.saturating_add(lines);
             if next.is_some() || is_last {
                 return Ok(next);
             }

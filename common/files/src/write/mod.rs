@@ -3,13 +3,14 @@
 mod export;
 mod output;
 mod results;
+mod utf16;
 
 use linkmill_model::api::{ClickFields, OutputFormat};
+use linkmill_model::fields::FieldValue;
 
 pub use self::export::ExportWriter;
-pub use self::results::ResultWriter;
+pub use self::results::{ResultRow, ResultWriter, ResultsShape};
 use crate::input::XLSX_MEDIA_TYPE;
-use crate::values::text;
 
 pub fn output_media_type(format: OutputFormat) -> &'static str {
     match format {
@@ -28,6 +29,11 @@ pub fn output_extension(format: OutputFormat) -> &'static str {
 }
 
 /// In the order of [`crate::result_columns::CLICKS`].
-fn click_cells(clicks: &ClickFields) -> [String; 4] {
-    [text(clicks.clicks), text(clicks.bot_clicks), text(clicks.first_click_at), text(clicks.last_click_at)]
+fn click_cells(clicks: &ClickFields) -> [FieldValue<'static>; 4] {
+    [
+        clicks.clicks.into(),
+        clicks.bot_clicks.into(),
+        clicks.first_click_at.into(),
+        clicks.last_click_at.into(),
+    ]
 }

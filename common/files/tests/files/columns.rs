@@ -1,6 +1,6 @@
 use linkmill_files::InputFormat::Csv;
-use linkmill_model::Code;
 use linkmill_model::rows::Field;
+use linkmill_model::{Code, Settings};
 
 use crate::harness::*;
 
@@ -102,32 +102,48 @@ fn never_overrides_the_jobs_expiry() {
     assert_eq!([0, 1].map(|row| job.draft(row).settings.expires_at.is_some()), [false, true]);
 }
 
-fn recipients(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
-    (0..rows).fold(format!("{header}\n"), |file, number| file + &row(number) + "\n")
+#[test]
+fn a_campaign_column_that_differs_from_the_option_is_refused_until_an_option_decides() {
+    let file = fixture("own-campaign-column.csv");
+    let campaign = |options| csv_with(&file, options).draft(0).campaign.unwrap().to_string();
+    assert_problem(
+        read(Csv, &file, json!({"campaign": "w02"})),
+        Code::ColumnAmbiguous,
+        &["ignoreColumn", "campaignColumn"],
+    );
+    assert_eq!(campaign(json!({"campaign": "w02", "ignoreColumn": "campaign"})), "w02");
+    assert_eq!(campaign(json!({"campaign": "w02", "campaignColumn": "campaign"})), campaign(json!({})));
+    let differs_late = numbered("url,campaign", 2500, |row| format!("{C}/{row},w0{}", 2 + row / 2499));
+    assert_problem(read(Csv, differs_late, json!({"campaign": "w02"})), Code::ColumnAmbiguous, &["row 2501"]);
 }
 
 #[test]
-fn recipients_who_would_share_a_link_are_refused() {
-    let list = |rows| recipients("id,url", rows, |number| format!("{number},{C}"));
-    assert_eq!(csv(list(99)).rows().count(), 99);
-    for rows in [100, 2500] {
-        assert_problem(read(Csv, list(rows), json!({})), Code::RefMissing, &["refColumn", "shareLinks=true"]);
-    }
-    assert_eq!(csv_with(list(100), json!({"shareLinks": true})).rows().count(), 100);
-    assert_eq!(csv_with(list(100), json!({"refColumn": "id"})).draft(7).reference.unwrap(), "7");
-    let blank_refs = recipients("id,ref,url", 100, |number| format!("{number},,{C}/{}", number % 3));
-    assert_problem(read(Csv, blank_refs, json!({})), Code::RefMissing, &[]);
+fn any_columns_meaning_can_be_switched_off_and_it_still_comes_back() {
+    let file = format!("url,title,expires_at,password,site\n{B},Dr,soon,x,{C}\n");
+    let job = csv_with(file, json!({"ignoreColumn": ["url", "Title", "expires at", "4"]}));
+    assert_eq!(job.draft(0), csv(C).draft(0));
+    assert!(job.csv_results().contains(&format!("{B},Dr,soon,x,{C},https://go.example/k1")));
+    assert_problem(read(Csv, C, json!({"ignoreColumn": "town"})), Code::ColumnMissing, &["town"]);
 }
 
 #[test]
-fn rows_that_are_equal_or_get_links_of_their_own_are_no_recipients() {
-    for file in [
-        recipients("id,url", 200, |_| format!("1,{C}")),
-        recipients("id,url", 200, |number| format!("{number},{C}/{}", number.max(99))),
-        recipients("id,url,unique", 200, |number| format!("{number},{C},true")),
-        recipients("id,url,utm_content", 200, |number| format!("{number},{C},{number}")),
-        recipients("id,url,custom_key", 200, |number| format!("{number},{C},k{number}")),
-    ] {
-        assert_eq!(csv(file).rows().count(), 200);
-    }
+fn the_options_are_defaults_for_rows_and_tags_are_joined() {
+    let options = json!({
+        "tags": "w02, sms", "tagColumn": ["store", "3"], "keyPrefix": "ACMEIN/", "fallbackUrl": B, "maxClicks": 3,
+        "notBefore": "2031-04-01", "confirm": true, "rules": json!([{"device": "ios", "longUrl": B}]).to_string(),
+    });
+    let job = csv_with(format!("url,Store,tier,tags,max_clicks\n{C},Bonn,,vip,\n{C}/2,,gold,,7\n"), options);
+    let (first, second) = (job.draft(0), job.draft(1));
+    assert_eq!(
+        [first.tags, second.tags],
+        [vec!["vip", "w02", "sms", "store:Bonn"], vec!["w02", "sms", "tier:gold"]]
+    );
+    assert_eq!([first.settings.max_clicks, second.settings.max_clicks], [Some(3), Some(7)]);
+    assert_eq!(first.key_prefix.unwrap(), "ACMEIN/");
+    let Settings { fallback_url, not_before, confirm, rules, .. } = first.settings;
+    assert_eq!(
+        (fallback_url.unwrap().as_str(), not_before.is_some(), confirm, rules.len()),
+        (B, true, true, 1)
+    );
+    assert_eq!(job.warning_codes(), ["column_overrides_option"]);
 }

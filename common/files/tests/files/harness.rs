@@ -1,14 +1,22 @@
 use std::io::{Read, Write};
+use std::sync::LazyLock;
 
-use linkmill_files::{Input, InputFormat, InputLimits, ResultWriter, interpret, read_rows, url_and_ref};
-use linkmill_model::api::{JobOptions, OutputFormat, RowResult};
-use linkmill_model::fields::FieldValue;
+use linkmill_files::{
+    Input, InputFormat, InputLimits, ResultRow, ResultWriter, ResultsShape, interpret, read_rows,
+};
+use linkmill_model::api::{JobOptions, OutputFormat};
 use linkmill_model::job::{Manifest, Outcome};
 use linkmill_model::rows::{Field, Row, Rows};
-use linkmill_model::{Code, Defaults, Domain, Draft, Key, LinkId, Problem, RowAction, Site, Time, limits};
+use linkmill_model::tally::Totals;
+use linkmill_model::{
+    Code, Domain, Draft, Key, LinkId, Problem, RowAction, RowCreation, RowEdit, Site, SiteConfig, Time,
+    Warning, limits,
+};
 use serde_json::Value;
 pub use serde_json::json;
 
+pub static CONFIG: LazyLock<SiteConfig> =
+    LazyLock::new(|| SiteConfig::new(Site::parse("https://go.example").unwrap(), 1, Vec::new()));
 pub const LIMITS: InputLimits =
     InputLimits { rows: limits::JOB_ROWS, bytes: limits::JOB_BYTES, chunk_rows: Rows::MAX_ROWS };
 pub const NOW: Time = Time::from_seconds(1_800_000_000);
@@ -20,6 +28,7 @@ pub const C: &str = "https://example.com/c";
 pub struct Job {
     pub manifest: Manifest,
     pub chunks: Vec<Rows>,
+    pub warnings: Vec<Warning>,
 }
 
 pub fn fixture(name: &str) -> Vec<u8> {
@@ -32,22 +41,27 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     packer.finish().unwrap()
 }
 
-pub fn options(options: Value) -> JobOptions {
+/// An option that may be repeated can be given as one string.
+pub fn options(mut options: Value) -> JobOptions {
+    for (name, value) in options.as_object_mut().unwrap() {
+        if ["to", "urlColumn", "tagColumn", "ignoreColumn"].contains(&name.as_str()) && value.is_string() {
+            *value = json!([value]);
+        }
+    }
     serde_json::from_value(options).unwrap()
 }
 
 pub fn input(format: InputFormat, options: &JobOptions) -> Input<'_> {
-    Input { format, gzip: false, options, limits: LIMITS }
+    Input { format, gzip: false, options, limits: LIMITS, config: &CONFIG }
 }
 
 pub fn submit(source: impl Read, input: &Input) -> Result<Job, Problem> {
     let mut chunks = Vec::new();
-    let layout = read_rows(source, input, |chunk| {
-        chunks.push(chunk);
+    let reading = read_rows(source, input, |_, chunk| {
+        chunks.push(chunk.clone());
         Ok(())
     })?;
-    let (mode, defaults) = (input.options.mode.unwrap_or_default(), Defaults::new(input.options)?);
-    Ok(Job { manifest: Manifest { mode, layout, defaults, chunk_rows: Vec::new() }, chunks })
+    Ok(Job { manifest: reading.manifest, chunks, warnings: reading.warnings })
 }
 
 pub fn read(format: InputFormat, bytes: impl AsRef<[u8]>, given: Value) -> Result<Job, Problem> {
@@ -64,6 +78,11 @@ pub fn csv_with(bytes: impl AsRef<[u8]>, options: Value) -> Job {
 
 pub fn input_format(format: OutputFormat) -> InputFormat {
     InputFormat::of_extension(linkmill_files::output_extension(format)).unwrap()
+}
+
+/// A file with this header, and a row for each number from 0.
+pub fn numbered(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
+    (0..rows).fold(format!("{header}\n"), |file, number| file + &row(number) + "\n")
 }
 
 #[track_caller]
@@ -92,43 +111,65 @@ impl Job {
         self.actions().remove(index)
     }
 
+    pub fn creation(&self, index: usize) -> RowCreation {
+        let RowAction::Create(creation) = self.action(index).unwrap() else { panic!("an update") };
+        creation
+    }
+
+    /// Of the row's first link.
     pub fn draft(&self, index: usize) -> Draft {
-        let RowAction::Create { draft, .. } = self.action(index).unwrap() else { panic!("an update") };
-        draft
+        self.creation(index).links.remove(0).draft
     }
 
-    /// Each row's destination, or its error's code.
+    /// The drafts of each row's links, or its error.
+    pub fn drafts(&self) -> Vec<Result<Vec<Draft>, Problem>> {
+        let drafts = |index| self.creation(index).links.into_iter().map(|link| link.draft).collect();
+        self.actions().into_iter().enumerate().map(|(index, action)| action.map(|_| drafts(index))).collect()
+    }
+
+    /// Each row's destinations with spaces between them, or its error's code.
     pub fn urls(&self) -> Vec<String> {
-        let url = |action| match action {
-            Ok(RowAction::Create { draft, .. }) => draft.long_url.to_string(),
-            Ok(RowAction::Update { edit, .. }) => {
-                edit.value_of(Field::LongUrl).and_then(FieldValue::text).unwrap_or("").to_owned()
-            }
-            Err(Problem { code, .. }) => code.name().to_owned(),
+        let new_url = |row: &RowEdit| {
+            let found = row.edit.values().find(|(field, _)| *field == Field::LongUrl);
+            found.map_or(String::new(), |(_, value)| value.text().unwrap().to_owned())
         };
-        self.actions().into_iter().map(url).collect()
+        let urls = |action| match action {
+            Ok(RowAction::Create(row)) => {
+                row.links.iter().map(|link| link.draft.long_url.to_string()).collect()
+            }
+            Ok(RowAction::Update(edits)) => edits.iter().map(new_url).collect(),
+            Err(Problem { code, .. }) => vec![code.name().to_owned()],
+        };
+        self.actions().into_iter().map(|action| urls(action).join(" ")).collect()
     }
 
-    /// As if each good row had made the link `https://go.example/k{row}`.
+    pub fn warning_codes(&self) -> Vec<&str> {
+        self.warnings.iter().map(|warning| warning.code.name()).collect()
+    }
+
     pub fn results(&self, format: OutputFormat, with_clicks: bool) -> Result<Vec<u8>, Problem> {
-        let (mut out, layout) = (Vec::new(), &self.manifest.layout);
-        let site = Site::parse("https://go.example").unwrap();
-        let mut writer =
-            ResultWriter::new(&mut out, format, layout, with_clicks, self.rows().count() as u64)?;
+        self.results_shaped(ResultsShape { format, with_clicks, ..ResultsShape::default() })
+    }
+
+    /// As if each good row had made the link `https://go.example/k{row}{label}`, and each had 3 clicks.
+    pub fn results_shaped(&self, shape: ResultsShape) -> Result<Vec<u8>, Problem> {
+        let (mut out, shape) = (Vec::new(), ResultsShape { rows: self.rows().count() as u64, ..shape });
+        let mut writer = ResultWriter::new(&mut out, &self.manifest.layout, &CONFIG.site, shape)?;
         for (row, number) in self.rows().zip(1..) {
-            let outcome = match interpret(&self.manifest, row, NOW) {
-                Ok(RowAction::Update { link, .. }) => Outcome::Updated(link),
-                Ok(_) => Outcome::Created(LinkId {
-                    domain: Domain::DEFAULT,
-                    key: Key::parse(&format!("k{number}"))?,
-                }),
-                Err(problem) => Outcome::Failed(problem),
+            let made = |draft: &Draft| {
+                let label = draft.label.as_ref().map_or("", |label| label.as_str());
+                let key = Key::parse(&format!("k{number}{label}")).unwrap();
+                Outcome::Created(LinkId { domain: Domain::DEFAULT, key })
             };
-            let (url, reference) =
-                if writer.needs_url_and_ref() { url_and_ref(layout, row) } else { (None, None) };
-            let mut result = RowResult::new(&site, number, url, reference, &outcome);
-            result.clicks.clicks = with_clicks.then_some(3);
-            writer.write(row, &result)?;
+            let outcome = Outcome::of_links(match interpret(&self.manifest, row, NOW) {
+                Ok(RowAction::Update(edits)) => {
+                    edits.into_iter().map(|edit| Outcome::Updated(edit.link)).collect()
+                }
+                Ok(RowAction::Create(row)) => row.links.iter().map(|link| made(&link.draft)).collect(),
+                Err(problem) => vec![Outcome::Failed(problem)],
+            });
+            let clicks = vec![Totals { clicks: 3, ..Totals::default() }; outcome.links().len()];
+            writer.write(ResultRow { number, row, outcome: &outcome, clicks: &clicks })?;
         }
         writer.finish()?;
         Ok(out)

@@ -1,41 +1,113 @@
-use linkmill_files::ExportWriter;
-use linkmill_files::InputFormat::{Csv, JsonLines};
-use linkmill_model::api::{ClickFields, LinkView, NewLink, OutputFormat};
-use linkmill_model::{Code, Defaults, Draft, Imported, RowAction};
-use serde_json::Value;
+use linkmill_files::InputFormat::{Csv, Json};
+use linkmill_model::{Code, Draft, Imported, WarningCode};
 
 use crate::harness::*;
-
-const FORMATS: [OutputFormat; 3] = [OutputFormat::Csv, OutputFormat::Jsonl, OutputFormat::Xlsx];
 
 fn import(file: impl AsRef<[u8]>) -> Job {
     csv_with(file, json!({"mode": "import"}))
 }
 
-fn past(draft: &Draft) -> &Imported {
+pub fn past(draft: &Draft) -> &Imported {
     draft.imported.as_ref().unwrap()
 }
 
 /// Former host, key, clicks and creation date.
-fn summary(draft: &Draft) -> String {
+pub fn summary(draft: &Draft) -> String {
     let Imported { former_host, created_at, clicks, .. } = past(draft);
     let host = former_host.as_ref().map_or("-", |host| host.as_str());
     let created = created_at.map_or("-".to_owned(), |time| time.to_string());
     format!("{host} {} {clicks} {created}", draft.key.as_ref().unwrap())
 }
 
+/// Every key that a row's link gets.
+fn keys(job: &Job, row: usize) -> Vec<String> {
+    let link = job.creation(row).links.remove(0);
+    [link.draft].into_iter().chain(link.aliases).map(|draft| draft.key.unwrap().to_string()).collect()
+}
+
 #[test]
-fn both_back_halves_of_a_bitly_link_come_and_its_clicks_count_once() {
-    let Ok(RowAction::Create { draft, alias: Some(alias) }) = import(fixture("import-bitly.csv")).action(0)
-    else {
-        panic!()
-    };
-    assert_eq!(summary(&draft), "bit.ly spring-sale 41 2020-10-26T17:20:40Z");
-    assert_eq!(summary(&alias), "bit.ly 3xQabc1 0 2020-10-26T17:20:40Z");
-    assert_eq!(
-        (alias.long_url.as_str(), alias.title.unwrap().as_str()),
-        ("https://example.com/spring", "Spring")
+fn both_back_halves_of_a_bitly_link_are_keys_of_one_link() {
+    let job = import(fixture("import-bitly.csv"));
+    assert_eq!(summary(&job.draft(0)), "bit.ly spring-sale 41 2020-10-26T17:20:40Z");
+    assert_eq!(keys(&job, 0), ["spring-sale", "3xQabc1"]);
+}
+
+#[test]
+fn hidden_and_archived_links_stay_open() {
+    let hidden = import(fixture("import-bitly-hidden.csv")).draft(0);
+    assert_eq!((past(&hidden).paused, past(&hidden).clicks), (false, 41));
+    assert!(!past(&import(format!("key,url,archived\na,{C},TRUE\n")).draft(0)).paused);
+}
+
+#[test]
+fn bitlys_api_and_sink_are_read_as_json() {
+    let import = |file: &[u8]| read(Json, file, json!({"mode": "import"})).unwrap();
+    assert_eq!(keys(&import(&fixture("import-bitly-api.json")), 0), ["my-api", "3api1"]);
+    let link =
+        json!({"id": "x", "url": C, "slug": "s1", "createdAt": 1_600_000_000, "expiration": 1_700_000_000});
+    let sink =
+        import(json!({"version": "1.0", "links": [link], "list_complete": false}).to_string().as_bytes());
+    assert_eq!(summary(&sink.draft(0)), "- s1 0 2020-09-13T12:26:40Z");
+    assert_eq!(sink.draft(0).settings.expires_at.unwrap().to_string(), "2023-11-14T22:13:20Z");
+    assert_eq!(sink.warning_codes(), ["export_incomplete"]);
+}
+
+#[test]
+fn kutts_links_keep_their_clicks_and_their_expiry() {
+    let job = import(fixture("import-kutt.csv"));
+    let found = [0, 1].map(|row| job.draft(row)).map(|link| {
+        (
+            link.key.clone().unwrap().to_string(),
+            past(&link).clicks,
+            link.settings.expires_at.is_some_and(|end| end < NOW),
+        )
+    });
+    assert_eq!(found, [("kt1".into(), 41, false), ("kt2".into(), 7, true)]);
+    assert_eq!(job.warnings, []);
+}
+
+#[test]
+fn a_key_may_be_escaped_have_a_path_before_it_or_be_a_whole_url() {
+    assert_eq!(keys(&import(fixture("import-shlink-escaped-key.csv")), 0), ["café"]);
+    let in_a_folder = import(format!("shortCode,shortUrl,longUrl\nab,https://s.example/go/ab,{C}\n"));
+    assert_eq!(keys(&in_a_folder, 0), ["ab", "go/ab"]);
+    let job = csv_with(
+        fixture("import-two-columns.csv"),
+        json!({"mode": "import", "keyColumn": "1", "urlColumn": "2"}),
     );
+    assert_eq!([keys(&job, 0), keys(&job, 1)], [["3two2"], ["3two3"]]);
+}
+
+#[test]
+fn an_unreadable_creation_date_costs_only_the_date() {
+    let row = import(format!("key,url,created_at\na,{C},last spring\n")).creation(0);
+    assert_eq!(summary(&row.links[0].draft), "- a 0 -");
+    assert_eq!(row.warning.unwrap().code, WarningCode::CreationDateUnreadable);
+}
+
+#[test]
+fn no_unknown_column_is_dropped_in_silence() {
+    let file = format!("key,url,Aufrufe,allowed_ips\na,{C},41,10.0.0.1\n");
+    let job = import(&file);
+    assert_problem(job.action(0), Code::RestrictionNotCarried, &["allowed_ips", "ignoreColumn"]);
+    assert_eq!(job.warning_codes(), ["columns_not_imported"]);
+    assert!(job.warnings[0].message.contains("Aufrufe"));
+    assert_eq!(csv_with(&file, json!({"mode": "import", "ignoreColumn": "allowed_ips"})).urls(), [C]);
+}
+
+#[test]
+fn an_sql_dump_is_told_how_to_become_csv() {
+    let dump = read(Csv, fixture("import-yourls.sql"), json!({"mode": "import"}));
+    assert_problem(dump, Code::FileInvalid, &["SQL", "CSV"]);
+}
+
+#[test]
+fn an_export_that_is_sent_as_new_links_is_pointed_to_import() {
+    for name in ["import-bitly.csv", "import-shlink.csv", "import-yourls.csv", "import-kutt.csv"] {
+        assert_problem(read(Csv, fixture(name), json!({})), Code::IsAnExport, &["mode=import"]);
+    }
+    assert_problem(read(Json, fixture("import-bitly-api.json"), json!({})), Code::IsAnExport, &["Bitly"]);
+    assert_eq!(csv_with(fixture("import-shlink.csv"), json!({"newLinks": true})).draft(0).key, None);
 }
 
 #[test]
@@ -85,11 +157,11 @@ fn tags_are_split_as_their_source_joined_them() {
 fn restrictions_are_carried_or_fail_the_row() {
     let with = |column: &str, cell: &str| import(format!("key,url,visits,{column}\na,{C},4,{cell}\n"));
     for (column, cell) in
-        [("Status", "Hidden"), ("archived", "TRUE"), ("isActive", "false"), ("disabledAt", "2020")]
+        [("Status", "Deleted"), ("banned", "TRUE"), ("isActive", "false"), ("disabledAt", "2020")]
     {
         assert!(past(&with(column, cell).draft(0)).paused, "{column}");
     }
-    assert!(!past(&with("archived", "false").draft(0)).paused);
+    assert!(!past(&with("banned", "false").draft(0)).paused);
     let limited = with("maxVisits", "10").draft(0);
     assert_eq!((limited.settings.max_clicks, past(&limited).spent), (Some(10), 4));
     assert!(with("validUntil", "2020-01-01").draft(0).settings.expires_at.is_some());
@@ -115,71 +187,4 @@ fn an_import_needs_keys() {
         &["keyColumn"],
     );
     assert_eq!(import(format!("key,url\n,{C}\napi,{C}\n")).urls(), ["key_invalid", "key_reserved"]);
-}
-
-/// A plain link, but for these members of its JSON.
-fn view(changes: &Value) -> LinkView {
-    let mut given = json!({"key": "-x", "domain": "go.example", "longUrl": A, "status": "active"});
-    let members = given.as_object_mut().unwrap();
-    members.extend(changes.as_object().unwrap().clone());
-    let [status, clicks_left, protected] =
-        ["status", "clicksLeft", "protected"].map(|name| members.remove(name).unwrap_or_default());
-    let values = serde_json::from_value::<NewLink>(given).unwrap().values;
-    let password_hash = protected.as_bool().map(|_| "hash".to_owned());
-    LinkView {
-        fields: Draft { password_hash, ..Draft::new(values, &Defaults::default()).unwrap() },
-        short_url: "https://go.example/-x".into(),
-        status: serde_json::from_value(status).unwrap(),
-        created_at: serde_json::from_value(json!("2027-01-02T03:04:05Z")).unwrap(),
-        paused: false,
-        clicks_left: clicks_left.as_u64(),
-        clicks: ClickFields { clicks: Some(9), bot_clicks: Some(1), ..ClickFields::default() },
-    }
-}
-
-fn exported_and_imported(format: OutputFormat, changes: &Value) -> Job {
-    let mut out = Vec::new();
-    let mut writer = ExportWriter::new(&mut out, format).unwrap();
-    writer.write(&view(changes)).unwrap();
-    writer.finish().unwrap();
-    read(input_format(format), out, json!({"mode": "import"})).unwrap()
-}
-
-#[test]
-fn every_setting_of_our_own_export_comes_back() {
-    let mut fields = json!({
-        "longUrl": A, "key": "-x", "campaign": "spring", "ref": "=7", "title": "'@home", "tags": ["a, b", "c|d", "[e"],
-        "expiresAt": "2040-01-01T00:00:00Z", "notBefore": "2020-01-01T00:00:00Z", "maxClicks": 10,
-        "forwardQuery": true, "redirectStatus": 308, "cacheSeconds": 60, "fallbackUrl": B,
-        "rules": [{"country": "DE", "split": [{"longUrl": B, "weight": 1}, {"longUrl": C, "weight": 3}]}],
-        "utmSource": "s", "utmMedium": "m", "utmCampaign": "c", "utmTerm": "t", "utmContent": "n",
-    });
-    let wanted = read(JsonLines, fields.to_string(), json!({})).unwrap().draft(0);
-    fields["clicksLeft"] = json!(3);
-    for format in FORMATS {
-        let draft = exported_and_imported(format, &fields).draft(0);
-        assert_eq!(
-            (summary(&draft).as_str(), past(&draft).spent),
-            ("go.example -x 9 2027-01-02T03:04:05Z", 7)
-        );
-        assert_eq!(Draft { imported: None, ..draft }, wanted, "{format:?}");
-    }
-}
-
-#[test]
-fn no_closed_link_of_our_own_export_comes_back_open() {
-    for format in FORMATS {
-        let is_paused = |changes| past(&exported_and_imported(format, &changes).draft(0)).paused;
-        assert!(!is_paused(json!({})));
-        assert!(is_paused(json!({"status": "paused"})));
-        assert!(is_paused(json!({"status": "blocked"})));
-        assert!(is_paused(json!({"status": "expired"})));
-        assert!(is_paused(json!({"status": "expired", "expiresAt": "2999-01-01T00:00:00Z"})));
-        assert!(!is_paused(json!({"status": "expired", "expiresAt": "2020-01-01T00:00:00Z"})));
-        let used_up =
-            exported_and_imported(format, &json!({"status": "used_up", "maxClicks": 2, "clicksLeft": 0}));
-        assert_eq!(past(&used_up.draft(0)).spent, 2);
-        let protected = exported_and_imported(format, &json!({"protected": true}));
-        assert_problem(protected.action(0), Code::RestrictionNotCarried, &["protected"]);
-    }
 }

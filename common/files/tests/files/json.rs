@@ -94,6 +94,8 @@ fn a_malformed_document_is_refused() {
 }
 
 #[test]
-fn column_options_are_refused_rather_than_ignored() {
-    assert_problem(read(JsonLines, "{}", json!({"refColumn": "id"})), Code::InvalidField, &["refColumn"]);
+fn column_options_name_an_objects_members() {
+    let line = json!({"longUrl": C, "id": 7}).to_string();
+    assert_eq!(read(JsonLines, &line, json!({"refColumn": "id"})).unwrap().draft(0).reference.unwrap(), "7");
+    assert_problem(read(JsonLines, &line, json!({"refColumn": "uid"})), Code::ColumnMissing, &["refColumn"]);
 }

@@ -8,7 +8,7 @@ use linkmill_model::{Code, Problem};
 use crate::harness::*;
 
 fn within(limits: InputLimits, gzip: bool, source: impl Read) -> Result<Job, Problem> {
-    submit(source, &Input { format: Text, gzip, options: &Default::default(), limits })
+    submit(source, &Input { gzip, limits, ..input(Text, &Default::default()) })
 }
 
 #[test]
@@ -32,10 +32,10 @@ fn an_endless_line_ends_at_the_limit() {
 
 #[test]
 fn a_row_fails_alone_one_byte_past_its_limit() {
-    let of_size = |bytes: usize| format!("url,note\n{C},{}\n{C},\n", "n".repeat(bytes - C.len() - 2));
-    assert_eq!(csv(of_size(ROW_BYTES)).urls(), [C, C]);
+    let of_size = |bytes: usize| format!("url,note\n{C},{}\n{B},\n", "n".repeat(bytes - C.len() - 2));
+    assert_eq!(csv(of_size(ROW_BYTES)).urls(), [C, B]);
     let job = csv(of_size(ROW_BYTES + 1));
-    assert_eq!(job.urls(), ["row_too_large", C]);
+    assert_eq!(job.urls(), ["row_too_large", B]);
     assert_eq!(job.cells()[0], [C, ""]);
 }
 
@@ -104,9 +104,10 @@ fn errors_of_the_source_and_of_the_store_are_passed_on() {
         );
         assert_problem(read(io::ErrorKind::ConnectionReset.into()), Code::UploadIncomplete, &[]);
     }
-    let refuse = |_| Err(Code::Unavailable.because("down"));
     assert_problem(
-        read_rows(C.as_bytes(), &input(Text, &Default::default()), refuse),
+        read_rows(C.as_bytes(), &input(Text, &Default::default()), |_, _| {
+            Err(Code::Unavailable.because("down"))
+        }),
         Code::Unavailable,
         &["down"],
     );

@@ -4,6 +4,7 @@
 
 mod backup;
 mod columns;
+mod export;
 mod harness;
 mod import;
 mod json;
@@ -11,6 +12,9 @@ mod limits;
 mod preview;
 mod properties;
 mod results;
+mod shared_links;
 mod tables;
+mod templates;
 mod update;
+mod warnings;
 mod workbooks;

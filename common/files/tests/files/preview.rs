@@ -1,12 +1,34 @@
 use linkmill_files::InputFormat::{self, Csv, Json, Text};
-use linkmill_model::Code;
 use linkmill_model::api::Preview;
 use linkmill_model::rows::Field;
+use linkmill_model::{Code, Rulebook, WorkspaceName};
+use serde_json::Value;
 
 use crate::harness::*;
 
 fn preview(format: InputFormat, start: impl AsRef<[u8]>) -> Preview {
-    linkmill_files::preview(start.as_ref(), &input(format, &Default::default())).unwrap()
+    preview_with(format, start, json!({}), false)
+}
+
+fn preview_with(format: InputFormat, file: impl AsRef<[u8]>, given: Value, is_whole: bool) -> Preview {
+    let rules = Rulebook { config: &CONFIG, workspace: &WorkspaceName::DEFAULT, now: NOW, key_length: 7 };
+    linkmill_files::preview(file.as_ref(), &input(format, &options(given)), rules, is_whole, |_, _| Ok(()))
+        .unwrap()
+}
+
+#[test]
+fn rows_are_shown_as_they_will_come_out_and_a_whole_file_is_checked_to_its_end() {
+    let long_name = "Zoë".repeat(20);
+    let file =
+        numbered("id,name", 1500, |row| format!("{row},{}", if row == 1400 { &long_name } else { "Ann" }));
+    let options = json!({"to": format!("{C}/{{id}}"), "message": "Hi {name}: {short_url}", "maxSegments": 1});
+    let [start, whole] = [false, true].map(|is_whole| preview_with(Csv, &file, options.clone(), is_whole));
+    assert_eq!([start.checked, start.failing, whole.checked, whole.failing], [1000, 0, 1500, 1]);
+    let first = &start.results[0];
+    assert_eq!((first.file_row, &first.links[0].fields["longUrl"]), (2, &json!(format!("{C}/0"))));
+    assert_eq!(first.message.message.as_deref(), Some("Hi Ann: https://go.example/xxxxxxx"));
+    assert_eq!(whole.failures[0].file_row, 1402);
+    assert_problem(Err::<(), _>(whole.failures[0].error.clone().unwrap()), Code::MessageTooLong, &["'ë'"]);
 }
 
 #[test]

@@ -44,6 +44,11 @@ fn written(rows: &[[String; 3]], delimiter: u8, quotes_all: bool) -> Vec<u8> {
     writer.into_inner().unwrap()
 }
 
+/// Random rows can have one URL and no ref.
+fn sharing() -> serde_json::Value {
+    json!({"shareLinks": true})
+}
+
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
@@ -56,22 +61,33 @@ proptest! {
             let text = format!("\u{feff}{}", String::from_utf8(file).unwrap());
             file = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         }
-        let job = submit(Trickle(&file, step), &input(Csv, &Default::default())).unwrap();
+        let job = submit(Trickle(&file, step), &input(Csv, &options(sharing()))).unwrap();
         prop_assert_eq!(job.cells(), rows);
     }
 
     #[test]
     fn any_results_are_the_same_input_again(rows in table(), is_sheet: bool, with_clicks: bool) {
         let format = if is_sheet { OutputFormat::Xlsx } else { OutputFormat::Csv };
-        let job = csv(written(&rows, b',', false));
-        let again = read(input_format(format), job.results(format, with_clicks).unwrap(), json!({})).unwrap();
+        let job = csv_with(written(&rows, b',', false), sharing());
+        let again = read(input_format(format), job.results(format, with_clicks).unwrap(), sharing()).unwrap();
         prop_assert_eq!(again.cells(), rows);
-        prop_assert_eq!(again.manifest, job.manifest);
+        prop_assert_eq!(again.manifest.layout.used_columns(), job.manifest.layout.used_columns());
+    }
+
+    #[test]
+    fn any_cell_reaches_its_destination_as_one_value(rows in table()) {
+        let options = json!({"to": "https://example.com/p?n={note}&z=1", "shareLinks": true, "ignoreColumn": "ref"});
+        let job = csv_with(written(&rows, b',', false), options);
+        for (url, [_, _, note]) in job.urls().iter().zip(&rows).filter(|(_, row)| !row[2].trim().is_empty()) {
+            let value = url.strip_prefix("https://example.com/p?n=").and_then(|rest| rest.strip_suffix("&z=1")).unwrap();
+            prop_assert!(!value.contains(['&', '=', '#', '+', ';']), "{url}");
+            prop_assert_eq!(percent_encoding::percent_decode_str(value).decode_utf8().unwrap(), note.trim());
+        }
     }
 
     #[test]
     fn no_cell_of_csv_results_starts_a_formula(rows in table()) {
-        let results = csv(written(&rows, b',', false)).csv_results();
+        let results = csv_with(written(&rows, b',', false), sharing()).csv_results();
         for record in csv::Reader::from_reader(results.as_bytes()).records() {
             for cell in &record.unwrap() {
                 let is_signed_text = cell.starts_with(['+', '-']) && cell.contains(['a', '=', '|', '@']);

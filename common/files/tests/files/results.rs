@@ -1,7 +1,7 @@
 use linkmill_files::InputFormat::JsonLines;
-use linkmill_files::{ResultWriter, interpret, single_row};
+use linkmill_files::{ResultWriter, ResultsShape, interpret, single_row};
 use linkmill_model::Code;
-use linkmill_model::api::OutputFormat;
+use linkmill_model::api::{CsvDialect, OutputFormat};
 use linkmill_model::job::Manifest;
 use linkmill_model::rows::Layout;
 
@@ -56,7 +56,7 @@ fn our_columns_give_way_to_the_callers() {
         results,
         format!(
             "Status,clicks,url,short_url,linkmill_status,error,linkmill_clicks,bot_clicks,first_click_at,last_click_at\n\
-             lead,1,{C},https://go.example/k1,created,,3,,,\n"
+             lead,1,{C},https://go.example/k1,created,,3,0,,\n"
         )
     );
     assert_eq!(csv(results).csv_results(), job.csv_results());
@@ -67,7 +67,7 @@ fn results_sent_again_give_the_same_links_in_every_format() {
     let job = csv(format!("ref,website\n-a,\"{A}\"\n'=b,{B}\nc,none\n"));
     for format in [OutputFormat::Csv, OutputFormat::Xlsx, OutputFormat::Jsonl] {
         let again = read(input_format(format), job.results(format, true).unwrap(), json!({})).unwrap();
-        assert_eq!(again.actions(), job.actions(), "{format:?}");
+        assert_eq!(again.drafts(), job.drafts(), "{format:?}");
     }
 }
 
@@ -106,14 +106,16 @@ fn a_row_that_lost_a_part_keeps_failing_until_its_error_is_cleared() {
 fn results_of_a_file_without_a_header_keep_its_meanings() {
     let job = csv_with(format!("7,Jo,{C}\n"), json!({"refColumn": "1"}));
     assert!(job.csv_results().starts_with("ref,column_2,url,short_url,"));
-    assert_eq!(csv(job.csv_results()).actions(), job.actions());
+    assert_eq!(csv(job.csv_results()).drafts(), job.drafts());
 }
 
 #[test]
 fn what_does_not_fit_a_sheet_is_refused_before_a_byte_is_written() {
     let mut out = Vec::new();
-    let mut start =
-        |rows| ResultWriter::new(&mut out, OutputFormat::Xlsx, &Layout::default(), false, rows).map(drop);
+    let mut start = |rows| {
+        let shape = ResultsShape { format: OutputFormat::Xlsx, rows, ..ResultsShape::default() };
+        ResultWriter::new(&mut out, &Layout::default(), &CONFIG.site, shape).map(drop)
+    };
     assert_eq!(start(1_048_575), Ok(()));
     assert_problem(start(1_048_576), Code::SheetTooLarge, &["csv"]);
     assert!(out.is_empty());
@@ -136,4 +138,29 @@ fn a_single_link_becomes_a_row_that_asks_for_it() {
         interpret(&Manifest { layout, ..job.manifest.clone() }, rows.iter().next().unwrap(), NOW),
         job.action(0)
     );
+}
+
+#[test]
+fn the_inputs_dialect_is_what_excel_opens_rightly() {
+    let results = |file: &[u8]| {
+        let shape =
+            ResultsShape { format: OutputFormat::Csv, dialect: CsvDialect::Input, ..ResultsShape::default() };
+        csv(file).results_shaped(shape).unwrap()
+    };
+    let wanted =
+        format!("\u{feff}name;url;short_url;status;error\r\nZoë;{C};https://go.example/k1;created;\r\n");
+    let file = format!("name;url\nZoë;{C}\n");
+    assert_eq!(String::from_utf8(results(file.as_bytes())).unwrap(), wanted);
+    let utf16 =
+        |text: String| Vec::from_iter(text.replace(';', "\t").encode_utf16().flat_map(u16::to_le_bytes));
+    assert_eq!(results(&utf16(format!("\u{feff}{file}"))), utf16(wanted));
+}
+
+#[test]
+fn a_row_has_the_number_that_a_spreadsheet_shows() {
+    let numbers = |job: Job| Vec::from_iter(job.rows().map(|row| row.number.unwrap()));
+    assert_eq!(numbers(csv(format!("Report\n\nname,url\n\"A\nB\",{A:?}\n\n,\nC,{C}\n"))), [4, 7]);
+    assert_eq!(numbers(csv(format!("sep=;\r\nname;url\r\nA;{C}\r\n"))), [2]);
+    let line = json!({"longUrl": C});
+    assert_eq!(numbers(read(JsonLines, format!("\n{line}\r\n\r\n{line}"), json!({})).unwrap()), [2, 4]);
 }

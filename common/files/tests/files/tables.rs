@@ -56,7 +56,7 @@ fn a_bad_line_of_a_list_fails_alone_even_if_it_is_first() {
 fn lines_that_could_be_urls_or_two_columns_are_refused() {
     let lines = format!("{C},17\n{C},18\n");
     assert_problem(read(Csv, &lines, json!({})), Code::ColumnAmbiguous, &["urlColumn=1"]);
-    assert_eq!(csv_with(&lines, json!({"urlColumn": "1"})).urls(), [C, C]);
+    assert_eq!(csv_with(&lines, json!({"urlColumn": "1", "refColumn": "2"})).urls(), [C, C]);
     assert_problem(read(Text, format!("{C},Jo Doe\n"), json!({})), Code::ColumnAmbiguous, &["urlColumn=1"]);
 }
 
@@ -87,7 +87,7 @@ fn an_unclosed_quote_fails_its_own_row() {
 
 #[test]
 fn quotes_and_line_breaks_inside_cells_are_kept() {
-    let job = csv(format!("name,url\n\"a \"\"b\"\"\r\nc\",{C}\n\"Big\" Joe,{C}\n5\" disk,{C}\n"));
+    let job = csv(format!("ref,url\n\"a \"\"b\"\"\r\nc\",{C}\n\"Big\" Joe,{C}\n5\" disk,{C}\n"));
     assert_eq!(job.cells(), [["a \"b\"\r\nc", C], ["\"Big\" Joe", C], ["5\" disk", C]]);
 }
 

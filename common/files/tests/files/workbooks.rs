@@ -1,9 +1,11 @@
 use std::io::{Cursor, Write};
 
+use calamine::{Data, Reader};
 use linkmill_files::InputFormat::Xlsx;
 use linkmill_files::{Input, InputLimits};
 use linkmill_model::Code;
-use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
+use linkmill_model::api::OutputFormat;
+use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Url, Workbook};
 
 use crate::harness::*;
 
@@ -32,6 +34,66 @@ fn cells_are_read_as_the_sheet_shows_them() {
     let job = read(Xlsx, workbook.save_to_buffer().unwrap(), json!({})).unwrap();
     assert_eq!(job.cells()[0], ["", "007", "15550100123", A, "2031-04-03", "TRUE"]);
     assert_eq!(job.urls(), [A, C]);
+}
+
+#[test]
+fn number_formats_are_applied() {
+    let job = read(Xlsx, fixture("phone-formats.xlsx"), json!({})).unwrap();
+    let results = job.csv_results();
+    for phone in ["07700 900123", "+447700900123", "06 39 98 12 34"] {
+        assert!(results.contains(&format!("{phone},")), "{phone} in {results}");
+    }
+}
+
+#[test]
+fn a_hyperlinks_target_counts_and_not_its_label() {
+    let urls = read(Xlsx, fixture("hyperlink-label.xlsx"), json!({})).unwrap().urls();
+    assert!(!urls.is_empty() && urls.iter().all(|url| url.contains("?code=")), "{urls:?}");
+
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet().write_row(0, 0, ["name", "url"]).unwrap();
+    sheet.write(1, 0, Url::new("https://crm.example/7").set_text("Ann")).unwrap();
+    sheet.write(1, 1, Url::new(format!("{C}#top")).set_text(B)).unwrap();
+    sheet.write(2, 1, Formula::new(format!("HYPERLINK({B:?},\"Offer\")")).set_result("Offer")).unwrap();
+    sheet
+        .write(3, 1, Formula::new(format!("HYPERLINK({B:?}&A2,\"example.com\")")).set_result("example.com"))
+        .unwrap();
+    let job = read(Xlsx, workbook.save_to_buffer().unwrap(), json!({})).unwrap();
+    assert_eq!(job.urls(), [&format!("{C}#top"), B, "cell_unreadable"]);
+    assert_eq!((job.cells()[0][0], job.warning_codes()), ("Ann", vec!["hyperlink_differs"]));
+}
+
+#[test]
+fn a_formula_with_no_stored_value_fails_its_row() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet().write_row(0, 0, ["url", "ref"]).unwrap();
+    sheet.write_column(1, 0, [C; 3]).unwrap();
+    for (row, result) in (1..).zip(["c-1", "", "#N/A"]) {
+        sheet.write(row, 1, Formula::new("VLOOKUP(A2,Other!A:B,2)").set_result(result)).unwrap();
+    }
+    let job = read(Xlsx, workbook.save_to_buffer().unwrap(), json!({})).unwrap();
+    assert_eq!(job.urls(), [C, "cell_unreadable", "cell_unreadable"]);
+    assert_problem(job.action(1), Code::CellUnreadable, &["column 2", "no stored value"]);
+}
+
+#[test]
+fn a_sheet_of_recipients_is_not_passed_over_for_a_sheet_of_notes() {
+    let notes: Cells = &[&["See our page"], &[C]];
+    let people: Cells = &[&["id", "name"], &["1", "Ann"], &["2", "Bo"]];
+    let file = workbook(&[("Notes", notes), ("People", people)]);
+    assert_problem(read(Xlsx, &file, json!({})), Code::ColumnAmbiguous, &["Notes", "People"]);
+    let job = read(Xlsx, &file, json!({"to": format!("{B}/{{id}}")})).unwrap();
+    assert_eq!((job.manifest.layout.sheet.as_deref(), job.rows().count()), (Some("People"), 2));
+}
+
+#[test]
+fn our_counts_are_numbers_and_the_callers_cells_stay_text() {
+    let job = csv_with(format!("id,url\n007,{C}\n"), json!({"message": "{short_url}"}));
+    let mut results =
+        calamine::Xlsx::new(Cursor::new(job.results(OutputFormat::Xlsx, true).unwrap())).unwrap();
+    let sheet = results.worksheet_range_at(0).unwrap().unwrap();
+    let [id, segments, clicks] = [0, 5, 8].map(|column| sheet[(1, column)].clone());
+    assert_eq!([id, segments, clicks], [Data::String("007".into()), Data::Float(1.0), Data::Float(3.0)]);
 }
 
 #[test]

@@ -3,11 +3,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::ClickFields;
-use crate::job::{Counts, JobId, JobKind, JobStatus, Outcome, Summary};
+use super::{JobOptions, RowResult};
+use crate::job::{JobId, JobKind, JobStatus, Summary};
 use crate::rows::Field;
 use crate::webhook::{Delivery, DeliveryState};
-use crate::{Problem, Site, Time};
+use crate::{Site, Time, Warning};
 
 /// A job.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -24,14 +24,23 @@ pub struct JobView {
     #[schema(example = 998)]
     pub created: u32,
     pub existing: u32,
-    /// Links that an update changed, or that went with their campaign.
+    /// Rows that changed their links; for a campaign's deletion, the links that went with it.
     pub updated: u32,
+    /// Rows of an update that left their links as they were.
+    pub unchanged: u32,
     #[schema(example = 2)]
     pub failed: u32,
     pub canceled: u32,
-    /// The column that each field was read from.
+    /// The column that each field was read from, and those that `to`, `message` and `tagColumn` read.
     #[schema(value_type = BTreeMap<String, String>, example = json!({"longUrl": "URL", "ref": "Customer ID"}))]
     pub columns: BTreeMap<Field, String>,
+    /// The workbook's sheet that was read.
+    pub sheet: Option<String>,
+    /// The options that a file was sent with, those that `like` gave it included.
+    #[serde(serialize_with = "JobOptions::serialize_given")]
+    pub options: Option<JobOptions>,
+    /// More can come until the job has ended.
+    pub warnings: Vec<Warning>,
     pub results_url: String,
     pub created_at: Time,
     pub finished_at: Option<Time>,
@@ -53,99 +62,9 @@ pub struct CallbackView {
     pub last_error: Option<String>,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    ToSchema,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum RowStatus {
-    Created,
-    Existing,
-    Updated,
-    Failed,
-    Canceled,
-}
-
-/// What became of one row.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct RowResult {
-    /// Counts data rows from 1.
-    #[schema(example = 1)]
-    pub row: u32,
-    pub status: RowStatus,
-    /// As it is stored; for a row that is no URL, as it was sent.
-    #[schema(example = "https://example.com/")]
-    pub long_url: Option<String>,
-    #[schema(example = "https://go.example.com/KkYE3m9")]
-    pub short_url: Option<String>,
-    pub key: Option<String>,
-    #[serde(rename = "ref")]
-    pub reference: Option<String>,
-    pub error: Option<Problem>,
-    #[serde(flatten)]
-    pub clicks: ClickFields,
-}
-
-impl RowStatus {
-    pub fn of(outcome: &Outcome) -> Self {
-        match outcome {
-            Outcome::Created(_) => Self::Created,
-            Outcome::Existing(_) => Self::Existing,
-            Outcome::Updated(_) => Self::Updated,
-            Outcome::Failed(_) => Self::Failed,
-            Outcome::Canceled => Self::Canceled,
-        }
-    }
-
-    pub fn count_in(self, counts: &Counts) -> u32 {
-        match self {
-            Self::Created => counts.created,
-            Self::Existing => counts.existing,
-            Self::Updated => counts.updated,
-            Self::Failed => counts.failed,
-            Self::Canceled => counts.canceled,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-}
-
-impl RowResult {
-    pub fn new(
-        site: &Site,
-        row: u32,
-        long_url: Option<String>,
-        reference: Option<String>,
-        outcome: &Outcome,
-    ) -> Self {
-        Self {
-            row,
-            status: RowStatus::of(outcome),
-            long_url,
-            short_url: outcome.link().map(|link| site.short_url(link)),
-            key: outcome.link().map(|link| link.key.as_str().to_owned()),
-            reference,
-            error: outcome.problem().cloned(),
-            clicks: ClickFields::default(),
-        }
-    }
-}
-
 impl JobView {
     pub fn new(job: Summary, site: &Site) -> Self {
+        let report = job.report.unwrap_or_default();
         Self {
             id: job.id,
             status: job.status,
@@ -155,14 +74,20 @@ impl JobView {
             created: job.counts.created,
             existing: job.counts.existing,
             updated: job.counts.updated,
+            unchanged: job.counts.unchanged,
             failed: job.counts.failed,
             canceled: job.counts.canceled,
             columns: job.columns.into_iter().collect(),
+            options: JobOptions::of_report(&report),
+            warnings: report.all_warnings(),
+            sheet: report.sheet,
             results_url: site.results_url(job.id),
             created_at: job.created_at,
             finished_at: job.finished_at,
-            result: job.result.map(|(url, reference, outcome)| {
-                RowResult::new(site, 1, Some(url.into()), reference, &outcome)
+            result: job.result.map(|(url, reference, outcome)| RowResult {
+                long_url: Some(url.into()),
+                reference,
+                ..RowResult::new(site, 1, &outcome)
             }),
             callback: None,
         }
@@ -170,7 +95,7 @@ impl JobView {
 
     /// Rows that have their result.
     pub fn done(&self) -> u32 {
-        self.created + self.existing + self.updated + self.failed + self.canceled
+        self.created + self.existing + self.updated + self.unchanged + self.failed + self.canceled
     }
 }
 
@@ -185,45 +110,6 @@ impl CallbackView {
             last_error: attempts.last().and_then(|attempt| attempt.error.clone()),
         }
     }
-}
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    ToSchema,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum OutputFormat {
-    #[default]
-    Jsonl,
-    Csv,
-    Xlsx,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct ResultsQuery {
-    /// `jsonl` unless given. `csv` and `xlsx` have your own columns.
-    #[param(inline)]
-    pub format: Option<OutputFormat>,
-    /// Only the rows with this status.
-    #[param(inline)]
-    pub status: Option<RowStatus>,
-    /// Add each row's clicks, and the times of the first and the last.
-    pub clicks: Option<bool>,
-    /// Stop after this many rows.
-    #[param(minimum = 1)]
-    pub limit: Option<u32>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
@@ -246,19 +132,4 @@ pub struct JobsQuery {
     /// Only bulk jobs, or only those of single links.
     #[param(inline)]
     pub only: Option<JobSize>,
-}
-
-/// How the start of a file would be read.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Preview {
-    /// The columns' names.
-    pub header: Vec<String>,
-    /// The cells of the first rows.
-    pub rows: Vec<Vec<String>>,
-    /// The column, counted from 0, that each field would be read from.
-    #[schema(value_type = BTreeMap<String, u32>)]
-    pub fields: BTreeMap<Field, u32>,
-    /// Why the file would be refused with these options.
-    pub problem: Option<Problem>,
 }

@@ -17,6 +17,8 @@ impl LinkView {
             short_url: "https://go.example.com/8aOurJW".into(),
             status: LinkStatus::Active,
             created_at: Time::from_seconds(2_208_988_800),
+            updated_at: Time::from_seconds(2_208_988_800),
+            aliases: Vec::new(),
             paused: false,
             clicks_left: None,
             clicks: ClickFields::default(),
@@ -97,7 +99,7 @@ pub struct QrQuery {
 pub struct ExportQuery {
     /// Only the links of this campaign.
     pub campaign: Option<String>,
-    /// Only the links that a person has clicked.
+    /// `true` gives only the links that a person has clicked, and `false` only the others.
     pub clicked: Option<bool>,
     /// `jsonl` unless given.
     #[param(inline)]

@@ -1,10 +1,13 @@
 //! What the HTTP API takes and gives. The doc comments here are the OpenAPI file's descriptions.
 
+mod job_defaults;
 mod job_options;
 mod jobs;
 mod link_bodies;
 mod link_schemas;
 mod links;
+mod preview;
+mod results;
 mod stats;
 mod teams;
 mod webhooks;
@@ -16,10 +19,13 @@ pub use job_options::*;
 pub use jobs::*;
 pub use link_bodies::{LinkPatch, NewLink, NewLinks};
 pub use links::*;
+pub use preview::*;
+pub use results::*;
 pub use stats::*;
 pub use teams::*;
 pub use webhooks::*;
 
+pub use crate::job::RowStatus;
 pub use crate::link_view::{ClickFields, LinkView};
 pub use crate::rules::{RuleFields, VariantFields};
 pub use crate::team::NewApiKey;

@@ -1,6 +1,6 @@
 //! What each field may hold. `None` stands for a field that is cleared.
 
-use crate::{Code, LongUrl, Problem, Settings, Utm, UtmField, label, limits};
+use crate::{Code, Key, KeyMaker, LongUrl, Problem, Settings, Utm, UtmField, label, limits};
 
 fn invalid<T>(message: impl Into<String>) -> Result<T, Problem> {
     Err(Code::InvalidField.because(message))
@@ -18,15 +18,23 @@ pub fn title(text: Option<&str>) -> Result<Option<String>, Problem> {
 
 /// Trimmed, and without blank ones and repeats.
 pub fn tags(given: &[String]) -> Result<Vec<String>, Problem> {
-    if given.len() > limits::TAGS {
-        return invalid(format!("a link has {} tags at most", limits::TAGS));
-    }
     let mut tags = Vec::new();
     for text in given {
         let tag = label("a tag", text, limits::LABEL_BYTES)?.map(str::to_owned);
         tags.extend(tag.filter(|tag| !tags.contains(tag)));
+        if tags.len() > limits::TAGS {
+            return invalid(format!("a link has {} tags at most", limits::TAGS));
+        }
     }
     Ok(tags)
+}
+
+/// It must make a valid key with the longest generated one.
+pub fn key_prefix(text: Option<&str>) -> Result<Option<String>, Problem> {
+    let Some(prefix) = text else { return Ok(None) };
+    let example = prefix.to_owned() + &"x".repeat((*KeyMaker::LENGTHS.end()).into());
+    Key::parse(&example).map_err(|problem| problem.code.because(format!("keyPrefix: {problem}")))?;
+    Ok(Some(prefix.to_owned()))
 }
 
 pub fn max_clicks(max: Option<u64>) -> Result<Option<u64>, Problem> {

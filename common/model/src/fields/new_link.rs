@@ -1,8 +1,8 @@
 //! From the values that a user gave to a checked draft.
 
-use super::{FieldValue, FieldValues};
+use super::{FieldValue, FieldValues, LINK_FIELDS};
 use crate::rows::Field;
-use crate::{Defaults, Draft, LongUrl, Problem, Settings};
+use crate::{Defaults, Draft, LongUrl, Problem};
 
 /// A form or a sheet leaves a field blank to mean "none". A key is never trimmed, so spaces there are an error.
 fn is_left_blank(field: Field, value: &FieldValue) -> bool {
@@ -17,21 +17,19 @@ impl Draft {
         if values.first().is_none_or(|(field, _)| field.id != Field::LongUrl) {
             return Err(LongUrl::missing().with_field("longUrl"));
         }
-        let mut draft = Self {
-            domain: defaults.domain.clone().unwrap_or_default(),
-            campaign: defaults.campaign.clone(),
-            settings: Settings {
-                expires_at: defaults.expires_at,
-                utm: defaults.utm.clone(),
-                ..Settings::default()
-            },
-            ..Self::default()
-        };
+        let mut draft = defaults.draft();
         for (field, value) in values {
             field.set(&mut draft, value, &defaults.dates)?;
         }
         draft.settings.check()?;
         Ok(draft)
+    }
+
+    /// The fields in which it differs from a draft that was given nothing.
+    pub fn given_values(&self) -> FieldValues<'_> {
+        let plain = Self::default();
+        let values = LINK_FIELDS.iter().map(|field| (field, field.in_draft(self)));
+        values.filter(|(field, value)| *value != field.in_draft(&plain)).collect()
     }
 }
 

@@ -3,7 +3,7 @@ use super::{FieldKind, FieldValue, checks};
 use crate::dates::DayEdge;
 use crate::rows::Field;
 use crate::rules::Rule;
-use crate::{CampaignName, Domain, Key, LongUrl, Problem, UtmField};
+use crate::{CampaignName, Domain, Key, LinkLabel, LongUrl, Problem, UtmField};
 
 impl LinkField {
     pub fn of(id: Field) -> Option<&'static Self> {
@@ -250,4 +250,48 @@ pub static LINK_FIELDS: &[LinkField] = &[
     utm_field!(UtmCampaign, Campaign, "utmCampaign", "Sets `utm_campaign` on the destination."),
     utm_field!(UtmTerm, Term, "utmTerm", "Sets `utm_term` on the destination."),
     utm_field!(UtmContent, Content, "utmContent", "Sets `utm_content` on the destination."),
+    LinkField {
+        id: Field::Label,
+        name: "label",
+        kind: FieldKind::Text,
+        about: "Which of a recipient's links it is, such as `hero`. Two labels give two links.",
+        usage: Usage::Fixed(
+            |link| link.label.as_ref().map(LinkLabel::as_str).into(),
+            |link, value, _| set(&mut link.label, value.text().map(LinkLabel::parse).transpose()?),
+        ),
+    },
+    LinkField {
+        id: Field::KeyPrefix,
+        name: "keyPrefix",
+        kind: FieldKind::Text,
+        about: "Put before a generated key, such as `ACMEIN/`.",
+        usage: Usage::OnlyAtCreation(
+            |link| link.key_prefix.as_deref().into(),
+            |link, value, _| set(&mut link.key_prefix, checks::key_prefix(value.text())?),
+        ),
+    },
+    LinkField {
+        id: Field::Confirm,
+        name: "confirm",
+        kind: FieldKind::Flag,
+        about: "Visitors must press a button to go on, so that a mail scanner's visit does not count.",
+        usage: Usage::Editable(
+            |link| link.settings.confirm.into(),
+            |link, value, _| set(&mut link.settings.confirm, value.is_true()),
+        ),
+    },
+    LinkField {
+        id: Field::CustomUrl,
+        name: "aliases",
+        kind: FieldKind::Tags,
+        about: "The other short URLs of a link that was imported with several.",
+        usage: Usage::Reported(|view| FieldValue::Tags(view.aliases.as_slice().into())),
+    },
+    LinkField {
+        id: Field::UpdatedAt,
+        name: "updatedAt",
+        kind: FieldKind::Time,
+        about: "When the link was last edited, or else made.",
+        usage: Usage::Reported(|view| view.updated_at.into()),
+    },
 ];

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::dates::{DateStyle, DayEdge};
 use crate::rules::RuleFields;
-use crate::{Problem, Time};
+use crate::{Code, Problem, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FieldKind {
@@ -69,6 +69,15 @@ impl FieldValue<'_> {
         }
     }
 
+    pub fn rules_from_json(text: &str) -> Result<Self, Problem> {
+        serde_json::from_str(text).map(Self::Rules).map_err(|error| {
+            let cause: String = error.to_string().chars().take(200).collect();
+            Code::InvalidField
+                .because(format!("rules must be a JSON array of rules: {cause}"))
+                .with_field("rules")
+        })
+    }
+
     pub fn text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
@@ -81,7 +90,7 @@ impl FieldValue<'_> {
         *self == Self::Flag(true)
     }
 
-    pub(super) fn tags(&self) -> &[String] {
+    pub fn tags(&self) -> &[String] {
         if let Self::Tags(tags) = self { tags } else { &[] }
     }
 

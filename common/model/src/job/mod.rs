@@ -2,19 +2,25 @@
 
 mod chunk_set;
 mod id;
+mod manifest;
 mod mode;
 mod outcome;
+mod report;
+mod summary;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use chunk_set::ChunkSet;
 pub use id::JobId;
+pub use manifest::Manifest;
 pub use mode::Mode;
-pub use outcome::{Counts, Outcome};
+pub use outcome::{Counts, Outcome, RowStatus};
+pub use report::FileReport;
+pub use summary::{JobKind, Summary};
 
-use crate::rows::{Field, Layout};
-use crate::{CampaignName, Defaults, Draft, LongUrl, Time, WorkspaceName};
+use crate::rows::Field;
+use crate::{CampaignName, Draft, Time, WorkspaceName};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -39,16 +45,6 @@ pub enum Task {
         columns: Vec<(Field, String)>,
     },
     DeleteCampaign(CampaignName),
-}
-
-/// What never changes about a job's rows. It can be large, so it is kept apart from the job.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Manifest {
-    pub mode: Mode,
-    pub layout: Layout,
-    pub defaults: Defaults,
-    /// The number of rows in each chunk.
-    pub chunk_rows: Vec<u16>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,32 +75,7 @@ pub struct Job {
     /// A deletion has its campaign's generation here.
     #[serde(default)]
     pub config_version: u64,
-}
-
-/// A job without its input: what its owner is told about it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Summary {
-    pub id: JobId,
-    pub kind: JobKind,
-    pub name: Option<String>,
-    pub status: JobStatus,
-    pub total: u32,
-    pub counts: Counts,
-    pub columns: Vec<(Field, String)>,
-    pub created_at: Time,
-    pub finished_at: Option<Time>,
-    /// A single link's destination, ref and outcome.
-    pub result: Option<(LongUrl, Option<String>, Outcome)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum JobKind {
-    Single,
-    Create,
-    Update,
-    Import,
-    DeleteCampaign,
+    pub report: Option<Box<FileReport>>,
 }
 
 /// The queue's message: one chunk to work on.
@@ -113,22 +84,6 @@ pub struct ChunkMessage {
     pub workspace: WorkspaceName,
     pub job: JobId,
     pub chunk: u32,
-}
-
-impl Manifest {
-    /// The number of a chunk's first row, and how many it has.
-    pub fn rows_of(&self, chunk: u32) -> Option<(u32, usize)> {
-        let (before, rest) = self.chunk_rows.split_at_checked(chunk as usize)?;
-        Some((1 + before.iter().map(|&rows| u32::from(rows)).sum::<u32>(), (*rest.first()?).into()))
-    }
-
-    pub fn chunk_of(&self, row: u32) -> u32 {
-        let last_rows = self.chunk_rows.iter().scan(0, |last_row, &rows| {
-            *last_row += u32::from(rows);
-            Some(*last_row)
-        });
-        last_rows.take_while(|last_row| *last_row < row).count() as u32
-    }
 }
 
 impl JobStatus {
@@ -161,6 +116,7 @@ impl Job {
             abandoned: 0,
             cancel_requested: false,
             config_version: 0,
+            report: None,
         }
     }
 
@@ -219,6 +175,9 @@ impl Job {
         self.running.retain(|&(running, _)| running != chunk);
         self.done.insert(chunk);
         self.counts.add(outcomes);
+        for warning in outcomes.iter().filter_map(Outcome::warning) {
+            self.report.get_or_insert_default().count_row_warning(warning.code);
+        }
         self.abandoned += u32::from(outcomes.first().is_some_and(Outcome::is_abandoned));
         if let Task::Link { outcome, .. } = &mut self.task {
             *outcome = outcomes.first().cloned();
@@ -267,31 +226,6 @@ impl Job {
 
     pub fn message(&self, chunk: u32) -> ChunkMessage {
         ChunkMessage { workspace: self.workspace.clone(), job: self.id, chunk }
-    }
-
-    pub fn summary(&self) -> Summary {
-        let (kind, columns, result) = match &self.task {
-            Task::Link { draft, outcome } => {
-                let result = |outcome| (draft.long_url.clone(), draft.reference.clone(), outcome);
-                (JobKind::Single, Vec::new(), outcome.clone().map(result))
-            }
-            Task::Rows { mode: Mode::Create, columns } => (JobKind::Create, columns.clone(), None),
-            Task::Rows { mode: Mode::Update, columns } => (JobKind::Update, columns.clone(), None),
-            Task::Rows { mode: Mode::Import, columns } => (JobKind::Import, columns.clone(), None),
-            Task::DeleteCampaign(_) => (JobKind::DeleteCampaign, Vec::new(), None),
-        };
-        Summary {
-            id: self.id,
-            kind,
-            name: self.name.clone(),
-            status: self.status,
-            total: self.total,
-            counts: self.counts,
-            columns,
-            created_at: self.created_at,
-            finished_at: self.finished_at,
-            result,
-        }
     }
 }
 

@@ -15,15 +15,11 @@ const HIGHEST_VERSION: u8 = 63;
 /// Far above any record. It keeps a damaged length from asking for gigabytes.
 const MAX_UNPACKED_BYTES: usize = 16 << 20;
 
-/// A step from one version of a record to the next: a struct inside it has gained a field.
+/// A step from one version of a record to the next: structs inside it have gained fields. Each is given
+/// as the struct's name and the field's.
 ///
-/// In older bytes the field is absent. It then reads as `None`, or as its `#[serde(default)]`.
-#[derive(Clone, Copy, Debug)]
-pub struct NewField {
-    /// The struct's name.
-    pub of: &'static str,
-    pub name: &'static str,
-}
+/// In older bytes such a field is absent. It then reads as `None`, or as its `#[serde(default)]`.
+pub type Step = &'static [(&'static str, &'static str)];
 
 /// Something that is stored, queued or cached. `versions.rs` lists them all.
 pub trait Record: Serialize + DeserializeOwned + Send + Sync {
@@ -31,7 +27,7 @@ pub trait Record: Serialize + DeserializeOwned + Send + Sync {
     const NAME: &'static str;
     const COMPRESSED: bool = false;
     /// What has changed since version 1, oldest first. Each step makes one version.
-    const UPGRADES: &'static [NewField] = &[];
+    const UPGRADES: &'static [Step] = &[];
     const VERSION: u8 = 1 + Self::UPGRADES.len() as u8;
 
     fn encode(&self) -> Bytes {

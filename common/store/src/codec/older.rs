@@ -12,15 +12,15 @@ use serde::de::{
 };
 use serde::{Deserialize, Deserializer};
 
-use super::NewField;
+use super::Step;
 
-pub fn read<T: DeserializeOwned>(bytes: &[u8], absent: &[NewField]) -> Result<T> {
+pub fn read<T: DeserializeOwned>(bytes: &[u8], absent: &[Step]) -> Result<T> {
     T::deserialize(&mut Reader { input: postcard::Deserializer::from_bytes(bytes), absent })
 }
 
 struct Reader<'de> {
     input: postcard::Deserializer<'de, Slice<'de>>,
-    absent: &'de [NewField],
+    absent: &'de [Step],
 }
 
 /// The elements of a list or a tuple, or the entries of a map.
@@ -139,7 +139,7 @@ impl<'de> MapAccess<'de> for Fields<'_, 'de> {
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         let (absent, struct_name) = (self.reader.absent, self.struct_name);
-        let is_absent = |name: &str| absent.iter().any(|field| field.of == struct_name && field.name == name);
+        let is_absent = |name: &str| absent.iter().any(|step| step.contains(&(struct_name, name)));
         let next = self.names.find(|name| !is_absent(name));
         next.map(|name| seed.deserialize(name.into_deserializer())).transpose()
     }

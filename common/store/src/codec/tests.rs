@@ -22,14 +22,14 @@ macro_rules! version {
             impl Record for Job {
                 const NAME: &str = "job";
                 const COMPRESSED: bool = true;
-                const UPGRADES: &[NewField] = $upgrades;
+                const UPGRADES: &[Step] = $upgrades;
             }
         }
     };
 }
 
-const LABEL: NewField = NewField { of: "Settings", name: "label" };
-const CONFIRM: NewField = NewField { of: "Settings", name: "confirm" };
+const LABEL: Step = &[("Settings", "label")];
+const CONFIRM: Step = &[("Settings", "confirm")];
 
 version!(first, settings { pub limit: u64 }, variants { Link { settings: Option<Settings> } }, upgrades &[]);
 version!(

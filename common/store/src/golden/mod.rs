@@ -4,6 +4,7 @@
 //! each version since. If this test fails, give the record a new version (see `versions.rs`) and add
 //! the line that the test prints. To change or remove a line instead, raise `Format::CURRENT.draft`.
 
+mod later_samples;
 mod samples;
 
 use std::fmt::Debug;
@@ -16,6 +17,7 @@ use linkmill_model::{
     Campaign, CampaignState, ConfigEntry, Domain, DomainEntry, Link, LinkGroup, LinkId, hex,
 };
 
+use self::later_samples::*;
 use self::samples::*;
 use crate::format::Format;
 use crate::records::*;
@@ -114,6 +116,7 @@ impl Golden {
         self.record("next-serial", keys::next_serial(), 16_384);
         self.versions("link", keys::link(&link_id()), link_in);
         self.versions("deleted-link", keys::link(&link_id()), |version| link_in(version).deleted());
+        self.record("edited-link", keys::link(&link_id()), edited_link());
         self.record("chain-hint", keys::chain_hint(&[2; 32]), 20);
         self.record("spent", keys::spent_clicks(5000), 2);
         self.versions("list-page", keys::list_page(&group(), JOB, 3), |version| ListPage {
@@ -178,6 +181,12 @@ impl Golden {
         self.record("manifest", keys::manifest(JOB), manifest());
         self.versions("chunk", keys::chunk_input(JOB, 3), |version| rows(problem(version)));
         self.versions("results", keys::chunk_results(JOB, 3), |version| Outcomes(outcomes(problem(version))));
+        self.record("job-with-a-report", key(), job_with_report());
+        let labelled = Task::Link { draft: Box::new(labelled_draft()), outcome: None };
+        self.record("job-of-a-labelled-link", key(), job(labelled));
+        self.record("manifest-with-templates", keys::manifest(JOB), manifest_with_templates());
+        self.record("chunk-sent-again", keys::chunk_input(JOB, 3), rows_sent_again());
+        self.record("detailed-results", keys::chunk_results(JOB, 3), Outcomes(detailed_outcomes()));
         self.record("replayed-chunks", keys::replayed_chunks(JOB), ReplayedChunks([3].into()));
         self.record("open-job", keys::open_job(JOB), OpenJob { workspace: workspace(), job: JOB });
         self.record("scrap", keys::orphan(JOB), OrphanChunks { job: JOB, chunks: 264, uploading: Some(NOW) });
@@ -202,6 +211,7 @@ impl Golden {
         self.versions("event-of-a-failed-link", keys::event(JOB), |version| {
             event(job_of_failed_link(problem(version)))
         });
+        self.record("event-with-a-report", keys::event(JOB), event(job_with_report()));
         self.record("delivery", keys::delivery(&workspace(), delivery().id), delivery());
         let due = Due::of(&delivery()).unwrap();
         self.record("due", keys::schedule_entry(&due), due.clone());

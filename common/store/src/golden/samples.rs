@@ -1,9 +1,9 @@
-//! Records with every field set, and every variant that is stored by its position.
+//! Records with every field of their first version set, and every variant that is stored by its position.
 
 use linkmill_model::clicks::{Agent, Click, ClickKind, Clicks, Country, Device};
 use linkmill_model::dates::{DateOrder, DateStyle};
 use linkmill_model::job::{Job, JobId, Manifest, Mode, Outcome, Task};
-use linkmill_model::rows::{Field, Layout, Rows};
+use linkmill_model::rows::{Field, Layout, RowFacts, Rows};
 use linkmill_model::rules::{DeviceRule, Rule};
 use linkmill_model::team::{Access, ApiKey, Workspace};
 use linkmill_model::webhook::*;
@@ -38,7 +38,7 @@ pub fn outcomes(problem: Problem) -> Vec<Outcome> {
     with_links.into_iter().chain([Outcome::Failed(problem), Outcome::Canceled]).collect()
 }
 
-fn draft() -> Draft {
+pub fn draft() -> Draft {
     let url = |path| LongUrl::parse(&format!("https://example.com/{path}")).unwrap();
     let rule = |device| Rule {
         device: Some(device),
@@ -66,6 +66,7 @@ fn draft() -> Draft {
         ]
         .map(rule)
         .into(),
+        confirm: false,
     };
     Draft {
         long_url: url("a"),
@@ -84,12 +85,15 @@ fn draft() -> Draft {
             paused: true,
             clicks: 41,
             spent: 1,
+            is_from_linkmill: false,
         })),
+        label: None,
+        key_prefix: None,
     }
 }
 
 pub fn link() -> Link {
-    let last_update = Some(LastUpdate { job: JOB, url_row: 8, expiry_row: 9 });
+    let last_update = Some(LastUpdate { url_row: 8, expiry_row: 9, ..LastUpdate::of_job(JOB, None) });
     Link { last_update, ..Link::new(draft(), workspace(), Origin { job: JOB, row: 7 }, 5000, LATER) }
 }
 
@@ -128,26 +132,31 @@ pub fn manifest() -> Manifest {
         Enabled,
         Restriction,
     ];
-    assert_eq!(fields.len(), Field::COUNT);
     let dates = DateStyle { time_zone: Some("Europe/Berlin".into()), order: Some(DateOrder::Mdy) };
     Manifest {
         mode: Mode::Import,
-        layout: Layout { columns: vec!["url".into()], fields: fields.into_iter().zip(0..).collect() },
+        layout: Layout {
+            columns: vec!["url".into()],
+            fields: fields.into_iter().zip(0..).collect(),
+            ..Layout::default()
+        },
         defaults: Defaults {
             campaign: group().campaign,
             domain: Some(link_id().domain),
             expires_at: Some(LATER),
             utm: draft().settings.utm,
             dates,
+            ..Defaults::default()
         },
         chunk_rows: vec![1000, 2],
+        ..Manifest::default()
     }
 }
 
 pub fn rows(problem: Problem) -> Rows {
     let mut rows = Rows::default();
-    rows.push(["007", "Zoë", ""], None);
-    rows.push(["008"], Some(problem));
+    rows.push(["007", "Zoë", ""], RowFacts::default());
+    rows.push(["008"], RowFacts { problem: Some(problem), ..RowFacts::default() });
     rows
 }
 

@@ -6,7 +6,7 @@ use linkmill_model::{Link, LinkId, Serial};
 use tokio::sync::Mutex;
 
 use crate::db::decode;
-use crate::{Actor, Db, Record, Result, keys};
+use crate::{Actor, Db, Record, Result, Transaction, keys};
 
 /// Serials that a process takes from the store at a time.
 const SERIALS_IN_A_LEASE: u64 = 16_384;
@@ -14,6 +14,11 @@ const SERIALS_IN_A_LEASE: u64 = 16_384;
 /// Deleted links too.
 pub async fn get_many(db: &Db, ids: &[LinkId]) -> Result<Vec<Option<Link>>> {
     db.get_many(ids.iter().map(keys::link).collect()).await
+}
+
+/// Writes a link under each of its keys.
+pub fn put(tx: &Transaction, found_as: &LinkId, link: &Link) {
+    link.all_ids(found_as).iter().for_each(|id| tx.put(&keys::link(id), link));
 }
 
 /// Stores each link whose key is free. For each, it gives `None` or the link that has the key.

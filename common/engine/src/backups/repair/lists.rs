@@ -35,8 +35,16 @@ fn place(list: &LinkGroup, generation: Generation, job: JobId, link_key: &ItemKe
     FixedState::default().hash_one((list, generation, job, link_key)) << 1 | u64::from(is_deleted)
 }
 
+/// Whether this is a link's record under one of its further keys, which no list or count includes.
+pub fn is_alias(key: &ItemKey, link: &Link) -> bool {
+    link.ids.first().is_some_and(|listed| keys::link(listed).item != *key)
+}
+
 /// A deleted link stays in its campaign's list, so that a replay of its chunk does not count it again.
 fn places_of(key: &ItemKey, link: &Link) -> Vec<(LinkGroup, u64)> {
+    if is_alias(key, link) {
+        return Vec::new();
+    }
     let is_deleted = link.state == LinkState::Deleted;
     let workspace = (!is_deleted).then(|| LinkGroup::of_workspace(&link.group.workspace));
     let campaign = link.group.campaign.is_some().then(|| link.group.clone());

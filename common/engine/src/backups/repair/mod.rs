@@ -21,7 +21,7 @@ use linkmill_model::{
 use linkmill_store::records::{ConfigVersion, Due, ListPage, OpenJob};
 use linkmill_store::{Db, Record, Result, keys, with_retries};
 
-use self::lists::ListRepair;
+use self::lists::{ListRepair, is_alias};
 
 #[derive(Default)]
 pub struct Repair {
@@ -113,7 +113,7 @@ impl Repair {
         if link.generation != self.generation_of(&link.group) {
             return (key, link.deleted().encode());
         }
-        let is_live = link.state != LinkState::Deleted;
+        let is_live = link.state != LinkState::Deleted && !is_alias(&key, &link);
         if let Some(name) = link.group.campaign.as_ref().filter(|_| is_live) {
             let mut campaign = Campaign::or_new(self.campaigns.remove(&link.group), name, link.created_at);
             campaign.links += 1;

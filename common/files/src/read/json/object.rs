@@ -1,75 +1,80 @@
-//! One JSON object as a row of cells.
+//! A link as the API writes it, as a row of cells.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use linkmill_model::fields::{FieldKind, LinkField};
 use linkmill_model::job::Mode;
-use linkmill_model::rows::{Field, Layout};
+use linkmill_model::rows::{EarlierResult, Field, FileKind, Layout, RowFacts};
 use linkmill_model::{Code, Problem, quote};
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
-use super::resent::still_failing;
-use super::sink::Sink;
+use super::members::{Members, string};
+use crate::Input;
 use crate::names::column_name;
-use crate::values::{join_tags, whole_float};
+use crate::read::resent::still_failing;
+use crate::read::sink::Sink;
+use crate::values::{NONE, join_tags, whole_float};
 
 /// Members of our own results and exports that mean nothing as input, and are ignored.
-const REPORTED: [&str; 5] = ["row", "error", "botClicks", "firstClickAt", "lastClickAt"];
+const REPORTED: [&str; 11] = [
+    "row",
+    "fileRow",
+    "error",
+    "warning",
+    "links",
+    "message",
+    "smsEncoding",
+    "smsSegments",
+    "botClicks",
+    "firstClickAt",
+    "lastClickAt",
+];
 
-#[derive(Deserialize)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
-
-/// An object's names, each with its value's JSON.
-pub struct Members<'a>(Vec<(Cow<'a, str>, &'a str)>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Members(Vec::new()))
+pub fn kind_of(members: &Members, mode: Mode) -> FileKind {
+    match members.has("status") {
+        true if members.has("row") => FileKind::OurResults,
+        true if mode != Mode::Create && members.has("shortUrl") => FileKind::OurExport,
+        _ => FileKind::Callers,
     }
 }
 
-impl<'de> Visitor<'de> for Members<'de> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((Name(name), value)) = map.next_entry::<_, &RawValue>()? {
-            self.0.push((name, value.get()));
-        }
-        Ok(self)
-    }
-}
-
-impl Members<'_> {
-    fn earlier_error(&self) -> Option<Problem> {
-        serde_json::from_str(self.0.iter().find(|(name, _)| name == "error")?.1).ok()?
-    }
-
-    /// Whether this is a line of our own results or export, sent back.
-    fn is_ours(&self, mode: Mode) -> bool {
-        let has = |wanted: &str| self.0.iter().any(|(name, _)| name == wanted);
-        has("status") && (has("row") || (mode != Mode::Create && has("shortUrl")))
+/// What a line of our own results says beside its input.
+fn facts_of_result(members: &Members, input: &Input) -> RowFacts {
+    let error = members.get("error").and_then(|json| serde_json::from_str(json).ok());
+    let labelled = members.get("links").map(|_| {
+        Code::InvalidField.because(
+            "a result with labelled links cannot be sent again as JSON: send the CSV or xlsx results",
+        )
+    });
+    let short_url =
+        members.get("shortUrl").and_then(string).filter(|_| input.options.new_links != Some(true));
+    let was_updated = members.get("status") == Some("\"updated\"") && members.get("warning").is_none();
+    RowFacts {
+        number: None,
+        problem: labelled.or_else(|| still_failing(&error?, false)),
+        earlier: short_url.map(|url| EarlierResult { short_urls: vec![url.into_owned()], was_updated }),
     }
 }
 
 /// Adds a column to the layout for each field that is new to it.
-pub fn push_object(members: &Members, mode: Mode, sink: &mut Sink) -> Result<(), Problem> {
-    let is_ours = members.is_ours(mode);
-    let mut cells: Vec<Option<Cow<str>>> = Vec::with_capacity(sink.layout.columns.len());
-    let mut problem =
-        members.earlier_error().filter(|_| is_ours).and_then(|earlier| still_failing(&earlier, false));
+pub fn push_object(members: &Members, number: u32, input: &Input, sink: &mut Sink) -> Result<(), Problem> {
+    let (mode, kind) = (input.mode(), kind_of(members, input.mode()));
+    let is_ours = kind != FileKind::Callers;
+    if is_ours {
+        sink.layout().kind = kind;
+    }
+    let mut cells: Vec<Option<Cow<str>>> = Vec::with_capacity(sink.layout().columns.len());
+    let RowFacts { mut problem, earlier, .. } =
+        if kind == FileKind::OurResults { facts_of_result(members, input) } else { RowFacts::default() };
     for (name, json) in members.0.iter().map(|(name, json)| (name.as_ref(), *json)) {
         let added = meaning(name, json, mode, is_ours).and_then(|field| {
             let Some(field) = field.filter(|_| json != "null") else { return Ok(()) };
-            let column = column_of(field, &mut sink.layout);
+            let column = column_of(field, sink.layout());
             cells.resize(cells.len().max(column + 1), None);
             let (text, outcome) = match cell(field, name, json) {
+                // In an update an empty cell leaves the tags, and an empty list is meant to take them away.
+                Ok(text) if text.is_empty() && field == Field::Tags && mode == Mode::Update => {
+                    (NONE.into(), Ok(()))
+                }
                 Ok(text) => (text, Ok(())),
                 // The bad value is kept as its cell, so that the user can correct it in the results file.
                 Err(problem) if !json.contains('{') => (json.into(), Err(problem)),
@@ -82,7 +87,10 @@ pub fn push_object(members: &Members, mode: Mode, sink: &mut Sink) -> Result<(),
         });
         problem = problem.or(added.err());
     }
-    sink.push(cells.iter().map(|cell| cell.as_deref().unwrap_or("")), problem)
+    sink.push(
+        cells.iter().map(|cell| cell.as_deref().unwrap_or("")),
+        RowFacts { number: Some(number), problem, earlier },
+    )
 }
 
 /// `None` for a member that is passed over.
@@ -109,17 +117,16 @@ fn meaning(name: &str, json: &str, mode: Mode, is_ours: bool) -> Result<Option<F
         (Mode::Create, Some(Field::Key)) if is_ours => Ok(None),
         (Mode::Create, _) if of_link.is_some() => Ok(of_link),
         (Mode::Import, field) => Ok(field),
-        (
-            Mode::Update,
-            field @ Some(
-                Field::ShortUrl | Field::Key | Field::Domain | Field::LongUrl | Field::ExpiresAt | Field::Ref,
-            ),
-        ) => Ok(field),
+        (Mode::Update, field @ Some(Field::ShortUrl | Field::Key | Field::Domain | Field::Paused)) => {
+            Ok(field)
+        }
+        (Mode::Update, field @ Some(Field::UpdatedAt)) if is_ours => Ok(field),
+        (Mode::Update, field) if known.is_some_and(LinkField::is_editable) => Ok(field),
         _ if is_ours => Ok(None),
         (Mode::Create, _) => Err(unknown()),
-        (Mode::Update, _) => Err(Code::InvalidField
-            .because(format!("an update changes longUrl and expiresAt, not {name}"))
-            .with_field(name)),
+        (Mode::Update, _) => {
+            Err(Code::InvalidField.because(format!("an update cannot change {name}")).with_field(name))
+        }
     }
 }
 
@@ -133,14 +140,12 @@ fn column_of(field: Field, layout: &mut Layout) -> usize {
 
 fn cell<'a>(field: Field, name: &str, json: &'a str) -> Result<Cow<'a, str>, Problem> {
     let verbatim = |fits: bool| fits.then_some(Cow::Borrowed(json));
-    let string = || match json.strip_prefix('"')?.strip_suffix('"')? {
-        plain if !plain.contains('\\') => Some(Cow::Borrowed(plain)),
-        _ => serde_json::from_str(json).ok().map(Cow::Owned),
-    };
+    let string = || string(json);
     let is_number = || json.starts_with(|c: char| c == '-' || c.is_ascii_digit());
     // `clicks` is the one member that is read and is no field of a link.
     let kind = LinkField::of(field).map_or(FieldKind::Number, |field| field.kind);
     let (cell, expected) = match kind {
+        _ if string().is_some_and(|text| text == NONE) => (string(), ""),
         _ if field == Field::Ref => (string().or_else(|| verbatim(is_number())), "a string or a number"),
         FieldKind::Text | FieldKind::Url | FieldKind::Time => (string(), "a string"),
         FieldKind::Flag => (verbatim(matches!(json, "true" | "false")), "true or false"),

@@ -1,64 +1,72 @@
 //! Finding the rows of a JSON document or of JSON Lines, one at a time.
 
-use linkmill_model::{Code, Problem, limits, quote};
+use linkmill_model::job::Mode;
+use linkmill_model::{Code, Problem, WarningCode, limits, quote};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
 
-use super::object::{Members, push_object};
-use super::raw_row::row_too_large;
-use super::sink::Sink;
-use super::text::{Text, Window, line_end};
+use super::members::Members;
+use super::rows::JsonRows;
 use crate::Input;
-use crate::names::column_option;
+use crate::read::raw_row::row_too_large;
+use crate::read::sink::{Extent, Sink};
+use crate::read::text::{Text, Window, line_end};
 
 const NOT_AN_OBJECT: &str = r#"a row must be an object, such as {"longUrl": "https://example.com/"}"#;
 
 pub fn read_lines(mut text: Text, input: &Input, sink: &mut Sink) -> Result<(), Problem> {
-    refuse_column_options(input)?;
+    let mut rows = JsonRows::new(input);
     while text.skip_space()?.is_some() {
+        let number = text.lines_skipped.saturating_add(1);
         let window = text.window()?.text;
         let line = &window[..line_end(window).unwrap_or(window.len())];
         if line.len() > limits::ROW_BYTES {
-            fail(row_too_large(), sink)?;
+            rows.push(Err(row_too_large()), number, sink)?;
             text.skip_line()?;
             continue;
         }
         // A broken line is not kept, since it may hold a password.
-        match line.starts_with('{').then(|| serde_json::from_str(line)) {
-            Some(Ok(members)) => push_object(&members, input.mode(), sink)?,
-            Some(Err(error)) => {
-                let message = format!("the line is not JSON: {} at column {}", cause(&error), error.column());
-                fail(Code::InvalidJson.because(message), sink)?;
-            }
-            None => fail(Code::InvalidField.because(NOT_AN_OBJECT), sink)?,
-        }
+        let members = match line.starts_with('{').then(|| serde_json::from_str(line)) {
+            Some(parsed) => parsed.map_err(|error| {
+                Code::InvalidJson.because(format!(
+                    "the line is not JSON: {} at column {}",
+                    cause(&error),
+                    error.column()
+                ))
+            }),
+            None => Err(Code::InvalidField.because(NOT_AN_OBJECT)),
+        };
+        rows.push(members, number, sink)?;
         let bytes = line.len();
         text.advance(bytes);
     }
-    Ok(())
+    rows.finish(sink)
 }
 
-/// Takes `{"links": [...]}`, or the bare array.
+/// Takes `{"links": [...]}`, or the bare array. An import also takes what other shorteners put around theirs.
 pub fn read_document(text: Text, input: &Input, sink: &mut Sink) -> Result<(), Problem> {
-    refuse_column_options(input)?;
-    let mut document = Document { text, input, sink };
+    let is_import = input.mode() == Mode::Import;
+    let mut document = Document { text, is_import, rows: JsonRows::new(input), count: 0, sink };
     match document.read() {
-        Err(problem) if problem.code == Code::UploadIncomplete && sink.is_preview => Ok(()),
-        result => result,
+        Err(problem)
+            if problem.code == Code::UploadIncomplete && document.sink.extent == Extent::PreviewOfStart => {}
+        result => result?,
     }
+    document.rows.finish(document.sink)
 }
 
-fn refuse_column_options(input: &Input) -> Result<(), Problem> {
-    match input.chosen_columns().find_map(|(field, _)| column_option(field)) {
-        Some(option) => Err(Code::InvalidField
-            .because(format!("{option} is for tables: JSON names its fields"))
-            .with_field(option)),
-        None => Ok(()),
+/// Whether a member beside the links says that they are only one page of an account's.
+fn tells_of_more(name: &str, value: &Value, links: u32) -> bool {
+    let is_more = |total: &Value| total.as_u64().is_some_and(|total| total > links.into());
+    match name {
+        "pagination" => {
+            is_more(&value["total"]) || value["next"].as_str().is_some_and(|next| !next.is_empty())
+        }
+        "total" => is_more(value),
+        "list_complete" => *value == false,
+        _ => false,
     }
-}
-
-fn fail(problem: Problem, sink: &mut Sink) -> Result<(), Problem> {
-    sink.push(std::iter::empty(), Some(problem))
 }
 
 /// The error's message without its position, which counts from the start of the row.
@@ -78,7 +86,9 @@ fn first_value<'a, T: Deserialize<'a>>(window: Window<'a>) -> serde_json::Result
 
 struct Document<'a, 't, 's> {
     text: Text<'t>,
-    input: &'a Input<'a>,
+    is_import: bool,
+    rows: JsonRows<'a>,
+    count: u32,
     sink: &'a mut Sink<'s>,
 }
 
@@ -92,14 +102,7 @@ impl Document<'_, '_, '_> {
         } else if self.text.skip_space()? == Some(b'}') {
             self.text.advance(1);
         } else {
-            self.links_name()?;
-            self.expect(b":")?;
-            self.expect(b"[")?;
-            self.rows()?;
-            if self.expect(b"},")? == b',' {
-                self.links_name()?;
-                return Err(self.malformed("\"links\" comes twice"));
-            }
+            self.members()?;
         }
         match self.text.skip_space()? {
             Some(_) => {
@@ -109,20 +112,54 @@ impl Document<'_, '_, '_> {
         }
     }
 
-    fn links_name(&mut self) -> Result<(), Problem> {
-        self.text.skip_space()?;
-        match first_value::<String>(self.text.window()?) {
-            Ok(Some((name, bytes))) if name == "links" => self.text.advance(bytes),
-            Ok(Some((name, _))) => {
+    /// Reads from after the document's `{` to after its `}`.
+    fn members(&mut self) -> Result<(), Problem> {
+        let (mut has_links, mut about_pages) = (false, Vec::new());
+        loop {
+            let name: String = self.value("\"links\"")?;
+            self.expect(b":")?;
+            if name == "links" || (self.is_import && name == "data") {
+                if std::mem::replace(&mut has_links, true) {
+                    return Err(self.malformed("\"links\" comes twice"));
+                }
+                self.expect(b"[")?;
+                self.rows()?;
+            } else if self.is_import {
+                let value = self.value("a value")?;
+                about_pages.extend(
+                    tells_of_more(&name, &value, 0)
+                        .then_some((name, value))
+                        .filter(|_| about_pages.len() < 3),
+                );
+            } else {
                 return Err(Code::UnknownField.because(format!(
-                    r#"unknown field {}: the body is {{"links": [...]}}, and options go in the query"#,
+                    r#"unknown field {}: the body is {{"links": [...]}}, and options go in the query; another shortener's export needs mode=import"#,
                     quote(&name)
                 )));
             }
-            Ok(None) => return Err(self.cut_off()),
-            Err(_) => return Err(self.malformed("expected \"links\"")),
+            if self.expect(b"},")? == b'}' {
+                break;
+            }
+        }
+        if about_pages.iter().any(|(name, value)| tells_of_more(name, value, self.count)) {
+            self.sink.warn(
+                WarningCode::ExportIncomplete
+                    .because("the file is one page of a longer list: import the other pages too"),
+            );
         }
         Ok(())
+    }
+
+    fn value<T: DeserializeOwned>(&mut self, expected: &str) -> Result<T, Problem> {
+        self.text.skip_space()?;
+        match first_value(self.text.window()?) {
+            Ok(Some((value, bytes))) => {
+                self.text.advance(bytes);
+                Ok(value)
+            }
+            Ok(None) => Err(self.cut_off()),
+            Err(_) => Err(self.malformed(&format!("expected {expected}"))),
+        }
     }
 
     /// Reads from after the array's `[` to after its `]`.
@@ -149,17 +186,19 @@ impl Document<'_, '_, '_> {
         };
         match value {
             Ok(Some((members, bytes))) => {
-                match members {
-                    _ if bytes > limits::ROW_BYTES => fail(row_too_large(), self.sink)?,
-                    Some(members) => push_object(&members, self.input.mode(), self.sink)?,
-                    None => fail(Code::InvalidField.because(NOT_AN_OBJECT), self.sink)?,
-                }
+                let members = members.ok_or_else(|| Code::InvalidField.because(NOT_AN_OBJECT));
+                let members = if bytes > limits::ROW_BYTES { Err(row_too_large()) } else { members };
+                self.rows.push(members, self.count + 1, self.sink)?;
                 self.text.advance(bytes);
-                Ok(())
             }
-            Ok(None) => self.skip_value().and_then(|()| fail(row_too_large(), self.sink)),
-            Err(error) => Err(self.malformed(&cause(&error))),
+            Ok(None) => {
+                self.skip_value()?;
+                self.rows.push(Err(row_too_large()), self.count + 1, self.sink)?;
+            }
+            Err(error) => return Err(self.malformed(&cause(&error))),
         }
+        self.count += 1;
+        Ok(())
     }
 
     /// Moves to the `,` or `]` after a value that is too large to be held.
@@ -201,12 +240,16 @@ impl Document<'_, '_, '_> {
     }
 
     fn malformed(&self, why: &str) -> Problem {
-        Code::InvalidJson.because(format!("the JSON is malformed after {} rows: {why}", self.sink.rows()))
+        Code::InvalidJson.because(format!("the JSON is malformed after {} rows: {why}", self.count))
     }
 
     fn cut_off(&self) -> Problem {
         // A preview expects this, and must be able to tell it from malformed JSON.
-        let code = if self.sink.is_preview { Code::UploadIncomplete } else { Code::InvalidJson };
-        code.because(format!("the JSON is cut off after {} rows", self.sink.rows()))
+        let code = if self.sink.extent == Extent::PreviewOfStart {
+            Code::UploadIncomplete
+        } else {
+            Code::InvalidJson
+        };
+        code.because(format!("the JSON is cut off after {} rows", self.count))
     }
 }

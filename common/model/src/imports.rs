@@ -1,0 +1,63 @@
+//! What an import adds to a link that exists.
+
+use crate::{LastUpdate, Link, LinkId, Origin, limits};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ImportNews {
+    pub link: LinkId,
+    pub origin: Origin,
+    /// Keys that it should answer under as well.
+    pub aliases: Vec<LinkId>,
+    pub clicks: u64,
+    pub spent: u64,
+}
+
+impl ImportNews {
+    /// Totals only grow, so an older export takes nothing back, and a replay adds nothing.
+    pub fn apply(&self, old: &Link) -> Link {
+        let mut link = Link { imported_clicks: old.imported_clicks.max(self.clicks), ..old.clone() };
+        if link.imported_clicks > old.imported_clicks && link.settings.max_clicks.is_some() {
+            link.imported_spent = old.imported_spent.max(self.spent);
+        }
+        for alias in &self.aliases {
+            let ids = link.all_ids(&self.link);
+            if !ids.contains(alias) && ids.len() <= limits::ALIASES {
+                link.ids = [ids, std::slice::from_ref(alias)].concat();
+            }
+        }
+        if link != *old && link.origin != self.origin {
+            let last = LastUpdate::of_job(self.origin.job, old.last_update.as_ref());
+            link.last_update = Some(LastUpdate { changed_by: self.origin.row, ..last });
+        }
+        link
+    }
+
+    /// Whether this row has changed the link, now or in an earlier start of its chunk.
+    pub fn has_changed(&self, link: &Link) -> bool {
+        link.last_update
+            .as_ref()
+            .is_some_and(|last| Origin { job: last.job, row: last.changed_by } == self.origin)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::samples::{JOB, link};
+    use crate::{Domain, Key};
+
+    #[test]
+    fn a_second_import_raises_the_total_and_adds_keys_once() {
+        let id = |key| LinkId { domain: Domain::DEFAULT, key: Key::parse(key).unwrap() };
+        let origin = Origin { job: JOB, row: 2 };
+        let news =
+            ImportNews { link: id("a"), origin, aliases: vec![id("b"), id("a")], clicks: 50, spent: 0 };
+        let old = Link { imported_clicks: 41, ..link(json!({})) };
+        let new = news.apply(&old);
+        assert_eq!((new.imported_clicks, &new.ids), (50, &vec![id("a"), id("b")]));
+        assert_eq!([news.has_changed(&old), news.has_changed(&new)], [false, true]);
+        assert_eq!(ImportNews { clicks: 41, ..news }.apply(&new), new);
+    }
+}

@@ -1,0 +1,190 @@
+//! What an imported row needs beyond a claim: it can have several keys, and may have been imported before.
+
+use linkmill_model::job::Outcome;
+use linkmill_model::{
+    Creation, Draft, ImportNews, Imported, Link, LinkId, Problem, Warning, WarningCode, quote,
+};
+use linkmill_store::repo::links;
+use linkmill_store::{Result, with_retries};
+
+use super::parts::{Campaigns, CheckedRow, Slot, generation_of};
+use crate::claim::Found;
+use crate::rows::ChunkContext;
+
+type Rows = [Result<CheckedRow, Problem>];
+
+pub struct PlannedImport {
+    position: usize,
+    past: Imported,
+    aliases: Vec<LinkId>,
+}
+
+fn id_of(draft: &Draft) -> Option<LinkId> {
+    Some(LinkId { domain: draft.domain.clone(), key: draft.key.clone()? })
+}
+
+fn key_taken(id: &LinkId) -> Warning {
+    WarningCode::KeyNotImported
+        .because(format!("the key {} is taken, and leads elsewhere", quote(id.key.as_str())))
+}
+
+impl PlannedImport {
+    pub fn of(position: usize, draft: &Draft, aliases: Vec<Draft>) -> Option<Self> {
+        let past = (**draft.imported.as_ref()?).clone();
+        Some(Self { position, past, aliases: aliases.iter().filter_map(id_of).collect() })
+    }
+}
+
+/// An imported link keeps its old host only if that is a domain of the workspace, which can change
+/// between two starts of its chunk. This keeps each row to the domain on which it has made its link.
+pub async fn keep_first_domains(context: &ChunkContext<'_>, rows: &mut Rows) -> Result<()> {
+    let mut drafts = Vec::new();
+    for (index, row) in rows.iter_mut().enumerate() {
+        let links = row.iter_mut().flat_map(|row| &mut row.creation.links);
+        drafts.extend(
+            links
+                .flat_map(|link| [&mut link.draft].into_iter().chain(&mut link.aliases))
+                .map(|draft| (index, draft)),
+        );
+    }
+    let (mut places, mut ids) = (Vec::new(), Vec::new());
+    for (position, (_, draft)) in drafts.iter().enumerate() {
+        let former_host = draft.imported.as_ref().and_then(|imported| imported.former_host.as_ref());
+        if let Some((former_host, key)) = former_host.zip(draft.key.as_ref()) {
+            for domain in [former_host, &draft.domain] {
+                places.push(position);
+                ids.push(LinkId {
+                    domain: context.config.site.stored_form(domain.clone()),
+                    key: key.clone(),
+                });
+            }
+        }
+    }
+    let found = with_retries(|| links::get_many(context.engine.db(), &ids)).await?;
+    for ((position, id), link) in places.into_iter().zip(ids).zip(found) {
+        let (index, draft) = &mut drafts[position];
+        if link.is_some_and(|link| link.origin == context.origin(*index)) {
+            draft.domain = id.domain;
+            draft.imported.iter_mut().for_each(|imported| imported.former_host = None);
+        }
+    }
+    Ok(())
+}
+
+/// Has each row with several keys claim the one under which its link exists, or else the first that is free.
+/// Only free keys stay as its aliases.
+pub async fn choose_first_keys(
+    context: &ChunkContext<'_>,
+    rows: &mut Rows,
+    campaigns: &Campaigns,
+) -> Result<()> {
+    let mut with_aliases = Vec::new();
+    for (index, row) in rows.iter_mut().enumerate() {
+        if let Ok(CheckedRow { creation, .. }) = row
+            && let [link] = &mut creation.links[..]
+            && !link.aliases.is_empty()
+        {
+            creation.warning = place_aliases(context, link).or(creation.warning.take());
+            with_aliases.push((index, link, &mut creation.warning));
+        }
+    }
+    let ids_of =
+        |link: &Creation| Vec::from_iter([&link.draft].into_iter().chain(&link.aliases).filter_map(id_of));
+    let all_ids: Vec<_> = with_aliases.iter().flat_map(|(_, link, _)| ids_of(link)).collect();
+    let mut all_found = with_retries(|| links::get_many(context.engine.db(), &all_ids)).await?.into_iter();
+
+    for (index, link, warning) in with_aliases {
+        let (ids, origin) = (ids_of(link), context.origin(index));
+        let found: Vec<_> = all_found.by_ref().take(ids.len()).collect();
+        let mut wanted =
+            Link::new(link.draft.clone(), context.job.workspace.clone(), origin, 0, context.job.created_at);
+        wanted.generation = generation_of(campaigns, link.draft.campaign.as_ref());
+        let is_meant = |found: &Option<Link>| {
+            found.as_ref().is_some_and(|found| found.origin == origin || found.is_import_of(&wanted))
+        };
+        let Some(first) = found.iter().position(is_meant).or_else(|| found.iter().position(Option::is_none))
+        else {
+            continue;
+        };
+
+        let lost = ids.iter().zip(&found).find(|(_, found)| found.is_some() && !is_meant(found));
+        *warning = lost.map(|(id, _)| key_taken(id)).or(warning.take());
+        let drafts = [link.draft.clone()].into_iter().chain(std::mem::take(&mut link.aliases));
+        for (position, (draft, found)) in drafts.zip(&found).enumerate() {
+            if position == first {
+                link.draft = draft;
+            } else if found.is_none() {
+                link.aliases.push(draft);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Two old hosts can both end up on one domain, and their keys then be one.
+fn place_aliases(context: &ChunkContext<'_>, link: &mut Creation) -> Option<Warning> {
+    let (mut seen, mut warning) = (vec![id_of(&link.draft)], None);
+    link.aliases.retain_mut(|alias| {
+        if let Err(problem) = context.config.place(&context.job.workspace, alias) {
+            warning = Some(WarningCode::KeyNotImported.because(problem.message));
+            return false;
+        }
+        let is_new = !seen.contains(&id_of(alias));
+        seen.push(id_of(alias));
+        is_new
+    });
+    warning
+}
+
+/// Gives the links their aliases, and brings the click totals of those that existed up to date. `existing`
+/// must be sorted by position.
+pub async fn complete(
+    context: &ChunkContext<'_>,
+    imports: Vec<PlannedImport>,
+    existing: &[(usize, Found)],
+    slots: &mut [Slot],
+) -> Result<()> {
+    if imports.is_empty() {
+        return Ok(());
+    }
+    let existing_at = |position: usize| {
+        existing.binary_search_by_key(&position, |(at, _)| *at).ok().map(|at| &*existing[at].1.link)
+    };
+    let exported = imports
+        .iter()
+        .filter(|import| import.past.is_from_linkmill)
+        .filter_map(|import| existing_at(import.position));
+    let exported: Vec<_> = exported.collect();
+    let mut own_clicks = with_retries(|| context.engine.links().own_clicks(&exported)).await?.into_iter();
+
+    let (mut positions, mut all_news) = (Vec::new(), Vec::new());
+    for PlannedImport { position, past, aliases } in imports {
+        let old = existing_at(position);
+        let counted_here =
+            if past.is_from_linkmill && old.is_some() { own_clicks.next().unwrap_or(0) } else { 0 };
+        let Some(link) = slots[position].outcome.links().first().cloned() else { continue };
+        let (clicks, spent) =
+            (past.clicks.saturating_sub(counted_here), past.spent.saturating_sub(counted_here));
+        let news = ImportNews { link, origin: context.origin(slots[position].row), aliases, clicks, spent };
+        if old.map_or(!news.aliases.is_empty(), |old| news.has_changed(&news.apply(old))) {
+            positions.push(position);
+            all_news.push(news);
+        }
+    }
+    let links = with_retries(|| context.engine.links().apply_import(context.chunk, &all_news)).await?;
+    for ((position, news), link) in positions.into_iter().zip(all_news).zip(links) {
+        let (Some(link), outcome) = (link, &mut slots[position].outcome) else { continue };
+        let lost = news.aliases.iter().find(|alias| !link.ids.contains(alias)).map(key_taken);
+        let warning = lost.or(outcome.warning().cloned());
+        let is_new = link.origin == news.origin;
+        let plain = if is_new {
+            Outcome::Created
+        } else if news.has_changed(&link) {
+            Outcome::Updated
+        } else {
+            Outcome::Existing
+        };
+        *outcome = plain(news.link).with_warning(warning);
+    }
+    Ok(())
+}
