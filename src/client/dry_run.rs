@@ -49,6 +49,7 @@ fn describe(row: &PreviewRow) -> String {
         parts.push(format!("message ({}, {segments} segment{plural}):", encoding.name()));
         parts.extend(text.lines().map(|line| format!("  {}", print::plain(line))));
     }
+    parts.extend(row.warning.iter().map(|warning| format!("warning: {}", print::plain(&warning.message))));
     parts.extend(row.error.iter().map(|problem| format!("would fail: {}", print::plain(&problem.message))));
     parts.join("\n").replace('\n', "\n  ")
 }

@@ -10,6 +10,7 @@ use crate::support::*;
 on_both!(
     other_shorteners_links_keep_their_keys_and_importing_twice_changes_nothing,
     a_links_two_keys_are_one_link_and_a_second_import_brings_its_clicks_up_to_date,
+    links_of_two_old_hosts_are_never_merged,
     no_link_comes_back_open_from_an_export
 );
 
@@ -109,6 +110,26 @@ async fn a_links_two_keys_are_one_link_and_a_second_import_brings_its_clicks_up_
     comes_to(&other, "sale", 410, "").await;
     has(&api.get("/campaigns/moved").await.is(200), json!({"links": 1}));
     assert_eq!(api.all("/links?campaign=moved").await.len(), 1);
+}
+
+async fn links_of_two_old_hosts_are_never_merged(setup: Setup) {
+    let service = Service::start(setup).await;
+    let api = service.api();
+    let export = format!(
+        "Link,Custom Link,Destination URL,Engagements,Status\nbit.ly/m1,a.test/promo,{0},100,Active\n\
+         bit.ly/m2,b.test/promo,{0},40,Deleted\na.test/one,,{0},4,Active\nb.test/one,,{0},30,Active\n",
+        url_of(1)
+    );
+    let (_, rows) = api.run("mode=import", export.clone()).await;
+    assert_eq!([&rows[1]["warning"]["code"], &rows[3]["error"]["code"]], ["key_not_imported", "key_taken"]);
+    api.visit("m2").await.is(410);
+    counted(&api, "/stats", 144, 0).await;
+
+    let (_, rows) =
+        api.run("mode=import", export.replace(",40,", ",140,").replace("100,Active", "100,Deleted")).await;
+    has(&rows[0]["warning"], json!({"code": "still_redirects"}));
+    counted(&api, "/links/promo/stats", 100, 0).await;
+    counted(&api, "/links/m2/stats", 140, 0).await;
 }
 
 async fn no_link_comes_back_open_from_an_export(setup: Setup) {

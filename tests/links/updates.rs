@@ -67,6 +67,15 @@ async fn an_old_file_undoes_no_later_edit_unless_it_is_asked_to(setup: Setup) {
     api.patch(&link, json!({"expiresAt": "2050-01-01T00:00:00Z"})).await.is(200);
     let corrected = api.results(&job, "format=csv").await.text().replace(&url_of(1), &url_of(9));
 
+    let preview =
+        api.request(reqwest::Method::POST, "/jobs/preview?mode=update").header("content-type", "text/csv");
+    let shown = Reply::from(preview.body(corrected.replace(text(&rows[1]["key"]), "none"))).await.is(200);
+    assert_eq!(shown["results"][0]["links"][0]["fields"], json!({"longUrl": url_of(9)}));
+    assert_eq!(
+        [&shown["warnings"][0]["code"], &shown["failures"][0]["error"]["code"]],
+        ["later_edit_kept", "link_not_found"]
+    );
+
     let (update, rows) = api.run("mode=update", corrected.clone()).await;
     has(&update, json!({"updated": 1, "unchanged": 1}));
     has(&rows[0]["warning"], json!({"code": "later_edit_kept"}));
@@ -102,4 +111,9 @@ async fn an_untouched_export_changes_nothing(setup: Setup) {
         has(&api.all("/jobs?").await[0], json!({"kind": "update", "unchanged": 2}));
         assert_eq!(api.get("/export").await.lines(), before, "{format}");
     }
+
+    let export = table(&api.get("/export?format=csv&campaign=spring").await.body);
+    api.patch(&format!("/links/{key}"), json!({"longUrl": url_of(7)})).await.is(200);
+    let first_columns = String::from_iter(export.iter().map(|row| row[..4].join(",") + "\n"));
+    has(&api.run("mode=update", first_columns).await.1[0]["warning"], json!({"code": "later_edit_kept"}));
 }

@@ -1,7 +1,7 @@
 //! Rows that change links.
 
 use linkmill_model::job::{Outcome, RowStatus};
-use linkmill_model::{AppliedRow, Code, Link, LinkId, Problem, RowAction, RowEdit, quote};
+use linkmill_model::{AppliedRow, Code, Link, Problem, RowAction, RowEdit};
 use linkmill_store::{Result, with_retries};
 
 use crate::rows::{ChunkContext, ChunkResults, RowActions};
@@ -22,8 +22,7 @@ pub async fn update_links(context: &ChunkContext<'_>, actions: RowActions) -> Re
             Err(problem) => by_row[row].push(Outcome::Failed(problem)),
         }
     }
-    let stored_id = |LinkId { domain, key }| LinkId { domain: context.config.site.stored_form(domain), key };
-    let ids: Vec<_> = planned.iter().map(|planned| stored_id(planned.edit.link.clone())).collect();
+    let ids: Vec<_> = planned.iter().map(|planned| planned.edit.stored_id(context.config)).collect();
 
     let apply = |position: usize, link: &Link| {
         let PlannedEdit { row, edit, refusal } = &planned[position];
@@ -36,10 +35,9 @@ pub async fn update_links(context: &ChunkContext<'_>, actions: RowActions) -> Re
         Ok((link, outcome(ids[position].clone()).with_warning(warning)))
     };
     let answers = with_retries(|| context.engine.links().update(context.chunk, &ids, apply)).await?;
-    for ((id, planned), answer) in ids.iter().zip(planned).zip(answers) {
-        let not_found =
-            || Code::LinkNotFound.because(format!("the workspace has no link {}", quote(id.key.as_str())));
-        let answer = answer.unwrap_or_else(|| Err(planned.refusal.unwrap_or_else(not_found)));
+    for (planned, answer) in planned.into_iter().zip(answers) {
+        let answer =
+            answer.unwrap_or_else(|| Err(planned.refusal.unwrap_or_else(|| planned.edit.not_found())));
         by_row[planned.row].push(answer.map_or_else(Outcome::Failed, |(_, outcome)| outcome));
     }
     Ok(ChunkResults { outcomes: by_row.into_iter().map(outcome_of_row).collect(), ..ChunkResults::default() })

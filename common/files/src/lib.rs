@@ -20,7 +20,7 @@ mod write;
 pub use backup::{BackupReader, BackupWriter};
 pub use input::{Input, InputFormat, InputLimits};
 pub use interpret::interpret;
-pub use preview::preview;
+pub use preview::{LookUp, preview};
 pub use read::{Reading, read_rows};
 pub use single::single_row;
 pub use write::{ExportWriter, ResultRow, ResultWriter, ResultsShape, output_extension, output_media_type};

@@ -1,5 +1,6 @@
 //! Texts with a row's cells in them: the options `to` and `message`.
 
+use linkmill_model::api::JobOptions;
 use linkmill_model::query::COMPONENT;
 use linkmill_model::rows::{Layout, Row, Template, TemplatePart};
 use linkmill_model::sms::MessageDraft;
@@ -61,12 +62,10 @@ pub fn cell_names(template: &str) -> Vec<String> {
 
 impl<'a> ToOption<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Problem> {
-        let labelled = text.split_once('=').filter(|(label, _)| !label.contains([':', '/', '.', '?', '{']));
-        let Some((label, template)) = labelled else {
-            return Ok(Self { label: None, template: trim_invisible(text) });
-        };
-        let label = LinkLabel::parse(label).map_err(|problem| invalid("to", problem.message))?;
-        Ok(Self { label: Some(label), template: trim_invisible(template) })
+        let (label, template) = JobOptions::split_label(text);
+        let label =
+            label.map(LinkLabel::parse).transpose().map_err(|problem| invalid("to", problem.message))?;
+        Ok(Self { label, template: trim_invisible(template) })
     }
 
     /// Refuses a template whose host is not written out in full before its first placeholder.

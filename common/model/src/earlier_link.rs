@@ -1,7 +1,6 @@
 //! The short URL that a row has already. Its recipient may have been sent it, so the row gets no other.
 
-use crate::job::JobId;
-use crate::{Code, Domain, Draft, Link, LinkId, LinkState, Problem, SiteConfig, WorkspaceName};
+use crate::{Code, Domain, Draft, Link, LinkId, LinkState, Problem, SiteConfig, WorkspaceName, quote};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EarlierLink {
@@ -39,14 +38,31 @@ impl EarlierLink {
         ];
         let names: Vec<_> =
             differences.iter().filter(|(_, differs)| *differs).map(|(name, _)| *name).collect();
-        if names.is_empty() { Ok(()) } else { Err(another_link(&names.join(", "), link.origin.job)) }
+        if names.is_empty() { Ok(()) } else { Err(another_link(&names.join(", "), link, &wanted)) }
     }
 }
 
-fn another_link(differences: &str, made_by: JobId) -> Problem {
+fn another_link(differences: &str, link: &Link, wanted: &Link) -> Problem {
+    let urls = if link.long_url == wanted.long_url {
+        String::new()
+    } else {
+        format!(
+            "; it leads to {}, and the row to {}",
+            quote(link.long_url.as_str()),
+            quote(wanted.long_url.as_str())
+        )
+    };
+    let like = format!("like={}", link.origin.job);
+    let ways = match link.history {
+        Some(_) => format!(
+            "That link has been edited: beside {like}, give the options that it has now, or mode=update to keep it and \
+             get its message"
+        ),
+        None => format!("Give {like} and the cells that made it, or mode=update to change it"),
+    };
     let message = format!(
-        "the row has a short URL already, and asks for a link that differs from it ({differences}): give \
-         like={made_by} to use the options that made it, mode=update to change it, or newLinks=true for another"
+        "the row has a short URL already, and asks for a link that differs from it ({differences}){urls}. {ways}, or \
+         newLinks=true for another"
     );
     Code::HasShortUrl.because(message).with_field("like")
 }

@@ -53,6 +53,18 @@ impl Edit {
         fields.chain(self.paused.map(|paused| (Field::Paused, paused.into())))
     }
 
+    /// The same change, but its tags join those of the link. Only a tag that begins with one of `replaced` goes.
+    pub(crate) fn adding_tags_to(&self, link: &Link, replaced: &[String]) -> Result<Self, Problem> {
+        let (mut edit, added) = (self.clone(), &self.parsed.tags);
+        let stays =
+            |tag: &&String| added.contains(tag) || !replaced.iter().any(|start| tag.starts_with(start));
+        for (field, value) in edit.values.iter_mut().filter(|(field, _)| field.id == Field::Tags) {
+            *value = FieldValue::Tags(link.tags.iter().filter(stays).chain(added).cloned().collect());
+            field.set(&mut edit.parsed, value.clone(), &DateStyle::default())?;
+        }
+        Ok(edit)
+    }
+
     /// The URLs that this change brings in.
     pub fn destinations(&self) -> impl Iterator<Item = &LongUrl> {
         let long_url =

@@ -38,6 +38,8 @@ pub enum FileAge {
     Update,
     /// An export, with the link's `updatedAt` of that moment.
     Export(Time),
+    /// The file does not look like one of ours.
+    Unknown,
 }
 
 /// Which rows of the latest update job have set the link's fields. 0 stands for none.
@@ -84,7 +86,7 @@ impl EditHistory {
     /// Whether the field had this value until an edit that may have come after the file was written.
     pub(crate) fn has_replaced(&self, field: Field, value: &FieldValue, age: FileAge) -> bool {
         let written = match age {
-            FileAge::Creation => None,
+            FileAge::Creation | FileAge::Unknown => None,
             FileAge::Update => self.replaced.first().map(|first| first.until),
             FileAge::Export(updated_at) => Some(updated_at + SHEET_ERROR),
         };

@@ -1,6 +1,9 @@
 //! What an import adds to a link that exists.
 
-use crate::{LastUpdate, Link, LinkId, Origin, limits};
+use crate::{
+    Code, Imported, LastUpdate, Link, LinkId, LinkState, LinkStatus, Origin, Problem, Rulebook, Warning,
+    WarningCode, limits,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ImportNews {
@@ -10,6 +13,26 @@ pub struct ImportNews {
     pub aliases: Vec<LinkId>,
     pub clicks: u64,
     pub spent: u64,
+}
+
+impl Imported {
+    /// Why a row cannot be given this link: another row of its file has made it, of what was another link.
+    pub fn clash_with(&self, link: &Link, origin: Origin) -> Option<Problem> {
+        let differs = self.clicks != link.imported_clicks || self.paused != (link.state == LinkState::Paused);
+        (link.origin.job == origin.job && differs).then(|| {
+            let message = "another row has the same key, with other clicks or another status: if they were on two \
+                hosts, add those as domains and import again";
+            Code::KeyTaken.because(message).with_field("key")
+        })
+    }
+
+    /// An import does not pause a link that exists, which may have been resumed here on purpose.
+    pub fn warning_if_open(&self, link: &Link, rules: Rulebook) -> Option<Warning> {
+        let is_open = || link.status(rules.config, 0, rules.now) == LinkStatus::Active;
+        (self.paused && is_open()).then(|| {
+            WarningCode::StillRedirects.because("the link is closed in the export: pause it here too")
+        })
+    }
 }
 
 impl ImportNews {

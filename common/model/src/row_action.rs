@@ -41,7 +41,7 @@ impl RowCreation {
         placed?;
         self.links.iter().try_for_each(|link| rules.config.admit(rules.workspace, &link.draft, rules.now))?;
         let Some((message, most_segments)) = &self.limited_message else { return Ok(()) };
-        let short_url = |link: &Creation| rules.config.site.short_url(&link.stand_in(rules.key_length));
+        let short_url = |link: &Creation| rules.config.site.short_url(&link.draft.stand_in(rules.key_length));
         check_segments(
             &message.with_urls(&Vec::from_iter(self.links.iter().map(short_url))),
             *most_segments as usize,
@@ -49,12 +49,12 @@ impl RowCreation {
     }
 }
 
-impl Creation {
+impl Draft {
     /// Its id, with an `x` for each character of a key that is still to be generated.
     pub fn stand_in(&self, key_length: u8) -> LinkId {
-        let prefix = self.draft.key_prefix.as_deref().unwrap_or("");
+        let prefix = self.key_prefix.as_deref().unwrap_or("");
         let generated =
             || Key::generated(prefix.chars().chain(std::iter::repeat_n('x', key_length.into())).collect());
-        LinkId { domain: self.draft.domain.clone(), key: self.draft.key.clone().unwrap_or_else(generated) }
+        LinkId { domain: self.domain.clone(), key: self.key.clone().unwrap_or_else(generated) }
     }
 }

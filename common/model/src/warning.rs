@@ -23,6 +23,9 @@ pub enum WarningCode {
     LaterEditKept,
     KeyNotImported,
     CreationDateUnreadable,
+    EditUndone,
+    StillRedirects,
+    ResultColumnRenamed,
 }
 
 /// Something that a job did not fail for, but that you should look at.
@@ -42,7 +45,7 @@ impl WarningCode {
     }
 
     /// A job's warning that this many of its rows have this one.
-    pub(crate) fn of_rows(self, count: u32) -> Warning {
+    pub fn of_rows(self, count: u32) -> Warning {
         let what = match self {
             Self::TitleOrTagsDiffer => {
                 "got a link that exists, and it keeps its own title and tags; to change those, send the \
@@ -54,6 +57,10 @@ impl WarningCode {
             }
             Self::KeyNotImported => "got a link that does not answer under all of its old keys",
             Self::CreationDateUnreadable => "had a creation date that cannot be read, and got today's",
+            Self::EditUndone => "put back a value that an edit had replaced",
+            Self::StillRedirects => {
+                "had a closed link in the export, and the link that exists here still redirects"
+            }
             _ => "got a warning",
         };
         let rows = if count == 1 { "row" } else { "rows" };

@@ -135,7 +135,12 @@ impl Claim {
 
     fn move_on(&mut self) -> Result<(), Problem> {
         let Some(chain) = &mut self.chain else {
-            let message = format!("the key {} is taken", quote(self.id.key.as_str()));
+            let advice = if self.is_import {
+                ": if that is this link with its old destination, update it first"
+            } else {
+                ""
+            };
+            let message = format!("the key {} is taken{advice}", quote(self.id.key.as_str()));
             return Err(Code::KeyTaken.because(message).with_field("key"));
         };
         chain.collisions += 1;

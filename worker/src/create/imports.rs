@@ -1,5 +1,7 @@
 //! What an imported row needs beyond a claim: it can have several keys, and may have been imported before.
 
+use std::collections::BTreeSet;
+
 use linkmill_model::job::Outcome;
 use linkmill_model::{
     Creation, Draft, ImportNews, Imported, Link, LinkId, Problem, Warning, WarningCode, quote,
@@ -19,13 +21,23 @@ pub struct PlannedImport {
     aliases: Vec<LinkId>,
 }
 
+/// What one of a row's keys is to the row. The row claims the one that comes first here.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum KeyState {
+    Ours,
+    /// It leads to the row's destination, but its link has a key that the row lacks.
+    PerhapsOurs,
+    Free,
+    Taken,
+}
+
 fn id_of(draft: &Draft) -> Option<LinkId> {
     Some(LinkId { domain: draft.domain.clone(), key: draft.key.clone()? })
 }
 
 fn key_taken(id: &LinkId) -> Warning {
     WarningCode::KeyNotImported
-        .because(format!("the key {} is taken, and leads elsewhere", quote(id.key.as_str())))
+        .because(format!("the key {} is taken by another link", quote(id.key.as_str())))
 }
 
 impl PlannedImport {
@@ -93,27 +105,34 @@ pub async fn choose_first_keys(
     let all_ids: Vec<_> = with_aliases.iter().flat_map(|(_, link, _)| ids_of(link)).collect();
     let mut all_found = with_retries(|| links::get_many(context.engine.db(), &all_ids)).await?.into_iter();
 
+    let mut asked_for = BTreeSet::new();
     for (index, link, warning) in with_aliases {
         let (ids, origin) = (ids_of(link), context.origin(index));
-        let found: Vec<_> = all_found.by_ref().take(ids.len()).collect();
         let mut wanted =
             Link::new(link.draft.clone(), context.job.workspace.clone(), origin, 0, context.job.created_at);
         wanted.generation = generation_of(campaigns, link.draft.campaign.as_ref());
-        let is_meant = |found: &Option<Link>| {
-            found.as_ref().is_some_and(|found| found.origin == origin || found.is_import_of(&wanted))
+        let state_of = |(id, found): (&LinkId, Option<Link>)| match found {
+            None if asked_for.contains(id) => KeyState::Taken,
+            None => KeyState::Free,
+            Some(found) if found.origin == origin => KeyState::Ours,
+            // Links of two old hosts can have one key and one destination, and still be two links.
+            Some(found) if found.origin.job == origin.job || !found.is_import_of(&wanted) => KeyState::Taken,
+            Some(found) if found.ids.iter().all(|id| ids.contains(id)) => KeyState::Ours,
+            Some(_) => KeyState::PerhapsOurs,
         };
-        let Some(first) = found.iter().position(is_meant).or_else(|| found.iter().position(Option::is_none))
-        else {
+        let states: Vec<_> = ids.iter().zip(all_found.by_ref()).map(state_of).collect();
+        asked_for.extend(ids.iter().cloned());
+        let Some((first, &best)) = states.iter().enumerate().min_by_key(|(_, state)| **state) else {
             continue;
         };
-
-        let lost = ids.iter().zip(&found).find(|(_, found)| found.is_some() && !is_meant(found));
+        let is_lost = |state: KeyState| state != best && state != KeyState::Free;
+        let lost = ids.iter().zip(&states).find(|(_, state)| is_lost(**state));
         *warning = lost.map(|(id, _)| key_taken(id)).or(warning.take());
         let drafts = [link.draft.clone()].into_iter().chain(std::mem::take(&mut link.aliases));
-        for (position, (draft, found)) in drafts.zip(&found).enumerate() {
+        for (position, (draft, state)) in drafts.zip(states).enumerate() {
             if position == first {
                 link.draft = draft;
-            } else if found.is_none() {
+            } else if state == KeyState::Free {
                 link.aliases.push(draft);
             }
         }
@@ -163,6 +182,14 @@ pub async fn complete(
         let counted_here =
             if past.is_from_linkmill && old.is_some() { own_clicks.next().unwrap_or(0) } else { 0 };
         let Some(link) = slots[position].outcome.links().first().cloned() else { continue };
+        if let Some(old) = old {
+            let (origin, outcome) = (context.origin(slots[position].row), &mut slots[position].outcome);
+            if let Some(problem) = past.clash_with(old, origin) {
+                *outcome = Outcome::Failed(problem);
+                continue;
+            }
+            *outcome = outcome.clone().with_warning(past.warning_if_open(old, context.rules()));
+        }
         let (clicks, spent) =
             (past.clicks.saturating_sub(counted_here), past.spent.saturating_sub(counted_here));
         let news = ImportNews { link, origin: context.origin(slots[position].row), aliases, clicks, spent };

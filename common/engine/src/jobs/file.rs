@@ -8,7 +8,8 @@ use linkmill_files::{Input, InputFormat, Reading};
 use linkmill_model::api::{JobOptions, JobView, Preview};
 use linkmill_model::job::{FileReport, Job};
 use linkmill_model::rows::Rows;
-use linkmill_model::{Code, Problem, Rulebook, SiteConfig};
+use linkmill_model::{Code, LinkId, Problem, Rulebook, SiteConfig};
+use linkmill_store::repo::links;
 use linkmill_store::{Error, Result};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio_util::io::InspectReader;
@@ -98,7 +99,8 @@ impl Jobs<'_> {
             let reconcile = |reading: &mut Reading, rows: &Rows| {
                 Ok(threads.block_on(jobs.reconcile(reading, rows, &input, rules))?)
             };
-            Ok(linkmill_files::preview(source, &input, rules, is_whole, reconcile)?)
+            let mut look_up = |ids: &[LinkId]| Ok(threads.block_on(links::get_many(&context.db, ids))?);
+            Ok(linkmill_files::preview(source, &input, rules, is_whole, &mut look_up, reconcile)?)
         })
         .await
     }

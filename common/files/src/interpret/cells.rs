@@ -26,6 +26,14 @@ impl<'a> Cells<'a> {
         Self { layout, row, by_field }
     }
 
+    /// A table that is exported straight from a database has these for its empty cells.
+    pub fn without_nulls(self) -> Self {
+        Self {
+            by_field: self.by_field.map(|cell| if matches!(cell, "NULL" | "\\N") { "" } else { cell }),
+            ..self
+        }
+    }
+
     /// `None` if the cell is empty.
     pub fn get(&self, field: Field) -> Option<&'a str> {
         Some(self.by_field[field as usize]).filter(|cell| !cell.is_empty())

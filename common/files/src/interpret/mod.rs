@@ -26,7 +26,7 @@ pub fn interpret(manifest: &Manifest, row: Row, now: Time) -> Result<RowAction, 
         Mode::Create => {
             RowCreation { links: links_of(&cells, &manifest.defaults)?, ..RowCreation::default() }
         }
-        Mode::Import => import::creation(manifest, &cells, now)?,
+        Mode::Import => import::creation(manifest, &cells.without_nulls(), now)?,
         Mode::Update => {
             let edits = update::edits(manifest, &cells)?;
             return message().map(|_| RowAction::Update(edits));

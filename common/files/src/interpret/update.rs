@@ -10,7 +10,12 @@ use super::cells::{Cells, flag, of_link};
 pub fn edits(manifest: &Manifest, cells: &Cells) -> Result<Vec<RowEdit>, Problem> {
     let (defaults, only) = (&manifest.defaults, [RowLink::default()]);
     let mut values = cells.link_values(|field| LinkField::of(field).is_some_and(LinkField::is_editable))?;
+    let has_own_tags = cells.get(Field::Tags).is_some();
     cells.add_tags(&mut values, &defaults.tags);
+    let filled_tag_columns =
+        cells.layout.tag_columns.iter().filter(|(_, at)| !cells.row.cell(*at as usize).trim().is_empty());
+    let tags_replaced = (!has_own_tags && values.iter().any(|(field, _)| field.id == Field::Tags))
+        .then(|| Vec::from_iter(filled_tag_columns.map(|(name, _)| format!("{name}:"))));
     let (default_link, mut from_options) = (defaults.draft(), Vec::new());
     for (field, value) in default_link.given_values() {
         if field.is_editable() && values.iter().all(|(given, _)| *given != field) {
@@ -31,8 +36,9 @@ pub fn edits(manifest: &Manifest, cells: &Cells) -> Result<Vec<RowEdit>, Problem
         Ok(RowEdit {
             link: id,
             edit,
-            file_age: file_age(cells).filter(|_| !manifest.undo_edits),
+            file_age: (!manifest.undo_edits).then(|| file_age(cells)),
             from_options,
+            tags_replaced: tags_replaced.clone(),
         })
     };
     let links = if cells.layout.links.is_empty() { &only[..] } else { &cells.layout.links };
@@ -43,14 +49,14 @@ pub fn edits(manifest: &Manifest, cells: &Cells) -> Result<Vec<RowEdit>, Problem
         .collect()
 }
 
-fn file_age(cells: &Cells) -> Option<FileAge> {
+fn file_age(cells: &Cells) -> FileAge {
     let updated_at = cells.get(Field::UpdatedAt).and_then(Time::parse);
     match cells.layout.kind {
-        FileKind::Callers => None,
-        _ if cells.row.earlier.is_some_and(|earlier| earlier.was_updated) => Some(FileAge::Update),
-        FileKind::OurResults => Some(FileAge::Creation),
+        FileKind::Callers => FileAge::Unknown,
+        _ if cells.row.earlier.is_some_and(|earlier| earlier.was_updated) => FileAge::Update,
+        FileKind::OurResults => FileAge::Creation,
         // Without its time, it could be as old as any edit.
-        FileKind::OurExport => Some(FileAge::Export(updated_at.unwrap_or_default())),
+        FileKind::OurExport => FileAge::Export(updated_at.unwrap_or_default()),
     }
 }
 

@@ -128,7 +128,13 @@ impl Sample {
     /// A doubtful row is taken for data and not for a title. As data it fails visibly; as a title it would
     /// vanish.
     fn likely_header(&self, input: &Input) -> Option<Header> {
-        let filled = self.usual(RawRow::filled);
+        let filled = match self.usual(RawRow::filled) {
+            // In a short file without URLs, the titles can be the commonest rows.
+            1 if !self.has_urls() && self.width() > 1 => {
+                self.records.iter().map(RawRow::filled).max().unwrap_or(1)
+            }
+            usual => usual,
+        };
         // Where no row has a URL, the header is at the latest the first row that is as full as most.
         let after_first_full =
             || self.records.iter().position(|record| record.filled() >= filled).map_or(1, |at| at + 1);

@@ -6,7 +6,7 @@ use linkmill_model::job::Mode;
 use linkmill_model::rows::{Field, FileKind, Layout, RowFacts};
 use linkmill_model::{Code, Problem};
 
-use super::columns::{self, Column, Columns, OUR_EXPORT};
+use super::columns::{self, Column, Columns};
 use super::earlier::Earlier;
 use super::marks::MarkReader;
 use super::raw_row::RawRow;
@@ -16,7 +16,7 @@ use super::sink::Sink;
 use super::split::UNSPLIT;
 use crate::Input;
 use crate::formula::unguard;
-use crate::names::{column_name, normal};
+use crate::names::column_name;
 
 pub const MAX_COLUMNS: usize = 2000;
 /// What is stored in place of a password.
@@ -55,7 +55,7 @@ impl<'a> TableReader<'a> {
             names.resize(rows.iter().map(RawRow::width).fold(names.len(), usize::max), String::new());
         }
         check_width(names.len())?;
-        let is_our_export = OUR_EXPORT.iter().all(|wanted| names.iter().any(|name| normal(name) == *wanted));
+        let is_our_export = columns::is_our_export(&names, input.mode());
         let mut earlier = Earlier::new(&names, rows, is_our_export, input);
         let (dropped, is_guarded) =
             (earlier.added_columns(), earlier.kind != FileKind::Callers || input.mode() == Mode::Import);
@@ -70,7 +70,11 @@ impl<'a> TableReader<'a> {
         match understand(&mut columns, sample.header.is_some(), input, &mut earlier, sink) {
             // A file without rows is refused later, with a clearer message than that of a missing column.
             Err(problem) if problem.code == Code::ColumnMissing && rows.is_empty() => {}
-            Err(problem) if earlier.kind == FileKind::OurResults && input.options.like.is_none() => {
+            Err(problem)
+                if earlier.kind == FileKind::OurResults
+                    && input.options.like.is_none()
+                    && problem.code != Code::InvalidField =>
+            {
                 let message = format!(
                     "{problem}. These are a job's results: like with that job's id gives them its options again"
                 );

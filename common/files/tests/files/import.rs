@@ -188,3 +188,9 @@ fn an_import_needs_keys() {
     );
     assert_eq!(import(format!("key,url\n,{C}\napi,{C}\n")).urls(), ["key_invalid", "key_reserved"]);
 }
+
+#[test]
+fn a_databases_nulls_are_empty_and_a_comment_is_a_title() {
+    let draft = import(format!("slug,url,expiration,clicks,comment\na,{C},NULL,\\N,Flyer\n")).draft(0);
+    assert_eq!((draft.settings.expires_at, draft.title.as_deref()), (None, Some("Flyer")));
+}

@@ -12,8 +12,15 @@ fn preview(format: InputFormat, start: impl AsRef<[u8]>) -> Preview {
 
 fn preview_with(format: InputFormat, file: impl AsRef<[u8]>, given: Value, is_whole: bool) -> Preview {
     let rules = Rulebook { config: &CONFIG, workspace: &WorkspaceName::DEFAULT, now: NOW, key_length: 7 };
-    linkmill_files::preview(file.as_ref(), &input(format, &options(given)), rules, is_whole, |_, _| Ok(()))
-        .unwrap()
+    linkmill_files::preview(
+        file.as_ref(),
+        &input(format, &options(given)),
+        rules,
+        is_whole,
+        &mut |ids| Ok(vec![None; ids.len()]),
+        |_, _| Ok(()),
+    )
+    .unwrap()
 }
 
 #[test]
@@ -65,4 +72,10 @@ fn a_refusal_is_in_the_preview_and_a_password_is_not() {
     let shown = preview(Csv, format!("url,password\n{C},hunter2\n"));
     assert_eq!(shown.rows, [[C, "(withheld)"]]);
     assert_eq!(shown.problem.unwrap().code, Code::InvalidField);
+}
+
+#[test]
+fn a_file_without_urls_is_shown_under_its_header_and_not_its_title() {
+    let shown = preview(Csv, "Customers;;\nOf April;;\n\nid;name;town\n1;Ann;\n2;Bo;Bonn\n");
+    assert_eq!((shown.problem.unwrap().code, &shown.header[0][..]), (Code::ColumnMissing, "id"));
 }

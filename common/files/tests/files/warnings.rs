@@ -53,3 +53,11 @@ fn invisible_marks_around_a_url_are_trimmed() {
         assert_eq!(csv(format!("url\n{mark} {C}{mark}\n")).urls(), [C], "{mark:?}");
     }
 }
+
+#[test]
+fn a_message_that_would_not_arrive_as_meant_is_pointed_out() {
+    let with =
+        |header: &str, message: &str| csv_with(format!("url,{header}\n{C},x\n"), json!({"message": message}));
+    assert_warns(&with("store", "{short_url}{store}"), "text_after_url", "space");
+    assert_warns(&with("Message", "See {short_url}."), "result_column_renamed", "linkmill_message");
+}

@@ -46,6 +46,19 @@ fn number_formats_are_applied() {
 }
 
 #[test]
+fn prices_and_times_of_day_are_what_the_sheet_shows() {
+    let mut workbook = Workbook::new();
+    let sheet =
+        workbook.add_worksheet().write_row(0, 0, ["url", "price", "until"]).unwrap().write(1, 0, C).unwrap();
+    sheet.write_with_format(1, 1, 1.005, &Format::new().set_num_format("0.00")).unwrap();
+    sheet.write_with_format(1, 2, 0.75, &Format::new().set_num_format("hh:mm")).unwrap();
+    assert_eq!(
+        read(Xlsx, workbook.save_to_buffer().unwrap(), json!({})).unwrap().cells(),
+        [[C, "1.01", "18:00"]]
+    );
+}
+
+#[test]
 fn a_hyperlinks_target_counts_and_not_its_label() {
     let urls = read(Xlsx, fixture("hyperlink-label.xlsx"), json!({})).unwrap().urls();
     assert!(!urls.is_empty() && urls.iter().all(|url| url.contains("?code=")), "{urls:?}");

@@ -22,7 +22,6 @@ pub struct JobOptions {
     /// A text for each row, with its cells and `{short_url}`, or `{hero_short_url}` for the label `hero`.
     pub message: Option<String>,
     /// Fail a row whose message takes more SMS segments than this.
-    #[param(minimum = 1)]
     pub max_segments: Option<u32>,
     /// A name for the job in lists, such as the file's.
     pub name: Option<String>,
@@ -70,7 +69,6 @@ pub struct JobOptions {
     /// The `fallbackUrl` of rows that give none.
     pub fallback_url: Option<String>,
     /// The `maxClicks` of rows that give none.
-    #[param(minimum = 1)]
     pub max_clicks: Option<u64>,
     /// The `notBefore` of rows that give none. A date means the start of that day.
     pub not_before: Option<String>,
@@ -110,19 +108,48 @@ impl JobOptions {
         options.as_ref().map(Self::given).serialize(json)
     }
 
-    /// These options over an earlier job's. One that is given empty takes that job's away.
-    pub fn over(self, earlier: Self) -> Self {
+    /// These options over an earlier job's. One that is given empty, or as 0, takes that job's away.
+    pub fn over(mut self, earlier: Self) -> Self {
         // These tell of one file, or allow something once.
         let mut earlier = Self { name: None, charset: None, new_links: None, undo_edits: None, ..earlier };
         if self.mode == Some(Mode::Update) && earlier.mode != self.mode {
             earlier = earlier.for_an_update();
         }
-        if !self.to.is_empty() || !self.url_column.is_empty() {
-            (earlier.to, earlier.url_column) = (Vec::new(), Vec::new());
-        }
+        self.to = self.links_over(&mut earlier);
         let mut members = earlier.given();
         members.extend(Self { like: None, ..self }.given());
-        serde_json::from_value(members.into()).unwrap_or_default()
+        let mut options: Self = serde_json::from_value(members.into()).unwrap_or_default();
+        let has_message = options.message.as_ref().is_some_and(|text| !text.trim().is_empty());
+        options.max_segments = options.max_segments.filter(|most| *most > 0 && has_message);
+        options.max_clicks = options.max_clicks.filter(|most| *most > 0);
+        options
+    }
+
+    /// A value of `to` as its label, if it has one, and its template.
+    pub fn split_label(to: &str) -> (Option<&str>, &str) {
+        let labelled = to.split_once('=').filter(|(label, _)| !label.contains([':', '/', '.', '?', '{']));
+        labelled.map_or((None, to), |(label, template)| (Some(label), template))
+    }
+
+    /// Gives the new `to`, and takes from `earlier` the links that it replaces. A labelled link replaces only
+    /// its own label's, so that an e-mail does not lose its others. Any other replaces them all.
+    fn links_over(&self, earlier: &mut Self) -> Vec<String> {
+        let label = |to: &String| Self::split_label(to).0.map(str::to_owned);
+        let had_labels = earlier.to.iter().any(|to| label(to).is_some()) || earlier.url_column.len() > 1;
+        let is_any_given = !self.to.is_empty() || !self.url_column.is_empty();
+        if is_any_given && (!had_labels || self.to.iter().any(|to| label(to).is_none())) {
+            (earlier.to, earlier.url_column) = (Vec::new(), Vec::new());
+        }
+        let mut links = std::mem::take(&mut earlier.to);
+        let inherited = links.len();
+        for given in &self.to {
+            match links[..inherited].iter_mut().find(|link| label(link) == label(given)) {
+                Some(link) => link.clone_from(given),
+                None => links.push(given.clone()),
+            }
+        }
+        links.retain(|to| !Self::split_label(to).1.trim().is_empty());
+        links
     }
 
     /// Only what says how to read the file. The rest made the links, and would now undo their edits.
@@ -170,5 +197,16 @@ mod tests {
         );
         assert_eq!(over(json!({"urlColumn": ["url"]}), &earlier).get("to"), None);
         assert_eq!(over(json!({"mode": "update"}), &earlier), json!({"mode": "update", "refColumn": "id"}));
+    }
+
+    #[test]
+    fn a_labelled_link_replaces_only_its_own_and_a_number_can_be_taken_away() {
+        let earlier = json!({"to": ["hero=a.b", "stop=c.d"], "urlColumn": ["own"], "message": "Hi", "maxSegments": 1, "maxClicks": 5});
+        let links = |given| ["to", "urlColumn"].map(|name| over(json!({"to": given}), &earlier)[name].take());
+        assert_eq!(links(["hero=e.f"]), [json!(["hero=e.f", "stop=c.d"]), json!(["own"])]);
+        assert_eq!(links(["hero="]), [json!(["stop=c.d"]), json!(["own"])]);
+        assert_eq!(links(["e.f?a=1"]), [json!(["e.f?a=1"]), Value::Null]);
+        let without = over(json!({"message": "", "maxClicks": 0}), &earlier);
+        assert_eq!([without.get("maxSegments"), without.get("maxClicks")], [None, None]);
     }
 }

@@ -36,7 +36,7 @@ pub struct Preview {
     pub results: Vec<PreviewRow>,
     /// How many rows were checked.
     pub checked: u32,
-    /// How many of those would fail. More can, for a key that is taken or a link that is not found.
+    /// How many of those would fail. More can, for a key that is taken or a link that exists and has ended.
     pub failing: u32,
     /// The first ten of them.
     pub failures: Vec<PreviewRow>,
@@ -56,6 +56,7 @@ pub struct PreviewRow {
     #[serde(flatten)]
     pub message: MessageFields,
     pub error: Option<Problem>,
+    pub warning: Option<Warning>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -63,7 +64,7 @@ pub struct PreviewRow {
 pub struct PreviewLink {
     /// A key that is still to be generated is shown as `xxxxxxx`.
     pub short_url: String,
-    /// What the row gives the link, such as `longUrl`, `label`, `ref` and `tags`, as a link has them.
+    /// What the row gives the link, such as `longUrl`, `label`, `ref` and `tags`, as a link has them. In an update, only what would change.
     #[schema(value_type = Object, example = json!({"longUrl": "https://example.com/offer?c=17", "ref": "17"}))]
     pub fields: serde_json::Map<String, serde_json::Value>,
 }

@@ -15,7 +15,7 @@ pub struct FileReport {
 }
 
 impl FileReport {
-    pub(super) fn count_row_warning(&mut self, code: WarningCode) {
+    pub fn count_row_warning(&mut self, code: WarningCode) {
         match self.row_warnings.iter_mut().find(|(known, _)| *known == code) {
             Some((_, rows)) => *rows += 1,
             None => self.row_warnings.push((code, 1)),

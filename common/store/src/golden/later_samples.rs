@@ -86,6 +86,9 @@ pub fn detailed_outcomes() -> Vec<Outcome> {
         LaterEditKept,
         KeyNotImported,
         CreationDateUnreadable,
+        EditUndone,
+        StillRedirects,
+        ResultColumnRenamed,
     ];
     let statuses = [Created, Existing, Updated, Failed, Canceled, Unchanged].into_iter().cycle();
     let outcome = |(code, status): (WarningCode, _)| Outcome::Detailed {

@@ -115,6 +115,7 @@ fn for_import(columns: &mut Columns) -> Result<(), Problem> {
         columns.assign_first(Field::Key, &["source"]);
     }
     by_name(columns, |field| field != Field::Unique)?;
+    columns.assign_first(Field::Title, &["comment"]);
     for index in columns.free(|column| !is_harmless(&column.normal)) {
         let column = &mut columns.0[index];
         column.fields.extend(restriction(&column.normal));

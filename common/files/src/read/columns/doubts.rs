@@ -8,7 +8,7 @@ use linkmill_model::{Key, Warning, WarningCode};
 use super::exports::{IMPORT_COLUMNS, is_harmless};
 use super::list::{Column, Columns};
 use crate::Input;
-use crate::names::URL_COLUMNS;
+use crate::names::{URL_COLUMNS, normal};
 use crate::read::checks::has_merge_tag;
 
 pub fn doubts(layout: &Layout, columns: &Columns, input: &Input) -> Vec<Warning> {
@@ -80,7 +80,7 @@ fn overridden_options(columns: &Columns, input: &Input) -> Option<Warning> {
     )))
 }
 
-fn about_templates(layout: &Layout) -> [Option<Warning>; 2] {
+fn about_templates(layout: &Layout) -> [Option<Warning>; 4] {
     let has_tag = |template: &Template| {
         template.0.iter().any(|part| matches!(part, TemplatePart::Text(text) if has_merge_tag(text)))
     };
@@ -95,5 +95,29 @@ fn about_templates(layout: &Layout) -> [Option<Warning>; 2] {
         layout.message.as_ref().is_some_and(lacks_link).then(|| {
             WarningCode::MessageWithoutLink.because("the message has no short URL in it: add {short_url}")
         }),
+        layout.message.as_ref().is_some_and(has_text_glued_to_link).then(|| {
+            WarningCode::TextAfterUrl.because("the message goes on straight after a short URL, which breaks the link: add a space")
+        }),
+        renamed_message_column(layout),
     ]
+}
+
+fn has_text_glued_to_link(Template(parts): &Template) -> bool {
+    let parts: Vec<_> =
+        parts.iter().filter(|part| !matches!(part, TemplatePart::Text(text) if text.is_empty())).collect();
+    parts.windows(2).any(|pair| match pair {
+        [TemplatePart::ShortUrl(_), TemplatePart::Text(text)] => {
+            text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        }
+        [first, _] => matches!(first, TemplatePart::ShortUrl(_)),
+        _ => false,
+    })
+}
+
+/// An SMS provider that is told to send the column `message` would send the CRM's notes.
+fn renamed_message_column(layout: &Layout) -> Option<Warning> {
+    let is_taken = layout.message.is_some() && layout.columns.iter().any(|name| normal(name) == "message");
+    let message =
+        "the file has a column message of its own, so the results have the text to send in linkmill_message";
+    is_taken.then(|| WarningCode::ResultColumnRenamed.because(message))
 }

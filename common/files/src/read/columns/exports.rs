@@ -1,6 +1,9 @@
 //! What other shorteners call things in their exports. All names are in `normal` form.
 
+use linkmill_model::job::Mode;
 use linkmill_model::rows::Field;
+
+use crate::names::normal;
 
 /// An import takes each field from the first of these names that its header has.
 pub const IMPORT_COLUMNS: [(Field, &[&str]); 14] = [
@@ -61,6 +64,16 @@ const SIGNATURES: [(&str, &[&str]); 10] = [
     ("Rebrandly", &["slashtag", "destination"]),
 ];
 
+/// For an update, people delete the columns that they do not need. Any column that only an export has then tells.
+pub fn is_our_export(header: &[String], mode: Mode) -> bool {
+    const ONLY_REPORTED: [&str; 5] = ["createdat", "updatedat", "clicksleft", "protected", "botclicks"];
+    let has = |wanted: &&str| header.iter().any(|name| normal(name) == *wanted);
+    let is_cut_down = || {
+        has(&"shorturl") && (ONLY_REPORTED.iter().any(has) || ["key", "domain", "longurl"].iter().all(has))
+    };
+    OUR_EXPORT.iter().all(has) || (mode == Mode::Update && is_cut_down())
+}
+
 /// The product whose export has these columns.
 pub fn exporter(has_column: impl Fn(&str) -> bool) -> Option<&'static str> {
     SIGNATURES
@@ -71,7 +84,7 @@ pub fn exporter(has_column: impl Fn(&str) -> bool) -> Option<&'static str> {
 
 /// Whether a column is known to say nothing about where a link leads, for whom, or how often it was followed.
 pub fn is_harmless(name: &str) -> bool {
-    const NAMES: [&str; 20] = [
+    const NAMES: [&str; 19] = [
         "id",
         "uuid",
         "ip",
@@ -89,7 +102,6 @@ pub fn is_harmless(name: &str) -> bool {
         "firstclickat",
         "lastclickat",
         "unique",
-        "comment",
         "description",
         "image",
     ];

@@ -8,6 +8,6 @@ mod list;
 
 pub use self::assign::{assign, refuse_export};
 pub use self::doubts::doubts;
-pub use self::exports::{OUR_EXPORT, exporter};
+pub use self::exports::{exporter, is_our_export};
 pub use self::links::{bind_message, bind_templates};
 pub use self::list::{Column, Columns};

@@ -34,6 +34,9 @@ impl CellText {
             DataRef::DateTime(moment) if code.replace('\\', "") == SHEET_TIME_FORMAT => {
                 utc_text(moment).into()
             }
+            DataRef::DateTime(moment) if moment.as_f64() < 1.0 && !code.contains(['s', 'S']) => {
+                moment_text(moment).rsplit_once(':').map_or("", |(minutes, _)| minutes).to_owned().into()
+            }
             DataRef::DateTime(moment) => moment_text(moment).into(),
             DataRef::Error(error) => error.to_string().into(),
         }
@@ -49,7 +52,9 @@ impl CellText {
             (code.len() <= FORMAT_BYTES && !loses_digits()).then(|| NumberFormat::parse(code).ok()).flatten()
         };
         let format = self.formats.entry(style).or_insert_with(parse).as_ref().filter(|_| number.abs() < 1e15);
-        let shown = format.and_then(|format| format.try_format(number, &self.options).ok());
+        // 1.005 is stored as a little less, and a spreadsheet rounds it up all the same.
+        let decimal = if number.fract() == 0.0 { number } else { number * (1.0 + 2.0 * f64::EPSILON) };
+        let shown = format.and_then(|format| format.try_format(decimal, &self.options).ok());
         shown.map_or_else(|| number.to_string(), |text| text.trim().to_owned())
     }
 }
