@@ -5,26 +5,24 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 use bytes::Bytes;
-use fjall::compaction::Leveled;
-use fjall::config::{CompressionPolicy, HashRatioPolicy, PartitioningPolicy, PinningPolicy};
 use fjall::{
-    CompressionType, Database, Keyspace, KeyspaceCreateOptions, KvSeparationOptions, Readable, Snapshot,
+    CompressionType, Database, Guard, Keyspace, KeyspaceCreateOptions, KvSeparationOptions, Readable,
+    Snapshot,
 };
-use linkmill_backend::{Error, ItemKey, RecordKind, Result};
+use linkmill_backend::{Error, Item, ItemKey, RecordKind, Result};
 
-use super::recent_reads::RecentReads;
+use super::links::LinkPages;
 
 const MIB: u64 = 1 << 20;
+const LINKS_OF_FORMAT_1: &str = "links";
 
 pub struct Keyspaces {
     pub database: Database,
-    pub recent_reads: RecentReads,
     /// What readers see. The writer renews it between batches, because a snapshot that is taken
     /// during a batch can show half of it.
     pub committed: ArcSwap<Snapshot>,
     dir: PathBuf,
-    /// Random keys, nearly all of which are looked for, in vain, before they are written.
-    links: Keyspace,
+    links: Links,
     /// Large values that are written once and erased together.
     pub chunks: Keyspace,
     /// Records that live for moments. Kept apart, their tombstones are soon compacted away.
@@ -32,8 +30,14 @@ pub struct Keyspaces {
     records: Keyspace,
 }
 
+enum Links {
+    Paged(LinkPages),
+    /// Each under its own key, as store format 1 has them. Such a store is opened only to be copied.
+    Plain(Keyspace),
+}
+
 impl Keyspaces {
-    pub fn open(dir: &Path, cache_bytes: u64) -> fjall::Result<Self> {
+    pub fn open(dir: &Path, cache_bytes: u64) -> Result<Self> {
         let database = Database::builder(dir)
             .cache_size(cache_bytes)
             // The journal is replayed at start, so it gets the smallest size that fjall allows.
@@ -43,26 +47,24 @@ impl Keyspaces {
             // Even a small machine gets five, since fjall's flush spins while every other thread is
             // compacting.
             .worker_threads(5)
-            .open()?;
+            .open()
+            .map_err(|error| match error {
+                fjall::Error::Locked => Error::unavailable("another process is using it"),
+                other => Error::unavailable(other),
+            })?;
         let sized = |memtable| KeyspaceCreateOptions::default().max_memtable_size(memtable * MIB);
-        let links = sized(32)
-            // Random keys overlap everything, so each merge rewrites a whole level: merge seldom.
-            .compaction_strategy(Arc::new(Leveled::default().with_l0_threshold(10)))
-            // Filters and indexes stay in memory, at about 3 bytes for each link.
-            .index_block_pinning_policy(PinningPolicy::all(true))
-            .index_block_partitioning_policy(PartitioningPolicy::all(false))
-            .filter_block_pinning_policy(PinningPolicy::all(true))
-            .filter_block_partitioning_policy(PartitioningPolicy::all(false))
-            .data_block_hash_ratio_policy(HashRatioPolicy::all(1.5))
-            .data_block_compression_policy(CompressionPolicy::all(CompressionType::Lz4));
+        let keyspace = |name, options| database.keyspace(name, || options).map_err(Error::unavailable);
+        let links = match database.keyspace_exists(LINKS_OF_FORMAT_1) {
+            true => Links::Plain(keyspace(LINKS_OF_FORMAT_1, sized(32))?),
+            false => Links::Paged(LinkPages::open(&database)?),
+        };
         let blobs = KvSeparationOptions::default().compression(CompressionType::None);
         Ok(Self {
-            links: database.keyspace("links", || links)?,
-            chunks: database.keyspace("chunks", || sized(16).with_kv_separation(Some(blobs)))?,
+            links,
+            chunks: keyspace("chunks", sized(16).with_kv_separation(Some(blobs)))?,
             // The keyspace has this name on disk since store format 1.
-            short_lived: database.keyspace("passing", || sized(4))?,
-            records: database.keyspace("records", || sized(16))?,
-            recent_reads: RecentReads::default(),
+            short_lived: keyspace("passing", sized(4))?,
+            records: keyspace("records", sized(16))?,
             committed: ArcSwap::from_pointee(database.snapshot()),
             dir: dir.to_owned(),
             database,
@@ -74,10 +76,15 @@ impl Keyspaces {
         self.committed.store(Arc::new(self.database.snapshot()));
     }
 
+    pub fn link_pages(&self) -> Option<&LinkPages> {
+        if let Links::Paged(pages) = &self.links { Some(pages) } else { None }
+    }
+
+    /// For an item that is not in [`Self::link_pages`].
     pub fn of(&self, key: &ItemKey) -> &Keyspace {
         let is_in = |kinds: &[RecordKind]| kinds.iter().any(|kind| key.is_in(*kind));
-        if key.is_in(RecordKind::Links) {
-            &self.links
+        if let (Links::Plain(links), true) = (&self.links, key.is_in(RecordKind::Links)) {
+            links
         } else if is_in(&[RecordKind::Inputs, RecordKind::Results]) {
             &self.chunks
         } else if is_in(&[
@@ -99,13 +106,30 @@ impl Keyspaces {
         Ok(stored.as_deref().map(Bytes::copy_from_slice))
     }
 
-    pub fn all(&self) -> [&Keyspace; 4] {
-        [&self.records, &self.short_lived, &self.chunks, &self.links]
+    fn plain(&self) -> impl Iterator<Item = &Keyspace> {
+        let links = if let Links::Plain(links) = &self.links { Some(links) } else { None };
+        [&self.records, &self.short_lived, &self.chunks].into_iter().chain(links)
+    }
+
+    pub fn all_items<'a>(&'a self, snapshot: &'a Snapshot) -> impl Iterator<Item = Result<Item>> {
+        let plain = self.plain().flat_map(|keyspace| snapshot.iter(keyspace)).map(item);
+        plain.chain(self.link_pages().into_iter().flat_map(|pages| pages.all(snapshot)))
+    }
+
+    /// It also counts items that were overwritten or deleted lately.
+    pub fn estimated_items(&self) -> Result<u64> {
+        let plain: usize = self.plain().map(Keyspace::approximate_len).sum();
+        Ok(plain as u64 + self.link_pages().map(LinkPages::ends).transpose()?.unwrap_or_default().entries)
     }
 
     pub fn free_bytes(&self) -> Result<u64> {
         fs4::available_space(&self.dir).map_err(Error::unavailable)
     }
+}
+
+pub fn item(found: Guard) -> Result<Item> {
+    let (key, value) = found.into_inner().map_err(Error::unavailable)?;
+    Ok((ItemKey::from_bytes(key.to_vec()).ok_or(Error::Corrupt("key"))?, Bytes::from_owner(value)))
 }
 
 /// A write that meets a full disk stops fjall until it is opened again, so writing stops well before.

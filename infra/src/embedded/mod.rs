@@ -1,8 +1,9 @@
 //! The store and the queue of a single machine, on fjall.
 
+mod group;
 mod keyspaces;
+mod links;
 mod queue;
-mod recent_reads;
 mod store;
 mod writer;
 

@@ -5,13 +5,16 @@ use std::thread::JoinHandle;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use fjall::{Guard, Readable, Snapshot};
+use fjall::{Readable, Snapshot};
 use futures_util::future::try_join_all;
 use futures_util::stream::{self, BoxStream, StreamExt};
-use linkmill_backend::{Change, Consistency, Error, Item, ItemKey, Order, Range, Result, Store, limits};
+use linkmill_backend::{
+    Change, Consistency, Error, Item, ItemKey, Order, Range, RecordKind, Result, Store, limits,
+};
 use tokio::sync::oneshot;
 
-use super::keyspaces::{Keyspaces, require_free};
+use super::keyspaces::{Keyspaces, item, require_free};
+use super::links::LinkPages;
 use super::writer::{self, Write};
 
 /// Reading this many items takes less time than handing the read to another thread.
@@ -30,20 +33,19 @@ pub struct EmbeddedStore {
 pub struct DiskUse {
     pub used_bytes: u64,
     pub free_bytes: u64,
-    /// It also counts items that were overwritten or deleted lately.
     pub estimated_items: u64,
 }
 
 impl EmbeddedStore {
     pub fn open(dir: &Path, cache_bytes: u64) -> Result<Self> {
-        let keyspaces = Arc::new(Keyspaces::open(dir, cache_bytes).map_err(|error| match error {
-            fjall::Error::Locked => Error::unavailable("another process is using it"),
-            other => Error::unavailable(other),
-        })?);
+        let keyspaces = Arc::new(Keyspaces::open(dir, cache_bytes)?);
+        let link_ends = keyspaces.link_pages().map(LinkPages::ends).transpose()?.unwrap_or_default();
         let (sender, receiver) = mpsc::channel();
         let for_writer = Arc::clone(&keyspaces);
         let thread = std::thread::Builder::new().name("store-writer".into());
-        let thread = thread.spawn(move || writer::run(&for_writer, &receiver)).map_err(Error::unavailable)?;
+        let thread = thread
+            .spawn(move || writer::run(&for_writer, link_ends, &receiver))
+            .map_err(Error::unavailable)?;
         Ok(Self { keyspaces, writer: Some((sender, thread)) })
     }
 
@@ -51,12 +53,7 @@ impl EmbeddedStore {
         Ok(DiskUse {
             used_bytes: self.keyspaces.database.disk_space().map_err(Error::unavailable)?,
             free_bytes: self.keyspaces.free_bytes()?,
-            estimated_items: self
-                .keyspaces
-                .all()
-                .iter()
-                .map(|keyspace| keyspace.approximate_len() as u64)
-                .sum(),
+            estimated_items: self.keyspaces.estimated_items()?,
         })
     }
 
@@ -88,14 +85,13 @@ impl Drop for EmbeddedStore {
 }
 
 fn read_keys(keyspaces: &Keyspaces, keys: &[ItemKey]) -> Result<Vec<Option<Bytes>>> {
-    let write_counts: Vec<_> = keys.iter().map(|key| keyspaces.recent_reads.write_count(key)).collect();
     let snapshot = keyspaces.committed.load();
-    let read = |(key, writes_before)| {
-        keyspaces
-            .read(&snapshot, key)
-            .inspect(|value| keyspaces.recent_reads.remember(key, writes_before, value))
+    let mut links = keyspaces.link_pages().map(|pages| pages.reader(&snapshot));
+    let read = |key: &ItemKey| match links.as_mut().filter(|_| key.is_in(RecordKind::Links)) {
+        Some(links) => links.get(key),
+        None => keyspaces.read(&snapshot, key),
     };
-    keys.iter().zip(write_counts).map(read).collect()
+    keys.iter().map(read).collect()
 }
 
 fn read_range(keyspaces: &Keyspaces, range: &Range) -> Result<Vec<Item>> {
@@ -120,18 +116,13 @@ fn send_all(
     snapshot: Arc<Snapshot>,
     sender: &tokio::sync::mpsc::Sender<Vec<Result<Item>>>,
 ) {
-    let mut items = keyspaces.all().into_iter().flat_map(|keyspace| snapshot.iter(keyspace)).map(item);
+    let mut items = keyspaces.all_items(&snapshot);
     loop {
         let batch: Vec<_> = items.by_ref().take(128).collect();
         if batch.is_empty() || sender.blocking_send(batch).is_err() {
             return;
         }
     }
-}
-
-fn item(found: Guard) -> Result<Item> {
-    let (key, value) = found.into_inner().map_err(Error::unavailable)?;
-    Ok((ItemKey::from_bytes(key.to_vec()).ok_or(Error::Corrupt("key"))?, Bytes::from_owner(value)))
 }
 
 #[async_trait]
