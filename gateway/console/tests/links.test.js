@@ -101,3 +101,42 @@ consoleTest(
     }
   },
 );
+
+consoleTest("a link shows its label, its other keys and its last edit", async ({ server, user }) => {
+  await server.runJob("url,link_label,custom_key\nhttps://example.com/a,hero,labelled\n");
+  const imported =
+    "Link,Custom Link,Date created,Destination URL\nbit.ly/3xQ,bit.ly/sale,2020-10-26,https://example.com/b\n";
+  await server.runJob(imported, { mode: "import" });
+  await user.signIn("links");
+  await user.sees("hero", user.row("labelled"));
+  await user.open("links/labelled");
+  await user.seesFact("Label", "hero");
+
+  const { key, aliases } = (await server.api("GET", "/links")).items.find((link) => link.key !== "labelled");
+  const { updatedAt } = await server.api("PATCH", `/links/${key}`, { title: "Sale" });
+  await user.open(`links/${key}`);
+  await user.seesFact("Also answers as", aliases[0].replace("http://", ""));
+  const day = new Date(updatedAt).toLocaleDateString("en-US", {
+    dateStyle: "medium",
+    timeZone: "Europe/Berlin",
+  });
+  await user.seesFact("Last edited", day);
+});
+
+consoleTest("a link can ask its visitors to confirm, and stop asking", async ({ page, server, user }) => {
+  const box = page.getByLabel("Have visitors press a button");
+  await user.signIn();
+  await user.field("Long URL").fill("https://example.com/offer");
+  await user.unfold("Options");
+  await user.unfold("Limits");
+  await box.check();
+  await user.press("Shorten");
+  await page.getByRole("link", { name: "Details" }).click();
+  await user.seesFact("Confirmation", "Visitors press a button");
+
+  await user.press("Edit");
+  await user.unfold("Limits");
+  await box.uncheck();
+  await user.confirm("Save");
+  assert.equal((await server.api("GET", "/links")).items[0].confirm, false);
+});

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { consoleTest } from "./support/console.js";
 
 /** A real job ends too soon to be watched. The page is told that it is halfway until its routes are removed. */
-async function jobShownHalfway(page, server) {
+async function jobShownHalfway(page, server, counts = { created: 1 }) {
   const job = await server.runJob("url\nhttps://example.com/a\nhttps://example.com/b\n", { name: "two.csv" });
-  const halfway = { ...job, status: "running", created: 1, finishedAt: null };
+  const halfway = { ...job, status: "running", ...counts, finishedAt: null };
   await page.route("**/api/v1/jobs?*", (route) =>
     route.fulfill({ json: { items: [halfway], nextCursor: null } }),
   );
@@ -49,6 +49,14 @@ consoleTest("the list of jobs follows a running one", async ({ page, server, use
   await user.sees("50%", user.row("two.csv"));
   await page.unrouteAll({ behavior: "wait" });
   await user.sees("Completed", user.row("two.csv"));
+});
+
+consoleTest("rows that an update left unchanged count as done", async ({ page, server, user }) => {
+  const job = await jobShownHalfway(page, server, { kind: "update", created: 0, unchanged: 1 });
+  await user.signIn("jobs");
+  await user.sees("50%", user.row("two.csv"));
+  await user.open(`jobs/${job.id}`);
+  await user.sees("1 of 2 rows");
 });
 
 consoleTest("stopping a job asks the server to cancel it", async ({ page, server, user }) => {

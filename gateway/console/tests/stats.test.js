@@ -47,7 +47,7 @@ consoleTest(
     assert.deepEqual(await shares(user, "Devices"), ["Mobile 2 66.7%", "Desktop 1 33.3%"]);
 
     await user.press("Export");
-    await user.field("Only the links that someone clicked").check();
+    await user.field("Recipients").selectOption("Only those who clicked");
     const { bytes } = await user.download("Download");
     assert.deepEqual(
       bytes

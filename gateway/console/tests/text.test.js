@@ -45,7 +45,13 @@ consoleTest("markup in a file's name, header and cells stays text", async ({ pag
   await user.signIn("upload");
   await user.drop(`${MARKUP}.csv`, `url,${MARKUP}\nhttps://example.com/,${MARKUP}\n${MARKUP},b\n`);
   await staysText(page, user, user.region("First rows"));
+  await user.unfold("A message");
+  await user.field("Message").fill(`{2} {short_url}`);
+  await staysText(page, user, user.region("Preview").locator(".message-text"));
+  await user.field("Message").fill(`${MARKUP} {short_url}`);
   await user.press("Start the job");
+  await staysText(page, user, user.region("Options"));
+  await staysText(page, user, user.region("Download the result"));
   await staysText(page, user, user.region("Failed rows"));
   await staysText(page, user, page.getByRole("heading", { level: 1 }));
 });

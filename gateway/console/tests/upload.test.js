@@ -1,14 +1,13 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import { consoleTest } from "./support/console.js";
+import { linesOf } from "./support/files.js";
 
 const RECIPIENTS = `Customer,Website,Offer page
 007,https://example.org/ada,https://example.com/offer
 008,https://example.org/bo,ftp://example.com/offer
 009,https://example.org/cy,https://example.com/offer
 `;
-
-const linesOf = ({ bytes }) => new TextDecoder().decode(bytes).trimEnd().split(/\r?\n/);
 
 consoleTest(
   "a dropped file becomes links from the columns that the user picks",
@@ -27,6 +26,7 @@ consoleTest(
     await user.seesFigure("Created", "2");
     await user.seesFigure("Failed", "1");
     const failure = user.region("Failed rows").getByRole("row", { name: "008" });
+    assert.equal(await failure.getByRole("cell").first().innerText(), "3");
     assert.match(await failure.getByRole("cell").last().innerText(), /http/);
 
     const result = await user.download("CSV");
@@ -101,35 +101,6 @@ consoleTest("recipients of one URL get a link each once their column is picked",
   await user.press("Start the job");
   await user.seesFigure("Created", "200");
 });
-
-consoleTest("a short list that would share a link is warned of, and can still be sent", async ({ user }) => {
-  await user.signIn("upload");
-  await user.drop("few.csv", "Name,URL\nAda,https://example.com/offer\nBo,https://example.com/offer\n");
-  await user.sees("They would share a link");
-  await user.press("Start the job");
-  await user.seesFigure("Already there", "1");
-});
-
-consoleTest(
-  "a problem marks the control that its field names, whatever its words",
-  async ({ page, user }) => {
-    const isMarked = (label) => user.field(label).and(page.locator("[aria-invalid=true]")).waitFor();
-    await user.signIn("upload");
-    await user.drop("twice.csv", "url,ref,ref\nhttps://example.com/a,1,2\n");
-    await isMarked("Recipient ID column");
-    await user.field("Recipient ID column").selectOption("2");
-
-    const refuse = (json) => page.route("**/api/v1/jobs?*", (route) => route.fulfill({ status: 422, json }));
-    await refuse({ code: "column_missing", field: "keyColumn", detail: "urlColumn is not at fault" });
-    await user.press("Start the job");
-    await isMarked("Custom key column");
-
-    await refuse({ code: "column_ambiguous", field: "sheet", detail: "two sheets have URLs" });
-    await user.press("Start the job");
-    await user.sees("Save the sheet that you mean");
-    assert.equal(await page.locator("[aria-invalid=true]").count(), 0);
-  },
-);
 
 consoleTest("a file of an unknown kind is refused with advice", async ({ user }) => {
   await user.signIn("upload");

@@ -12,7 +12,10 @@ declare namespace Api {
   type Job = Schemas["Job"];
   type Link = Schemas["Link"];
   type Me = Schemas["Me"];
+  type MessageFields = Schemas["MessageFields"];
   type Preview = Schemas["Preview"];
+  type PreviewLink = Schemas["PreviewLink"];
+  type PreviewRow = Schemas["PreviewRow"];
   /** The console has two codes of its own, for a request that got no answer from linkmill. */
   type Problem = Omit<Schemas["Problem"], "code"> & { code: Code | "unreachable" | "unknown" };
   type ProblemDetails = Schemas["ProblemDetails"];
@@ -22,8 +25,9 @@ declare namespace Api {
   type Share = Schemas["Share"];
   type Stats = Schemas["Stats"];
   type Time = Schemas["Time"];
+  type Warning = Schemas["Warning"];
 
   type Code = ProblemDetails["code"];
   type List<T> = Omit<Schemas["List_Link"], "items"> & { items: T[] };
-  type Query = Record<string, string | number | boolean | null | undefined>;
+  type Query = Record<string, string | string[] | number | boolean | null | undefined>;
 }

@@ -7,6 +7,17 @@ type Attributes = Record<string, string | number | boolean | null | undefined | 
 /** A form's controls by name. An unticked checkbox is empty. */
 type Values = Record<string, string>;
 
+/** A job's options by name. One that can be repeated is a list, and a blank one is not given. */
+type Options = Record<string, string | string[]>;
+
+/** What the parts of the upload form share. */
+interface Upload {
+  draft: import("../assets/upload/draft.js").Draft;
+  /** The last preview that could read the file. */
+  file: import("../assets/lib/observable.js").Observable<Api.Preview | null>;
+  signal: AbortSignal;
+}
+
 /** One visit to a page. */
 interface Visit {
   /** What the address names after its section: a key, a campaign or a job. */

@@ -10,7 +10,8 @@ export const jobPath = (id) => `/jobs/${encodeURIComponent(id)}`;
 export const hasEnded = (job) => job.status !== "queued" && job.status !== "running";
 
 /** @param {Api.Job} job */
-export const rowsDone = (job) => job.created + job.existing + job.updated + job.failed + job.canceled;
+export const rowsDone = (job) =>
+  job.created + job.existing + job.updated + job.unchanged + job.failed + job.canceled;
 
 /**
  * Uses XMLHttpRequest, because `fetch` does not tell how an upload is going.

@@ -4,12 +4,12 @@ import { session } from "../api/session.js";
 import { address, go } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
 import { count, dateTime, duration, plural } from "../lib/format.js";
-import { fieldLabel } from "../links/fields.js";
-import { button } from "../ui/buttons.js";
+import { button, linkButton } from "../ui/buttons.js";
 import { confirmDialog } from "../ui/dialogs.js";
 import { backLink, card, cardBody, facts, figure, page, statusBadge } from "../ui/layout.js";
 import { loader, notice } from "../ui/states.js";
 import { jobName, KINDS, progressBar } from "./describe.js";
+import { columnFacts, optionFacts, warningNotices } from "./report.js";
 import { results } from "./results.js";
 
 /** @param {Api.Job} job */
@@ -27,6 +27,7 @@ function counts(job) {
     "div",
     "figures",
     changed ? figure(changed, count(job.updated)) : linkCounts,
+    job.kind === "update" && figure("Unchanged", count(job.unchanged)),
     figure("Failed", h("span", job.failed ? "alarm" : "", count(job.failed))),
     job.canceled > 0 && figure("Canceled", count(job.canceled)),
   );
@@ -44,21 +45,28 @@ function progress(job, outage) {
       outage && notice("warning", `The server ${cause}. This page keeps trying.`),
       h("div", "row", statusBadge(job.status), h("strong", {}, headline(job)), note),
       !hasEnded(job) && progressBar(job),
+      warningNotices(job.warnings),
     ),
     counts(job),
   ];
 }
 
 /** @param {Api.Job} job */
-function details({ id, columns, callback }) {
-  /** @type {[string, Child][]} */
-  const used = Object.entries(columns).map(([name, column]) => [`${fieldLabel(name)} column`, column]);
+function details(job) {
+  const { id, callback } = job;
+  const options = optionFacts(job);
   const webhook = callback && [
     statusBadge(callback.state),
     h("div", {}, callback.url),
     h("small", {}, callback.lastError),
   ];
-  return card({}, facts([...used, ["Webhook", webhook], ["Job ID", h("code", {}, id)]]));
+  return [
+    options.length > 0 && card({ title: "Options" }, facts(options)),
+    card(
+      { title: "Details" },
+      facts([...columnFacts(job), ["Webhook", webhook], ["Job ID", h("code", {}, id)]]),
+    ),
+  ];
 }
 
 /** @param {Api.Job} job */
@@ -87,6 +95,12 @@ function eraseButton(job) {
   return button("Erase", ask, { icon: "trash" });
 }
 
+/** @param {Api.Job} job */
+function correctButton(job) {
+  const href = address("upload", "", { like: job.id });
+  return job.options && linkButton("Send corrected file", href, { icon: "upload" });
+}
+
 /** @param {Visit} visit */
 export function jobPage({ id, signal }) {
   /**
@@ -101,7 +115,8 @@ export function jobPage({ id, signal }) {
     const settle = () => signal.aborted || reload();
     if (!ended)
       followJob(job, signal, (now, outage) => fill(live, progress(now, outage))).then(settle, settle);
-    const actions = session.may("write") && (ended ? eraseButton(job) : cancelButton(job));
+    const actions =
+      session.may("write") && (ended ? [correctButton(job), eraseButton(job)] : cancelButton(job));
     const lead = `${KINDS[job.kind]} · ${dateTime(job.createdAt)}`;
     return page({ title: jobName(job), lead, actions }, live, ended && results(job, signal), details(job));
   }

@@ -4,41 +4,60 @@ import { download } from "../api/client.js";
 import { jobPath, jobResults } from "../api/jobs.js";
 import { h } from "../lib/dom.js";
 import { capitalised, count } from "../lib/format.js";
-import { FORMATS } from "../links/export.js";
+import { CLICK_FILTERS, clickedSuffix, FORMATS } from "../links/export.js";
 import { linkOfResult, shortLink } from "../links/locate.js";
 import { button } from "../ui/buttons.js";
-import { checkbox, valuesOf } from "../ui/forms.js";
-import { card, clipped, statusBadge } from "../ui/layout.js";
+import { checkbox, select, valuesOf } from "../ui/forms.js";
+import { card, cardBody, clipped, statusBadge, twoLines } from "../ui/layout.js";
 import { loader } from "../ui/states.js";
 import { table } from "../ui/tables.js";
+import { messageCell } from "./report.js";
 
 const FAILURES_SHOWN = 100;
 const SAMPLE_ROWS = 5;
 
-/** @type {Column<Api.RowResult>} */
-const ROW = { label: "Row", kind: "number", cell: (result) => count(result.row) };
+/**
+ * @param {Api.RowResult} result
+ * @returns {[label: string, link: Pick<Api.RowResult, "key" | "shortUrl" | "longUrl">][]}
+ */
+const linksOf = (result) => (result.links ? Object.entries(result.links) : [["", result]]);
 
 /** @type {Column<Api.RowResult>[]} */
 const FAILURE_COLUMNS = [
-  ROW,
+  { label: "Row", kind: "number", cell: (result) => count(result.fileRow ?? result.row) },
   { label: "Recipient ID", cell: (result) => result.ref && clipped(result.ref) },
-  { label: "Destination", cell: (result) => result.longUrl && clipped(result.longUrl) },
+  {
+    label: "Destination",
+    cell: (result) => linksOf(result).map(([, { longUrl }]) => longUrl && clipped(longUrl)),
+  },
   { label: "Reason", kind: "wrap", cell: (result) => result.error && capitalised(result.error.message) },
 ];
 
 /** @param {Api.RowResult} result */
-function resultLink(result) {
-  const link = linkOfResult(result);
-  return link && shortLink(link);
+function linksCell(result) {
+  if (result.error) return h("p", "row-note", capitalised(result.error.message));
+  const links = linksOf(result).map(([label, link]) => {
+    const located = linkOfResult(link);
+    const name = h("div", "row", label && h("span", "badge", label), located && shortLink(located));
+    return twoLines(name, clipped(link.longUrl));
+  });
+  return [links, result.warning && h("p", "row-note", capitalised(result.warning.message))];
 }
 
-/** @type {Column<Api.RowResult>[]} */
-const SAMPLE_COLUMNS = [
-  ROW,
-  { label: "Destination", kind: "main", cell: (result) => clipped(result.longUrl) },
-  { label: "Short link", cell: resultLink },
-  { label: "Status", cell: (result) => statusBadge(result.status) },
-];
+/**
+ * Without numbers: only a row with an error or a warning knows its number in the file.
+ * @param {Api.Job} job
+ * @returns {Column<Api.RowResult>[]}
+ */
+function sampleColumns(job) {
+  /** @type {Column<Api.RowResult>[]} */
+  const message = job.options?.message ? [{ label: "Message", kind: "wrap", cell: messageCell }] : [];
+  return [
+    { label: "Link", kind: "main", cell: linksCell },
+    ...message,
+    { label: "Status", cell: (result) => statusBadge(result.status) },
+  ];
+}
 
 /**
  * @param {Api.Job} job
@@ -47,7 +66,7 @@ const SAMPLE_COLUMNS = [
  */
 function save(job, suffix, query) {
   const stem = job.name?.replace(/\.\w+(\.gz)?$/, "") || job.id;
-  return download(`${jobPath(job.id)}/results`, query, `${stem}-${suffix}.${query.format}`);
+  return download(`${jobPath(job.id)}/results`, query, `${stem}${suffix}.${query.format}`);
 }
 
 /**
@@ -66,18 +85,27 @@ function resultTable(job, columns, query, signal) {
  * @param {AbortSignal} signal
  */
 function resultCard(job, signal) {
-  const withClicks = checkbox("clicks", "With each row's clicks");
+  const choices = h(
+    "div",
+    "download-choices",
+    select("clicked", "Recipients", CLICK_FILTERS),
+    checkbox("clicks", "With each row's clicks"),
+    checkbox("plain", "Plain CSV, for programs rather than Excel"),
+  );
   const downloads = FORMATS.map(([format, label], index) => {
     const run = () => {
-      const { clicks } = valuesOf(withClicks);
-      return save(job, clicks ? "clicks" : "short", { format, clicks });
+      const { clicks, clicked, plain } = valuesOf(choices);
+      const suffix = clickedSuffix(clicked) || (clicks ? "-clicks" : "-short");
+      const dialect = format === "csv" && !plain ? "input" : null;
+      return save(job, suffix, { format, dialect, clicks, clicked });
     };
     return button(label, run, { icon: "download", kind: index === 0 ? "primary" : undefined });
   });
   const lead = "Your own columns and the short links, in your file's order.";
   return card(
-    { title: "Download the result", lead, actions: [withClicks, h("div", "row", downloads)] },
-    resultTable(job, SAMPLE_COLUMNS, { limit: SAMPLE_ROWS }, signal),
+    { title: "Download the result", lead, actions: downloads },
+    cardBody(choices),
+    resultTable(job, sampleColumns(job), { limit: SAMPLE_ROWS }, signal),
     job.total > SAMPLE_ROWS && h("p", "table-note", `The first ${SAMPLE_ROWS} of ${count(job.total)} rows.`),
   );
 }
@@ -87,13 +115,13 @@ function resultCard(job, signal) {
  * @param {AbortSignal} signal
  */
 function failuresCard(job, signal) {
-  const run = () => save(job, "failed", { format: "csv", status: "failed" });
+  const run = () => save(job, "-failed", { format: "csv", dialect: "input", status: "failed" });
   const actions = button("Download failed rows", run, { icon: "download" });
   const note = `The first ${FAILURES_SHOWN} of ${count(job.failed)}. The download has them all.`;
   return card(
     {
       title: "Failed rows",
-      lead: "Correct these and upload them again. The header does not count as a row.",
+      lead: "Numbered as in your file. Correct them there or in the result, then choose “Send corrected file”.",
       actions,
     },
     h(

@@ -1,9 +1,12 @@
 // The console's own addresses: `#/section/id?query`.
 
-/** @param {Api.Query} query Blank values are left out. */
+/** @param {Api.Query} query Blank values are left out, and a list repeats its name. */
 export function queryString(query) {
-  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
-  return given.length ? `?${new URLSearchParams(given.map(([name, value]) => [name, `${value}`]))}` : "";
+  const pairs = Object.entries(query).flatMap(([name, values]) =>
+    [values].flat().map((value) => ({ name, value })),
+  );
+  const given = pairs.filter(({ value }) => value != null && value !== "");
+  return given.length ? `?${new URLSearchParams(given.map(({ name, value }) => [name, `${value}`]))}` : "";
 }
 
 /**

@@ -1,7 +1,7 @@
 import { download } from "../api/client.js";
 import { button } from "../ui/buttons.js";
 import { formDialog } from "../ui/dialogs.js";
-import { checkbox, select } from "../ui/forms.js";
+import { select } from "../ui/forms.js";
 import { toast } from "../ui/toast.js";
 
 /** @type {import("../ui/forms.js").Choices} */
@@ -11,11 +11,24 @@ export const FORMATS = [
   ["jsonl", "JSON Lines"],
 ];
 
+/** @type {import("../ui/forms.js").Choices} The values of `clicked`. `false` is a filter too. */
+export const CLICK_FILTERS = [
+  ["", "Everyone"],
+  ["true", "Only those who clicked"],
+  ["false", "Only those who did not click"],
+];
+
+/**
+ * What a file's name says of that filter.
+ * @param {string | undefined} clicked
+ */
+export const clickedSuffix = (clicked) => clicked && (clicked === "true" ? "-clicked" : "-not-clicked");
+
 /** @param {string} [campaign] */
 export function exportButton(campaign) {
   /** @param {Values} values */
   function submit({ format, clicked }) {
-    const fileName = `${campaign ?? "links"}${clicked ? "-clicked" : ""}.${format}`;
+    const fileName = `${campaign ?? "links"}${clickedSuffix(clicked)}.${format}`;
     return download("/export", { campaign, format, clicked }, fileName);
   }
   const title = campaign ? "Export this campaign's links and clicks" : "Export all links and their clicks";
@@ -23,7 +36,7 @@ export function exportButton(campaign) {
     formDialog(
       { title, label: "Download", submit, done: () => toast("Export downloaded") },
       select("format", "Format", FORMATS),
-      checkbox("clicked", "Only the links that someone clicked"),
+      select("clicked", "Recipients", CLICK_FILTERS),
     );
   return button("Export", ask, { icon: "download" });
 }

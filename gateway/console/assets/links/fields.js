@@ -16,6 +16,9 @@ const LABELS = {
   fallbackUrl: "Fallback URL",
   shortUrl: "Short link",
   customUrl: "Custom link",
+  aliases: "Also answers as",
+  updatedAt: "Last edited",
+  confirm: "Confirmation",
 };
 
 /**
@@ -38,6 +41,9 @@ export const linkInput = (name, attributes, hint) => input(name, fieldLabel(name
 
 /** @param {Partial<Api.Link>} link */
 export const utmFields = (link = {}) => UTM.map((name) => linkInput(name, { value: link[name] }));
+
+export const confirmField = (checked = false) =>
+  checkbox("confirm", "Have visitors press a button to go on, so that mail scanners do not count", checked);
 
 /** @param {Partial<Api.Link>} link */
 export function basicFields(link = {}) {
@@ -71,6 +77,7 @@ export function advancedFields(link = {}) {
       select("redirectStatus", "Redirect", statuses, String(link.redirectStatus)),
     ),
     checkbox("forwardQuery", "Pass the visitor's query parameters on to the destination", link.forwardQuery),
+    confirmField(link.confirm),
     link.protected && checkbox("removePassword", "Remove the password"),
   ];
 }
@@ -83,6 +90,7 @@ const PARSERS = {
   maxClicks: (text) => (text ? Number(text) : null),
   redirectStatus: Number,
   forwardQuery: Boolean,
+  confirm: Boolean,
 };
 
 /**

@@ -20,12 +20,16 @@ function settings(link) {
     ["title", link.title],
     ["campaign", link.campaign && campaignLink(link.campaign)],
     ["ref", link.ref],
+    ["label", link.label],
+    ["aliases", link.aliases.length > 0 && link.aliases.map((alias) => h("div", {}, withoutScheme(alias)))],
     ["tags", link.tags.length > 0 && badges(link.tags)],
     ["created", dateTime(link.createdAt)],
+    ["updatedAt", link.updatedAt !== link.createdAt && dateTime(link.updatedAt)],
     ["notBefore", link.notBefore && dateTime(link.notBefore)],
     ["expiresAt", link.expiresAt && dateTime(link.expiresAt)],
     ["maxClicks", limit || null],
     ["password", link.protected && "Required"],
+    ["confirm", link.confirm && "Visitors press a button"],
     ["fallbackUrl", link.fallbackUrl],
     ["redirect", `${link.redirectStatus}${link.forwardQuery ? ", with the visitor's query" : ""}`],
     ...UTM.map((name) => /** @type {[string, Child]} */ ([name, link[name]])),
@@ -52,7 +56,7 @@ function rulesCard(rules) {
     { label: "Go to", kind: "wrap", cell: targets },
   ];
   return card(
-    { title: "Rules", lead: "Tried in order. They are set through the API." },
+    { title: "Rules", lead: "Tried in order. They are set by a file's job, or through the API." },
     table(columns, rules),
   );
 }

@@ -19,7 +19,10 @@ export const campaignLink = (name) => h("a", { href: address("campaigns", name),
 
 /** @param {Api.Link} link */
 function summary(link) {
-  return twoLines(shortLink(link), clipped([link.title, link.longUrl].filter(Boolean).join(" · ")));
+  return twoLines(
+    shortLink(link),
+    clipped([link.label, link.title, link.longUrl].filter(Boolean).join(" · ")),
+  );
 }
 
 /**

@@ -14,7 +14,7 @@ export const linkPath = ({ key }) => `/links/${encodeURIComponent(key)}`;
 export const linkAddress = ({ key, domain }) => address("links", key, { domain });
 
 /**
- * @param {Api.RowResult} result
+ * @param {Pick<Api.RowResult, "key" | "shortUrl">} result
  * @returns {Located | null}
  */
 export function linkOfResult({ key, shortUrl }) {

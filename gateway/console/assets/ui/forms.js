@@ -63,12 +63,21 @@ export function checkbox(name, label, checked = false) {
 export function segments(label, choices, chosen, onChange) {
   const name = uniqueId();
   const radio = (/** @type {string} */ value) =>
-    h("input", { type: "radio", name, checked: value === chosen, onchange: () => onChange(value) });
+    h("input", { type: "radio", name, value, checked: value === chosen, onchange: () => onChange(value) });
   return h(
     "div",
     { class: "segments", role: "radiogroup", "aria-label": label },
     choices.map(([value, text]) => h("label", {}, radio(value), text)),
   );
+}
+
+/**
+ * Moves a switch that `segments` made.
+ * @param {Element} element
+ * @param {string} chosen
+ */
+export function showSegment(element, chosen) {
+  for (const radio of element.querySelectorAll("input")) radio.checked = radio.value === chosen;
 }
 
 /**

@@ -15,17 +15,14 @@ function choices(path, signal) {
   return list.then(({ items }) => items).catch(() => []);
 }
 
-/**
- * @param {AbortSignal} signal
- * @param {string | null} [value]
- */
-export function campaignField(signal, value) {
+/** @param {AbortSignal} signal */
+export function campaignField(signal) {
   const known = h("datalist", { id: uniqueId() });
   choices("/campaigns", signal).then((/** @type {Api.Campaign[]} */ campaigns) =>
     known.append(...campaigns.map(({ name }) => h("option", { value: name }))),
   );
   const hint = "Pick one, or type a new name.";
-  const element = input("campaign", "Campaign", { list: known.id, value }, hint);
+  const element = input("campaign", "Campaign", { list: known.id }, hint);
   element.append(known);
   return element;
 }
@@ -34,7 +31,8 @@ export function campaignField(signal, value) {
 export function domainField(signal) {
   const control = h("select", { name: "domain" }, options([["", "The default domain"]]));
   choices("/domains", signal).then((/** @type {Api.Domain[]} */ domains) => {
-    const others = domains.filter((domain) => !domain.default);
+    const listed = [...control.options].map((option) => option.value);
+    const others = domains.filter((domain) => !domain.default && !listed.includes(domain.name));
     control.append(...options(others.map(({ name }) => [name, name])));
   });
   return field("Short domain", control);

@@ -18,7 +18,7 @@ export function dropZone(onFiles) {
     h(
       "span",
       "muted",
-      "CSV, Excel, JSON or a plain list of URLs. You see how it is read before any link is made.",
+      "Your customers or your URLs, as CSV, Excel, JSON or a plain list. You see the result before any link is made.",
     ),
     h("span", "button primary", "Choose a file"),
   );

@@ -81,6 +81,20 @@ export class Server {
     return this.api("GET", `/jobs/${id}?wait=60`);
   }
 
+  /** A job's results as text. */
+  async results(job, query = {}) {
+    const headers = { authorization: `Bearer ${this.adminKey}` };
+    const response = await fetch(`${this.url}/api/v1/jobs/${job.id}/results?${new URLSearchParams(query)}`, {
+      headers,
+    });
+    assert.equal(response.status, 200);
+    return response.text();
+  }
+
+  async lastJob() {
+    return (await this.api("GET", "/jobs?only=bulk")).items[0];
+  }
+
   /** Asks for a short link as a visitor would, without following the redirect. */
   async visit(key, headers = {}) {
     const options = { redirect: "manual", headers: { "user-agent": AGENTS.phone, ...headers } };

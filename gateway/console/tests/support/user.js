@@ -21,6 +21,18 @@ export function userOf(page, server) {
     dialog: page.getByRole("dialog"),
     clipboard: () => page.evaluate(() => navigator.clipboard.readText()),
 
+    unfold: (summary) => page.locator("summary").filter({ hasText: summary }).click(),
+    seesMarked: (label) => user.field(label).and(page.locator("[aria-invalid=true]")).waitFor(),
+
+    /** Waits until a list of facts has this value under this label. */
+    seesFact: (label, value, within = page) =>
+      within
+        .locator("dl > div")
+        .filter({ has: page.getByText(label, { exact: true }) })
+        .getByText(value)
+        .first()
+        .waitFor(),
+
     /** Waits until the large number with this label has this value. */
     seesFigure: (name, value) =>
       page.getByRole("group", { name, exact: true }).getByText(value, { exact: true }).waitFor(),
@@ -42,6 +54,9 @@ export function userOf(page, server) {
       const [file] = await Promise.all([page.waitForEvent("download"), user.press(name, within)]);
       return { name: file.suggestedFilename(), bytes: await readFile(await file.path()) };
     },
+
+    choose: (name, content) =>
+      page.getByLabel("Choose a file").setInputFiles({ name, mimeType: "", buffer: Buffer.from(content) }),
 
     async drop(name, content) {
       const dataTransfer = await page.evaluateHandle(
