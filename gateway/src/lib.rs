@@ -63,8 +63,7 @@ impl Gateway {
     /// its last clicks.
     pub async fn serve(self, listener: impl Listener) {
         let Self { engine, server } = self;
-        let _background =
-            AbortOnDropHandle::new(tokio::spawn(keep_up(engine.clone(), server.settings.serves)));
+        let _background = AbortOnDropHandle::new(tokio::spawn(keep_up(engine.clone(), Arc::clone(&server))));
         let served = CancellationToken::new();
         let clicks = Arc::clone(&server.redirects).publish_clicks_until(served.clone());
         let clicks = AbortOnDropHandle::new(tokio::spawn(clicks));
@@ -79,9 +78,9 @@ pub fn openapi_file() -> String {
     router::DESCRIPTION.to_string()
 }
 
-async fn keep_up(engine: Engine, serves: Serves) {
-    match serves {
-        Serves::Operations => engine.watch().await,
-        Serves::Everything => drop(tokio::join!(engine.watch(), engine.follow())),
+async fn keep_up(engine: Engine, server: Arc<Server>) {
+    if server.settings.serves == Serves::Operations {
+        return engine.watch().await;
     }
+    tokio::join!(engine.watch(), engine.follow(), server.redirects.warm_cache());
 }

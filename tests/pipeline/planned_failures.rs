@@ -78,7 +78,7 @@ async fn a_job_comes_out_right_whichever_call_fails(setup: Setup) {
 /// Holds the claims, and submits a job that is more than a worker takes at once.
 async fn stuck_job(server: &InProcess) -> Value {
     server.plan.hold_claims.send_replace(true);
-    let job = server.api.submit("", campaign_file(10_500)).await;
+    let job = server.api.submit("", campaign_file(20_500)).await;
     let path = format!("/jobs/{}", job["id"].as_str().unwrap());
     eventually("it runs", async || {
         (server.api.get(&path).await.is(200)["status"] == "running").then_some(())
@@ -99,10 +99,10 @@ async fn a_cancel_lets_started_chunks_finish_and_stops_the_others(setup: Setup) 
 
     let job = api.ended(&job).await;
     let created = job["created"].as_u64().unwrap() as usize;
-    assert!(job["status"] == "canceled" && (1000..=4000).contains(&created), "{job}");
+    assert!(job["status"] == "canceled" && (1000..=16_000).contains(&created), "{job}");
     let canceled = api.results(&job, "status=canceled").await.lines();
-    assert_eq!((canceled.len(), &job["canceled"]), (10_500 - created, &json!(10_500 - created)));
-    assert_eq!(canceled.last().unwrap()["longUrl"], url_of(10_500));
+    assert_eq!((canceled.len(), &job["canceled"]), (20_500 - created, &json!(20_500 - created)));
+    assert_eq!(canceled.last().unwrap()["longUrl"], url_of(20_500));
     assert_eq!(count_in(&server, RecordKind::Links).await, created);
 
     api.delete(&path).await.is(204);
@@ -129,27 +129,27 @@ async fn a_job_that_cannot_be_read_at_all_fails_and_says_so(setup: Setup) {
     let hook = receiver.wait_for(1).await[0].json();
     let job = &hook["data"];
     assert_eq!([&hook["type"], &job["status"]], ["job.failed", "failed"]);
-    assert_eq!(job["created"].as_u64().unwrap() + job["failed"].as_u64().unwrap(), 10_500);
+    assert_eq!(job["created"].as_u64().unwrap() + job["failed"].as_u64().unwrap(), 20_500);
 }
 
 async fn a_chunk_that_cannot_be_read_fails_its_rows_and_the_job_ends(setup: Setup) {
     let server = InProcess::start(setup).await;
     let (api, job) = (&server.api, stuck_job(&server).await);
-    let id = damage_and_release(&server, &job, &9u32.to_be_bytes()).await;
+    let id = damage_and_release(&server, &job, &19u32.to_be_bytes()).await;
 
     let job = api.ended(&job).await;
     assert_eq!(
         (&job["status"], &job["created"], &job["failed"]),
-        (&json!("completed"), &json!(9500), &json!(1000))
+        (&json!("completed"), &json!(19_500), &json!(1000))
     );
     let results = api.results(&job, "").await.lines();
-    assert!(results[9000..10_000].iter().all(|result| result["error"]["code"] == "chunk_failed"));
-    assert_eq!(api.location(results[10_000]["key"].as_str().unwrap()).await, url_of(10_001));
+    assert!(results[19_000..20_000].iter().all(|result| result["error"]["code"] == "chunk_failed"));
+    assert_eq!(api.location(results[20_000]["key"].as_str().unwrap()).await, url_of(20_001));
     let letters = eventually("it is a dead letter", async || {
         Some(api.get("/dead-letters").await.is(200)["items"].take()).filter(|items| items != &json!([]))
     })
     .await;
-    assert_eq!(letters[0]["content"], format!("chunk 9 of job {id}"));
+    assert_eq!(letters[0]["content"], format!("chunk 19 of job {id}"));
 }
 
 async fn a_small_job_does_not_wait_behind_a_large_one(setup: Setup) {

@@ -234,3 +234,39 @@ async fn an_idempotency_key_is_the_same_with_and_without_quotes() {
     // The first is stored as format 1 stored the second: with quotes around it.
     assert_eq!(link_under(r#""\"old\"""#).await, link_under(r#""old""#).await);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs DynamoDB, RabbitMQ and Redis: run scripts/test"]
+async fn a_single_link_takes_at_most_six_write_units() {
+    let service = Service::start(Setup::Cluster).await;
+    let apis: Vec<_> = service.processes.iter().map(|process| Client::new(&process.url)).collect();
+    let units = async || {
+        join_all(apis.iter().map(|api| api.metric("linkmill_dynamodb_write_units_total")))
+            .await
+            .iter()
+            .sum::<f64>()
+    };
+    let before = units().await;
+    for row in 0..50 {
+        service.api().post("/links", json!({"longUrl": url_of(row)})).await.is(201);
+    }
+    let each = (units().await - before) / 50.0;
+    assert!((1.0..=6.0).contains(&each), "{each} units");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs DynamoDB, RabbitMQ and Redis: run scripts/test"]
+async fn links_that_no_worker_took_in_time_are_jobs_and_an_erased_one_is_never_made() {
+    let mut service = Service::of_roles(&["gateway"], Setup::Cluster.settings(&[])).await;
+    let api = service.api();
+    let send = async |key: &str| api.post("/links", json!({"longUrl": URL, "key": key})).await.is(202);
+    let (erased, kept) = tokio::join!(send("erased"), send("kept"));
+    let path = format!("/jobs/{}", erased["id"].as_str().unwrap());
+    assert_eq!(api.post(&format!("{path}/cancel"), json!({})).await.is(200)["status"], "canceled");
+    api.delete(&path).await.is(204);
+
+    service.add("worker", &[]).await;
+    assert_eq!(api.ended(&kept).await["result"]["key"], "kept");
+    api.link(json!({"longUrl": url_of(1), "key": "erased"})).await;
+    api.get(&path).await.is(404);
+}

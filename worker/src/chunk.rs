@@ -1,11 +1,13 @@
 //! One chunk, from its start mark to its results.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use linkmill_backend::Lane;
 use linkmill_engine::Engine;
 use linkmill_model::job::{ChunkMessage, Job, Manifest, Mode, Outcome, Task};
 use linkmill_model::{Code, LinkGroup, RowAction, RowCreation};
+use linkmill_store::records::{Outcomes, QueuedChunk};
 use linkmill_store::repo::jobs;
 use linkmill_store::repo::links::Serials;
 use linkmill_store::{Error, Result, with_retries};
@@ -47,8 +49,9 @@ impl ChunkProcessor {
     ///
     /// After [`Error::Newer`] the chunk is as it was, for a newer worker. After any other error it can
     /// never be processed, and its rows have been marked as failed.
-    pub async fn process(&self, chunk: &ChunkMessage, lane: Lane) -> Result<Progress> {
-        let Some((job, starts)) = self.start(chunk, lane).await? else { return Ok(Progress::Done) };
+    pub async fn process(&self, queued: &QueuedChunk, lane: Lane) -> Result<Progress> {
+        let chunk = &queued.chunk;
+        let Some((job, starts)) = self.start(queued, lane).await? else { return Ok(Progress::Done) };
         match self.work_on(chunk, &job, starts).await {
             Err(error @ Error::Newer(_)) => Err(error),
             // It cannot be read because another worker has finished its job, which has then been erased.
@@ -68,8 +71,17 @@ impl ChunkProcessor {
     }
 
     /// Tells how often it now has been started. `None` if nothing is left to do for it.
-    async fn start(&self, chunk: &ChunkMessage, lane: Lane) -> Result<Option<(Job, u32)>> {
+    async fn start(
+        &self,
+        QueuedChunk { chunk, new_job }: &QueuedChunk,
+        lane: Lane,
+    ) -> Result<Option<(Job, u32)>> {
         let (jobs, deadline) = (self.engine.jobs(), Instant::now() + WAIT_FOR_ANOTHER_WORKER);
+        if let Some(job) = new_job
+            && let Some(started) = with_retries(|| jobs.start_new(job)).await?
+        {
+            return Ok(Some(started));
+        }
         while Turns::are_taken_in(lane) && Instant::now() < deadline {
             let started = with_retries(|| jobs.start_chunk_if_unstarted(chunk)).await?;
             if started.is_some() || !with_retries(|| jobs.needs_chunk(chunk)).await? {
@@ -164,13 +176,13 @@ impl ChunkProcessor {
                 .await?;
         results.withdraw(&deleted);
         results.withdraw(&with_retries(|| self.engine.jobs().make_sure_are_listed(&results.existing)).await?);
-        let ChunkResults { outcomes, created, .. } = results;
+        let (outcomes, created) = (Arc::new(Outcomes(results.outcomes)), results.created);
         let has_ended =
             with_retries(|| self.engine.jobs().finish_chunk(job, chunk, &outcomes, &created)).await?;
         if has_ended && job.total > 1 {
             tracing::info!(rows = job.total, "the job has ended");
         }
-        self.metrics.count_rows(&outcomes);
+        self.metrics.count_rows(&outcomes.0);
         Ok(())
     }
 

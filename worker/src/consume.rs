@@ -35,7 +35,8 @@ pub struct Consumer {
 impl Consumer {
     /// While the store is down, the messages in hand wait for it and no more are taken.
     pub async fn consume(self: &Arc<Self>, lane: Lane, stop: &CancellationToken) {
-        let permits = Arc::new(Semaphore::new(lane.concurrency().into()));
+        let concurrency = self.concurrency(lane);
+        let permits = Arc::new(Semaphore::new(concurrency.into()));
         let turns = Arc::new(Turns::new(lane));
         loop {
             let next = stop.run_until_cancelled(self.next_message(lane, &permits)).await;
@@ -43,15 +44,24 @@ impl Consumer {
             let (consumer, turns) = (Arc::clone(self), Arc::clone(&turns));
             // If this panics, the message is dropped and comes again, until its starts run out.
             tokio::spawn(async move {
-                consumer.serve_other_jobs(&turns, &message).await;
+                if Turns::are_taken_in(lane) {
+                    consumer.serve_other_jobs(&turns, &message).await;
+                }
                 consumer.handle(lane, message).await;
                 drop(permit);
             });
         }
-        let _all_idle = permits.acquire_many(lane.concurrency().into()).await;
+        let _all_idle = permits.acquire_many(concurrency.into()).await;
         if lane == Lane::Clicks {
             self.count_last_clicks().await;
         }
+    }
+
+    /// With a local store, a file's chunks wait for little but the cores, and more of them would only hold up others.
+    fn concurrency(&self, lane: Lane) -> u16 {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(256) as u16;
+        let is_bound_by_cores = Turns::are_taken_in(lane) && self.engine.db().store().is_local();
+        if is_bound_by_cores { 4 + 3 * cores } else { lane.concurrency() }
     }
 
     async fn next_message(
@@ -68,7 +78,7 @@ impl Consumer {
         let Ok(in_hand) = Bus::read_chunk(&message.body) else { return };
         let deadline = Instant::now() + LONGEST_HOLD;
         while Instant::now() < deadline && !self.engine.stopping().is_cancelled() {
-            let Some(chunk) = turns.before(&self.engine, &in_hand).await else { return };
+            let Some(chunk) = turns.before(&self.engine, &in_hand.chunk).await else { return };
             if let Err(error) = self.chunks.process_out_of_turn(&chunk).instrument(span_of(&chunk)).await {
                 tracing::warn!(%error, job = %chunk.job, chunk = chunk.chunk, "leaving a chunk to its own message");
             }
@@ -110,8 +120,8 @@ impl Consumer {
     }
 
     async fn process_chunk(&self, lane: Lane, body: &[u8]) -> Result<Progress> {
-        let chunk = Bus::read_chunk(body)?;
-        self.chunks.process(&chunk, lane).instrument(span_of(&chunk)).await
+        let queued = Bus::read_chunk(body)?;
+        self.chunks.process(&queued, lane).instrument(span_of(&queued.chunk)).await
     }
 
     async fn count_clicks(&self, body: &[u8]) -> Result<Progress> {

@@ -71,9 +71,6 @@ impl Turns {
 
     /// A chunk to do before the one in hand. `None` once it is that one's turn.
     pub async fn before(&self, engine: &Engine, in_hand: &ChunkMessage) -> Option<ChunkMessage> {
-        if !Self::are_taken_in(self.lane) {
-            return None;
-        }
         let State { rota, list_at, elsewhere } = &mut *self.state.lock().await;
         if Instant::now() >= *list_at {
             let began = Instant::now();

@@ -31,6 +31,7 @@ pub enum RecordKind {
     /// The embedded queue's messages. They are no part of a backup.
     Queue = 27,
     Replays = 28,
+    StoredJobs = 29,
 }
 
 /// A kind, a partition and a sort key, as one string of bytes: the kind's number, the

@@ -59,12 +59,12 @@ impl Lane {
         self.into()
     }
 
-    /// How many of its messages one worker handles at a time.
+    /// How many of its messages a worker handles at a time, if its store is across a network.
     pub fn concurrency(self) -> u16 {
         match self {
             Self::Instant => 128,
             Self::Small => 8,
-            Self::Medium | Self::Large => 4,
+            Self::Medium | Self::Large => 16,
             // Batches mostly change the same few records.
             Self::Clicks => 1,
         }

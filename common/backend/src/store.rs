@@ -39,6 +39,17 @@ pub trait Store: Send + Sync {
         None
     }
 
+    /// For a store that keeps links in the order of their arrival: the next few before a place in that order,
+    /// and the place from which to go on. The last place is `u64::MAX`. `None` if there are no more.
+    fn links_before(&self, _place: u64) -> Result<Option<(Vec<Item>, u64)>> {
+        Ok(None)
+    }
+
+    /// Whether it is in this process, so that a read is neither billed nor worth saving.
+    fn is_local(&self) -> bool {
+        false
+    }
+
     /// Fails while the store can take no more, such as on a full disk.
     fn check_room(&self) -> Result<()> {
         Ok(())

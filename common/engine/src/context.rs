@@ -11,9 +11,11 @@ use tokio_util::sync::CancellationToken;
 
 use crate::parts::backlog::Backlog;
 use crate::parts::changes::ChangeFeed;
-use crate::parts::created_links::PendingPages;
+use crate::parts::chunk_steps::ChunkStep;
+use crate::parts::created_links::CampaignPage;
 use crate::parts::permits::Permits;
 use crate::parts::recent_keys::RecentKeys;
+use crate::parts::shared_commits::SharedCommits;
 use crate::parts::shared_links::SharedLinks;
 use crate::parts::site_config::SiteConfigCache;
 use crate::parts::waiters::Waiters;
@@ -34,7 +36,8 @@ pub struct Context {
     pub changes: ChangeFeed,
     pub shared_links: Option<SharedLinks>,
     pub backlog: Backlog,
-    pub pending_pages: PendingPages,
+    pub campaign_pages: SharedCommits<CampaignPage>,
+    pub chunk_steps: SharedCommits<ChunkStep>,
     pub permits: Permits,
     pub recent_keys: RecentKeys,
     pub waiters: Waiters,

@@ -39,7 +39,8 @@ fn describe(DeadLetter { lane, body, .. }: &DeadLetter) -> String {
     let described = match lane {
         Lane::Clicks => Bus::read_clicks(body)
             .map(|batch| format!("{} clicks from {}", batch.clicks.count(), batch.clicks.start)),
-        _ => Bus::read_chunk(body).map(|message| format!("chunk {} of job {}", message.chunk, message.job)),
+        _ => Bus::read_chunk(body)
+            .map(|message| format!("chunk {} of job {}", message.chunk.chunk, message.chunk.job)),
     };
     match described {
         Ok(description) => description,

@@ -1,6 +1,7 @@
 //! Threads for work that blocks, such as reading or writing a file format.
 
 use std::pin::{Pin, pin};
+use std::sync::LazyLock;
 
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
@@ -15,12 +16,16 @@ pub trait Threads: Send + Sync {
 }
 
 impl dyn Threads {
-    /// `None` if the work panicked.
-    pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    /// Starts the work at once. The answer is `None` if it panicked.
+    pub fn run<T, F>(&self, work: F) -> impl Future<Output = Option<T>> + use<T, F>
+    where
+        T: Send + 'static,
+        F: FnOnce() -> T + Send + 'static,
+    {
         let (done, answer) = oneshot::channel();
         let span = tracing::Span::current();
         self.spawn(Box::new(move || drop(done.send(span.in_scope(work)))));
-        answer.await.ok()
+        async { answer.await.ok() }
     }
 
     pub fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
@@ -28,6 +33,13 @@ impl dyn Threads {
         self.wait_for(pin!(async { output = Some(future.await) }));
         output.expect("the future has run to its end")
     }
+}
+
+/// How many threads one upload or download keeps busy. With more, the one that feeds them cannot keep up.
+pub fn useful_threads() -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    (*CORES + 1).min(8)
 }
 
 /// tokio's own threads for blocking work.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use linkmill_backend::Consistency;
 use linkmill_model::{Link, LinkId};
 use linkmill_store::repo::change_log::Changed;
-use linkmill_store::repo::links;
+use linkmill_store::repo::links::{self, NewestLinks};
 use linkmill_store::{Actor, Error, Result, keys};
 
 use crate::context::Context;
@@ -51,6 +51,11 @@ impl Visits<'_> {
                 Ok((link, LinkSource::Store))
             }
         }
+    }
+
+    /// Those that are most likely to be visited soon.
+    pub fn newest_links(self) -> NewestLinks {
+        NewestLinks::new(&self.0.db)
     }
 
     async fn read_from_store(self, id: &LinkId) -> Result<Option<Link>> {

@@ -55,20 +55,31 @@ pub fn trim_invisible(text: &str) -> &str {
 /// Whether the standard would leave the URL as it is. That holds for most of a campaign's, and is far
 /// cheaper to see than to parse them. It may be false of a URL that would not change either.
 fn is_surely_serialised(text: &str) -> bool {
-    let rest = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://"));
-    let Some((host, path)) = rest.and_then(|rest| rest.split_once('/')) else { return false };
-    let is_plain_name = |name: &str| {
-        let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
-        !name.is_empty() && !name.starts_with("xn--") && name.bytes().all(is_plain)
+    let rest =
+        text.strip_prefix("https://").or_else(|| text.strip_prefix("http://")).unwrap_or("").as_bytes();
+    let Some(slash) = rest.iter().position(|byte| *byte == b'/') else { return false };
+    let (mut names, path) = (rest[..slash].split(|byte| *byte == b'.'), &rest[slash..]);
+    let is_plain_name = |name: &[u8]| {
+        let is_plain = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+        !name.is_empty() && !name.starts_with(b"xn--") && name.iter().all(is_plain)
     };
-    // A host that ends with a number is read as an IP address.
-    let last_name = host.rsplit('.').next().unwrap_or(host);
-    let is_dot_segment = |segment: &str| segment.starts_with('.') || segment.starts_with("%2");
-    let is_kept = |byte: u8| matches!(byte, b'!' | b'#'..=b'&' | b'('..=b';' | b'=' | b'?'..=b'Z' | b'_' | b'a'..=b'z' | b'~');
-    host.split('.').all(is_plain_name)
-        && last_name.starts_with(|c: char| c.is_ascii_lowercase())
-        && path.bytes().fold(true, |all, byte| all & is_kept(byte))
-        && !path.split('/').any(is_dot_segment)
+    // These have no branches, and neither does `fold`, so the compiler can take many bytes at a time.
+    let is_in = |byte: u8, first: u8, last: u8| byte.wrapping_sub(first) <= last - first;
+    let is_kept = |byte: u8| {
+        let is_in_run = is_in(byte, b'#', b'&') | is_in(byte, b'(', b';') | is_in(byte, b'?', b'Z');
+        is_in_run
+            | is_in(byte, b'a', b'z')
+            | (byte == b'!')
+            | (byte == b'=')
+            | (byte == b'_')
+            | (byte == b'~')
+    };
+    let may_begin_dots = |before: u8, byte: u8| (before == b'/') & ((byte == b'.') | (byte == b'%'));
+    let pairs = path.iter().zip(&path[1..]);
+    names.clone().all(is_plain_name)
+        // A host that ends with a number is read as an IP address.
+        && names.next_back().and_then(<[u8]>::first).is_some_and(u8::is_ascii_lowercase)
+        && pairs.fold(true, |all, (&before, &byte)| all & is_kept(byte) & !may_begin_dots(before, byte))
 }
 
 /// The host, without a final dot, and the port of a URL in the form that [`LongUrl`] gives it.

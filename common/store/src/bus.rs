@@ -5,11 +5,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 use linkmill_backend::{Lane, Queue};
 use linkmill_model::clicks::ClickBatch;
-use linkmill_model::job::{ChunkMessage, Job};
+use linkmill_model::job::Job;
 use tokio::sync::broadcast::{self, error::RecvError};
 
 use crate::codec::Record;
-use crate::records::JobEnded;
+use crate::records::{JobEnded, QueuedChunk};
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -35,8 +35,15 @@ impl Bus {
     }
 
     pub async fn publish_chunks(&self, job: &Job, chunks: impl Iterator<Item = u32> + Send) -> Result<()> {
-        let messages = chunks.map(|chunk| job.message(chunk).encode()).collect();
+        let messages =
+            chunks.map(|chunk| QueuedChunk { chunk: job.message(chunk), new_job: None }.encode()).collect();
         Ok(self.0.publish(Lane::for_rows(job.total), messages).await?)
+    }
+
+    /// For a single link's job that is not stored.
+    pub async fn publish_job(&self, job: &Job) -> Result<()> {
+        let message = QueuedChunk { chunk: job.message(0), new_job: Some(job.clone()) };
+        Ok(self.0.publish(Lane::Instant, vec![message.encode()]).await?)
     }
 
     pub async fn publish_clicks(&self, batches: &[PackedClicks]) -> Result<()> {
@@ -65,8 +72,8 @@ impl Bus {
         Endings(self.0.announcements())
     }
 
-    pub fn read_chunk(body: &[u8]) -> Result<ChunkMessage> {
-        ChunkMessage::decode(body)
+    pub fn read_chunk(body: &[u8]) -> Result<QueuedChunk> {
+        QueuedChunk::decode(body)
     }
 
     pub fn read_clicks(body: &[u8]) -> Result<ClickBatch> {

@@ -1,6 +1,6 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use bytes::Bytes;
 use foldhash::fast::FixedState;
@@ -18,14 +18,34 @@ pub struct Db(Arc<Shared>);
 struct Shared {
     store: Arc<dyn Store>,
     locks: [Arc<Mutex<()>>; 256],
+    shared_reads: [SharedRead; 64],
     own_shard: u8,
     next_shard: AtomicUsize,
+}
+
+/// The last read of one of the keys that have this place.
+#[derive(Default)]
+struct SharedRead {
+    begun: AtomicU64,
+    /// With its number among those that were begun. It is locked during a read.
+    last: Mutex<Option<(u64, ItemKey, Option<Bytes>)>>,
+}
+
+fn place_of(key: &ItemKey, places: usize) -> usize {
+    FixedState::default().hash_one(key) as usize % places
 }
 
 impl Db {
     pub fn new(store: Arc<dyn Store>) -> Self {
         let (locks, own_shard) = (std::array::from_fn(|_| Arc::default()), fastrand::u8(..));
-        Self(Arc::new(Shared { store, locks, own_shard, next_shard: usize::from(own_shard).into() }))
+        let shared_reads = std::array::from_fn(|_| SharedRead::default());
+        Self(Arc::new(Shared {
+            store,
+            locks,
+            shared_reads,
+            own_shard,
+            next_shard: usize::from(own_shard).into(),
+        }))
     }
 
     /// Of so many shards, the one that this process keeps to, so that processes seldom collide.
@@ -46,8 +66,7 @@ impl Db {
     /// Queues this process's writers of a busy record, who would otherwise spoil each other's
     /// commits. Nothing relies on it for correctness. Records share locks, so never take two at once.
     pub async fn lock<T>(&self, key: &RecordKey<T>) -> OwnedMutexGuard<()> {
-        let index = FixedState::default().hash_one(&key.item) as usize % self.0.locks.len();
-        Arc::clone(&self.0.locks[index]).lock_owned().await
+        Arc::clone(&self.0.locks[place_of(&key.item, self.0.locks.len())]).lock_owned().await
     }
 
     pub(crate) async fn read(
@@ -93,6 +112,25 @@ impl Db {
 
     pub async fn get<T: Record>(&self, key: &RecordKey<T>) -> Result<Option<T>> {
         self.get_with(key, Consistency::Strong).await
+    }
+
+    /// The same, for a record that every single link needs, which is more reads than a partition takes.
+    /// Callers who come during one read all share the next.
+    pub async fn get_shared<T: Record>(&self, key: &RecordKey<T>) -> Result<Option<T>> {
+        if self.store().is_local() {
+            return self.get(key).await;
+        }
+        let shared = &self.0.shared_reads[place_of(&key.item, self.0.shared_reads.len())];
+        let begun_before_the_call = shared.begun.load(Ordering::SeqCst);
+        let mut last = shared.last.lock().await;
+        let is_usable =
+            |(number, read, _): &&(u64, _, _)| *number > begun_before_the_call && *read == key.item;
+        if let Some((.., value)) = last.as_ref().filter(is_usable) {
+            return decode(value.as_ref());
+        }
+        let number = shared.begun.fetch_add(1, Ordering::SeqCst) + 1;
+        let value = self.get_bytes(std::slice::from_ref(&key.item)).await?.pop().flatten();
+        decode(last.insert((number, key.item.clone(), value)).2.as_ref())
     }
 
     /// Two records of different types, in one call to the store.

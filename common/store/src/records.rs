@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use linkmill_model::job::{JobId, Outcome};
+use linkmill_model::job::{ChunkMessage, Job, JobId, Outcome};
 use linkmill_model::webhook::{Delivery, DeliveryId};
 use linkmill_model::{Link, LinkId, Time, WorkspaceName};
 use serde::{Deserialize, Serialize};
@@ -96,6 +96,14 @@ pub struct Due {
     pub id: DeliveryId,
     pub at: Time,
     pub url: String,
+}
+
+/// The queue's message for a chunk.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct QueuedChunk {
+    pub chunk: ChunkMessage,
+    /// A single link's job that is not stored yet. Its worker stores it, and so saves the gateway's commit.
+    pub new_job: Option<Job>,
 }
 
 /// An announcement, which saves those who wait for a job from polling.

@@ -153,6 +153,14 @@ impl Transaction {
         self.0.state.lock().read.insert(key.item.clone(), None);
     }
 
+    /// Saves the first attempt a read, where the record is nearly sure to be as given. That attempt must write
+    /// it, since only the commit shows whether it was.
+    pub fn guess<T: Record>(&self, key: &RecordKey<T>, record: Option<&T>) {
+        if !self.is_retry() {
+            self.0.state.lock().read.insert(key.item.clone(), record.map(T::encode));
+        }
+    }
+
     pub fn put<T: Record>(&self, key: &RecordKey<T>, record: &T) {
         self.put_encoded(key, record.encode());
     }

@@ -12,7 +12,7 @@
 use bytes::Bytes;
 use linkmill_backend::{ItemKey, RecordKind};
 use linkmill_model::clicks::ClickBatch;
-use linkmill_model::job::{ChunkMessage, Job, Manifest};
+use linkmill_model::job::{Job, Manifest};
 use linkmill_model::rows::Rows;
 use linkmill_model::tally::{Block, Periods, Run, Tally};
 use linkmill_model::team::{ApiKey, Workspace};
@@ -22,7 +22,7 @@ use linkmill_model::{Campaign, ConfigEntry, Link};
 use crate::codec::{Record, Step};
 use crate::records::{
     BackupLeases, CacheStamp, CachedLink, ChangeEntry, ConfigVersion, Due, IdempotencyRecord, Identity,
-    JobEnded, ListPage, OpenJob, OrphanChunks, Outcomes, QuotaUse, ReplayedChunks,
+    JobEnded, ListPage, OpenJob, OrphanChunks, Outcomes, QueuedChunk, QuotaUse, ReplayedChunks,
 };
 use crate::{Result, keys};
 
@@ -42,6 +42,7 @@ const LABELS: Step =
 const EDIT_HISTORY: Step = &[("Link", "history"), ("LastUpdate", "other_rows"), ("LastUpdate", "changed_by")];
 const LATER_IMPORTS: Step = &[("Link", "ids"), ("Imported", "is_from_linkmill")];
 const FILE_REPORT: Step = &[("Job", "report"), ("Summary", "report"), ("Counts", "unchanged")];
+const JOB_IN_MESSAGE: Step = &[("QueuedChunk", "new_job"), ("Job", "is_unmarked")];
 const ROW_FACTS: Step = &[("Rows", "numbers"), ("Rows", "earlier")];
 const TEMPLATES: Step = &[
     ("Layout", "links"),
@@ -86,7 +87,7 @@ records! {
     ConfigVersion: "site configuration's version", upgrades [CONFIG_LAST_CHANGED];
     ConfigEntry: "site configuration entry";
 
-    Job: "job", upgrades [PROBLEM_FIELD, JOB_CONFIG_VERSION, LABELS, LATER_IMPORTS, FILE_REPORT];
+    Job: "job", upgrades [PROBLEM_FIELD, JOB_CONFIG_VERSION, LABELS, LATER_IMPORTS, FILE_REPORT, JOB_IN_MESSAGE];
     Manifest: "manifest", compressed true, upgrades [TEMPLATES, MORE_DEFAULTS];
     Rows: "chunk", compressed true, upgrades [PROBLEM_FIELD, ROW_FACTS];
     Outcomes: "chunk's results", compressed true, upgrades [PROBLEM_FIELD];
@@ -108,7 +109,7 @@ records! {
     Tally: "tally";
     Periods: "tally page", compressed true;
 
-    ChunkMessage: "chunk message";
+    QueuedChunk: "chunk message", upgrades [JOB_IN_MESSAGE];
     ClickBatch: "click batch", compressed true;
     JobEnded: "announcement";
     CacheStamp: "cache stamp", upgrades [STAMP_STORE_ID];
@@ -129,7 +130,7 @@ pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
         ChangeLog if !key.sort().is_empty() => rewrite::<ChangeEntry>(value),
         Inputs if keys::parse_manifest(key).is_some() => rewrite::<Manifest>(value),
         // Counters and markers never change, and a queued message is read in the version that it has.
-        Meta | ChangeLog | ChainHints | Spent | ClickMarks | Queue => Ok(None),
+        Meta | ChangeLog | ChainHints | Spent | StoredJobs | ClickMarks | Queue => Ok(None),
         Links => rewrite::<Link>(value),
         Lists => rewrite::<ListPage>(value),
         Campaigns => rewrite::<Campaign>(value),

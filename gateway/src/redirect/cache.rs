@@ -1,20 +1,22 @@
 //! Links in memory.
 
+use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use linkmill_engine::{Engine, LinkSource};
-use linkmill_model::{LinkGroup, LinkId};
+use linkmill_model::{Link, LinkGroup, LinkId};
 use linkmill_store::repo::change_log::Changed;
 use linkmill_store::{Error, Result};
+use parking_lot::Mutex;
 use prometheus_client::encoding::{EncodeMetric, MetricEncoder};
 use prometheus_client::metrics::MetricType;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
-use quick_cache::Weighter;
 use quick_cache::sync::Cache;
+use quick_cache::{OptionsBuilder, Weighter};
 
 use super::target::Target;
 use crate::metrics;
@@ -22,12 +24,16 @@ use crate::metrics;
 /// A visitor is better served by a quick 503 than by a long wait.
 const READ_TIMEOUT: Duration = Duration::from_secs(3);
 const USUAL_WEIGHT: u64 = 300;
+/// A shard that grows holds up its visitors meanwhile, so each stays small.
+const SHARD_BYTES: u64 = 2 << 20;
 
 type Targets = Cache<LinkId, Target, ByWeight>;
 
 pub struct LinkCache {
     engine: Engine,
     targets: Arc<Targets>,
+    /// How often links have been evicted for a change. It is locked meanwhile.
+    changes: Arc<Mutex<u64>>,
     /// A million links of a campaign share one copy of its name.
     groups: Cache<LinkGroup, Arc<LinkGroup>>,
     pub hits: Counter,
@@ -44,18 +50,32 @@ impl Weighter<LinkId, Target> for ByWeight {
     }
 }
 
+fn targets_of(bytes: u64) -> Targets {
+    let mut options = OptionsBuilder::new();
+    options.estimated_items_capacity((bytes / USUAL_WEIGHT) as usize).weight_capacity(bytes);
+    let options =
+        options.shards(bytes.div_ceil(SHARD_BYTES).max(1) as usize).build().expect("all options are given");
+    Targets::with_options(options, ByWeight, Default::default(), Default::default())
+}
+
 impl LinkCache {
     pub fn new(engine: Engine, bytes: u64, registry: &mut Registry) -> Self {
-        let targets = Arc::new(Targets::with_weighter((bytes / USUAL_WEIGHT) as usize, bytes, ByWeight));
-        let to_evict_from = Arc::clone(&targets);
-        engine.visits().on_change(move |changed| match changed {
-            Changed::Links(ids) => ids.iter().for_each(|id| drop(to_evict_from.remove(id))),
-            Changed::Anything => to_evict_from.clear(),
+        let targets = Arc::new(targets_of(bytes));
+        let changes = Arc::new(Mutex::new(0));
+        let (to_evict_from, to_count_in) = (Arc::clone(&targets), Arc::clone(&changes));
+        engine.visits().on_change(move |changed| {
+            let mut count = to_count_in.lock();
+            *count += 1;
+            match changed {
+                Changed::Links(ids) => ids.iter().for_each(|id| drop(to_evict_from.remove(id))),
+                Changed::Anything => to_evict_from.clear(),
+            }
         });
         registry.register("cache_bytes", "Estimated size of the links in memory", Size(Arc::clone(&targets)));
         Self {
             engine,
             targets,
+            changes,
             groups: Cache::new(10_000),
             hits: metrics::add(registry, "cache_hits", "Links found in memory"),
             shared_cache_hits: metrics::add(registry, "shared_cache_hits", "Links found in Redis"),
@@ -84,12 +104,41 @@ impl LinkCache {
             _ => self.misses.inc(),
         };
         let (Some(link), _) = found? else { return Ok(None) };
-        let group =
-            self.groups.get_or_insert_with(&link.group, || Ok::<_, Error>(Arc::new(link.group.clone())))?;
+        let group = self.shared(&link.group);
         let target = Target::new(link, group);
         // An edit that was seen meanwhile has removed the placeholder, so an old state is not kept.
         let _ = placeholder.insert(target.clone());
         Ok(Some(target))
+    }
+
+    fn shared(&self, group: &LinkGroup) -> Arc<LinkGroup> {
+        let Ok(shared) =
+            self.groups.get_or_insert_with(group, || Ok::<_, Infallible>(Arc::new(group.clone())));
+        shared
+    }
+
+    /// Fills most of the cache with the newest links, while visits are answered. A personalised link is
+    /// visited about once, so a cache of those that have been visited would hardly ever have it.
+    pub async fn warm(&self) -> Result<()> {
+        let mut newest = self.engine.visits().newest_links();
+        while self.targets.weight() < self.targets.capacity() / 4 * 3 {
+            let changes_before = *self.changes.lock();
+            let Some(links) = newest.next_few()? else { break };
+            self.keep_unless_changed(links, changes_before);
+            tokio::task::yield_now().await;
+        }
+        Ok(())
+    }
+
+    /// A link that was evicted after it was read would otherwise stay in its old state.
+    fn keep_unless_changed(&self, links: impl Iterator<Item = (LinkId, Link)>, changes_before: u64) {
+        let changes = self.changes.lock();
+        let mut last_group: Option<Arc<LinkGroup>> = None;
+        for (id, link) in links.take_while(|_| *changes == changes_before) {
+            let group = last_group.take().filter(|last| **last == link.group);
+            let group = last_group.insert(group.unwrap_or_else(|| self.shared(&link.group)));
+            self.targets.insert(id, Target::new(link, Arc::clone(group)));
+        }
     }
 }
 

@@ -56,6 +56,12 @@ impl Redirects {
         Self { engine, settings, links, clicks, limiter, metrics }
     }
 
+    pub async fn warm_cache(&self) {
+        if let Err(error) = self.links.warm().await {
+            tracing::warn!(%error, "could not read the newest links ahead of their visits");
+        }
+    }
+
     /// Publishes clicks until `served`, and then until none is left. The caller sets the deadline for that.
     pub async fn publish_clicks_until(self: Arc<Self>, served: CancellationToken) {
         self.clicks.publish_until(served).await;

@@ -167,6 +167,15 @@ impl Store for EmbeddedStore {
         Some(self.dump())
     }
 
+    fn links_before(&self, place: u64) -> Result<Option<(Vec<Item>, u64)>> {
+        let snapshot = self.keyspaces.committed.load_full();
+        self.keyspaces.link_pages().map_or(Ok(None), |pages| pages.before(&snapshot, place))
+    }
+
+    fn is_local(&self) -> bool {
+        true
+    }
+
     fn check_room(&self) -> Result<()> {
         require_free(self.keyspaces.free_bytes()?, NEW_WORK_FREE_MIB)
     }

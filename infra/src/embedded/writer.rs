@@ -14,8 +14,10 @@ use super::group::Group;
 use super::keyspaces::{Keyspaces, require_free};
 use super::links::Ends;
 
-/// A group takes only one insert of more items, so that a small write never waits for several of them.
+/// An insert of more items is a bulk insert.
 const BULK_ITEMS: usize = 64;
+/// Each takes about a millisecond, for which a small write may have to wait.
+const BULK_INSERTS_IN_A_GROUP: usize = 4;
 const BULK_FREE_MIB: u64 = 128;
 /// Room for flushing the memtables. Below it nothing is written, not even a click.
 const LAST_FREE_MIB: u64 = 64;
@@ -56,7 +58,7 @@ pub fn run(keyspaces: &Arc<Keyspaces>, mut link_ends: Ends, writes: &Receiver<Wr
                 Write::Commit(changes, reply) => group.answer(reply, |group| group.commit(changes)),
             }
         }
-        if let Some((items, reply)) = bulk.pop_front() {
+        for (items, reply) in bulk.drain(..bulk.len().min(BULK_INSERTS_IN_A_GROUP)) {
             group.answer(reply, |group| {
                 require_free(free_bytes, BULK_FREE_MIB).and_then(|()| group.insert(items))
             });

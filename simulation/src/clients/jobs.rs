@@ -65,6 +65,40 @@ impl Clients {
         self.run_job(self.new_job(team, vec![input]), request, 1).await;
     }
 
+    /// Without an `Idempotency-Key`, so that its job travels in its message. That job is found in the list,
+    /// by a callback URL that no other has.
+    pub(super) async fn wait_for_one_link(&self, team: Team) {
+        let input = Input::random(team);
+        let number = self.new_job(team, vec![input]);
+        let (mut body, callback) = (input.json(), format!("{CALLBACK}/{number}"));
+        body["callbackUrl"] = callback.clone().into();
+        let answer = ask_once(&self.world, &self.request(team, "POST /links").json(body)).await;
+        self.ledger.lock().jobs[number].submitted.end =
+            self.history.now() + if answer.is_some() { 0 } else { LONGEST_DOUBT };
+        // A message can outlive its gateway, and wait for a worker until the storm is over.
+        if answer.is_none() {
+            pause(4 * LONGEST_DOUBT).await;
+        }
+        let jobs = self.list(&self.world, team, "/jobs?only=single").await;
+        let Some(job) = jobs.iter().find(|job| job["callback"]["url"] == callback) else {
+            let was_taken = answer.is_some_and(|answer| answer.status < 300);
+            self.history.require(!was_taken, || format!("the job of {callback} is missing"));
+            return self.ledger.lock().jobs[number].inputs.clear();
+        };
+        self.ledger.lock().jobs[number].id = text(&job["id"]);
+        let is_answered = answer.is_some();
+        self.follow_job(number, 1).await;
+        let job = &mut self.ledger.lock().jobs[number];
+        if !is_answered {
+            job.submitted.end = job.ended_at;
+        }
+        let shown =
+            answer.filter(|answer| answer.status < 202).map(|answer| text(&answer.json()["shortUrl"]));
+        self.history.require(shown.is_none() || shown == job.results[0].link, || {
+            format!("job {} was answered with {shown:?}", job.id)
+        });
+    }
+
     pub(super) async fn update_links(&self, team: Team) {
         let mut links: Vec<_> =
             (0..fastrand::u8(1..8)).filter_map(|_| self.ledger.lock().random_link(team)).collect();
@@ -125,6 +159,17 @@ impl Clients {
             let repeated = self.submit(&request).await;
             self.history.require(repeated == id, || format!("one request made the jobs {id} and {repeated}"));
         }
+        self.follow_job(number, rows).await;
+        if chance(0.2) {
+            // A submission that was given up on must not arrive after its idempotency key is erased.
+            pause(LONGEST_DOUBT).await;
+            self.ledger.lock().jobs[number].erased_from = self.history.now();
+            ask_once(&self.world, &self.request(team, &format!("DELETE /jobs/{id}"))).await;
+        }
+    }
+
+    async fn follow_job(&self, number: usize, rows: usize) {
+        let Job { team, id, .. } = self.ledger.lock().jobs[number].clone();
         if chance(0.1) {
             pause_up_to(100).await;
             ask_once(&self.world, &self.request(team, &format!("POST /jobs/{id}/cancel"))).await;
@@ -147,13 +192,6 @@ impl Clients {
             });
         }
         self.ledger.lock().add_results(number, results, ended_at, self.history.now());
-
-        if chance(0.2) {
-            // A submission that was given up on must not arrive after its idempotency key is erased.
-            pause(LONGEST_DOUBT).await;
-            self.ledger.lock().jobs[number].erased_from = self.history.now();
-            ask_once(&self.world, &self.request(team, &format!("DELETE /jobs/{id}"))).await;
-        }
     }
 
     async fn submit(&self, request: &Request) -> String {

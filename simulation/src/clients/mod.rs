@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio_util::task::TaskTracker;
 
-use self::http::{Answer, Request, text};
+pub use self::http::{Answer, Request, text};
 use crate::history::{History, Millis, pause_up_to};
 use crate::model::{Ledger, Span, Team};
 use crate::world::{ADMIN_KEY, Role, World};
@@ -41,7 +41,7 @@ pub struct Download {
 }
 
 /// Sends it to one gateway after another until it is answered. It must be safe to repeat.
-async fn ask(world: &World, request: &Request) -> Answer {
+pub async fn ask(world: &World, request: &Request) -> Answer {
     loop {
         if let Some(answer) = ask_once(world, request).await {
             return answer;
@@ -116,7 +116,8 @@ impl Clients {
             0..13 => self.create_links(team).await,
             13..18 => self.create_rows_of_links(team).await,
             18..20 => self.flood_the_queue().await,
-            20..29 => self.create_one_link(team).await,
+            20..24 => self.create_one_link(team).await,
+            24..29 => self.wait_for_one_link(team).await,
             29..37 => self.import_links(team).await,
             37..44 => self.update_links(team).await,
             44..64 => self.edit_link(team).await,

@@ -54,7 +54,7 @@ impl Clients {
         survey
     }
 
-    async fn list(&self, world: &World, team: Team, path: &str) -> Vec<Value> {
+    pub(super) async fn list(&self, world: &World, team: Team, path: &str) -> Vec<Value> {
         let (mut items, mut cursor) = (Vec::new(), String::new());
         loop {
             let page = ask(world, &self.request(team, &format!("GET {path}&limit=40{cursor}"))).await.json();

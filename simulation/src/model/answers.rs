@@ -87,7 +87,7 @@ fn objection_to_row(ledger: &Ledger, job: &Job, input: Input, result: &RowResult
 }
 
 pub fn judge_webhooks(ledger: &Ledger, ids_by_job: &BTreeMap<String, BTreeSet<String>>, history: &History) {
-    for Job { id, .. } in &ledger.jobs {
+    for Job { id, .. } in ledger.jobs.iter().filter(|job| !job.id.is_empty()) {
         let ids = ids_by_job.get(id).map_or(0, BTreeSet::len);
         history.require(ids == 1, || format!("the webhook of job {id} came under {ids} ids"));
     }

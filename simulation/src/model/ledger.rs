@@ -28,6 +28,7 @@ pub struct Job {
     pub inputs: Vec<Input>,
     /// The click total that an import gives each of its links.
     pub imported_clicks: u64,
+    /// Empty if its request has made no job.
     pub id: String,
     /// From its first request to its 202.
     pub submitted: Span,

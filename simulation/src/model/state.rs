@@ -138,7 +138,7 @@ fn check_deletions(ledger: &Ledger, survey: &TeamSurvey, span: Span, violations:
 }
 
 fn check_jobs(ledger: &Ledger, survey: &TeamSurvey, span: Span, violations: &mut Vec<String>) {
-    let jobs = || ledger.jobs.iter().filter(|job| job.team == survey.team);
+    let jobs = || ledger.jobs.iter().filter(|job| job.team == survey.team && !job.id.is_empty());
     for job in jobs().filter(|job| job.submitted.end < span.start && job.erased_from > span.end) {
         match survey.jobs.iter().find(|found| found["id"] == *job.id) {
             None => violations.push(format!("job {} is missing", job.id)),

@@ -18,6 +18,8 @@ pub struct Faults {
     pub failed_webhooks: f64,
     /// About twice a second: a process dies, is cut off, or has its clock set.
     pub accidents: f64,
+    /// Set if every call takes exactly this long.
+    pub steady_call: Option<Millis>,
 }
 
 impl Faults {
@@ -33,6 +35,7 @@ impl Faults {
             hang_ups: one_of([0.0, 0.01, 0.1]),
             failed_webhooks: one_of([0.0, 0.1, 0.4]),
             accidents: one_of([0.0, 0.15, 0.5]),
+            steady_call: None,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod cache;
 mod faults;
+mod limited_store;
 mod network;
 mod process;
 mod queue;
@@ -28,6 +29,8 @@ pub struct World {
     pub receiver: Arc<receiver::Receiver>,
     faults: Arc<Mutex<Faults>>,
     table: Arc<table::Table>,
+    /// Set in a world that is for measuring rates.
+    partitions: Option<Arc<limited_store::Partitions>>,
     cache: Arc<cache::Cache>,
     /// Dead ones too.
     processes: Mutex<Vec<Arc<Process>>>,
@@ -42,6 +45,7 @@ impl World {
             receiver: Arc::default(),
             faults: Arc::default(),
             table: Arc::default(),
+            partitions: None,
             cache: Arc::default(),
             processes: Mutex::default(),
         })
@@ -54,12 +58,28 @@ impl World {
         world
     }
 
+    /// Nothing goes wrong, every call takes this long, partitions have their limits, and chunks their real size.
+    pub fn for_rates(history: &History, call: Millis) -> Arc<Self> {
+        let mut world = Self::new(history);
+        world.faults.lock().steady_call = Some(call);
+        Arc::get_mut(&mut world).unwrap().partitions = Some(Arc::default());
+        world
+    }
+
+    fn store_through(&self, network: &Arc<Network>) -> Arc<dyn Store> {
+        let store = store::SimulatedStore::new(&self.table, network);
+        match &self.partitions {
+            Some(partitions) => Arc::new(limited_store::LimitedStore::new(store, partitions)),
+            None => Arc::new(store),
+        }
+    }
+
     fn new_network(&self) -> Arc<Network> {
         Arc::new(Network::new(&self.history, &self.faults))
     }
 
     pub fn store_for_a_command(&self) -> Arc<dyn Store> {
-        Arc::new(store::SimulatedStore::new(&self.table, &self.new_network()))
+        self.store_through(&self.new_network())
     }
 
     /// As a supervisor does, it tries again until the process is up.

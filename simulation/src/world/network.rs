@@ -92,7 +92,8 @@ impl Network {
         let _trouble = (is_slow || fails).then(|| self.trouble());
         let delay = || fastrand::u64(..=if is_slow || fails { LONGEST_DELAY } else { USUAL_DELAY });
 
-        let (arrives, there) = (!is_cut_off && (!fails || chance(0.6)), delay());
+        let one_way = faults.steady_call.map(|millis| millis / 2);
+        let (arrives, there) = (!is_cut_off && (!fails || chance(0.6)), one_way.unwrap_or_else(delay));
         let answer = arrives.then(|| {
             tokio::spawn(async move {
                 pause(there).await;
@@ -104,7 +105,10 @@ impl Network {
             None => Err(Error::unavailable("no answer came")),
         };
         // So a failure can be reported before its request has even arrived.
-        pause_up_to(delay()).await;
+        match one_way {
+            Some(back) => pause(back).await,
+            None => pause_up_to(delay()).await,
+        }
         self.hang_if_dead().await;
         answer
     }

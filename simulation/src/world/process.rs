@@ -11,7 +11,8 @@ use linkmill_backend::SharedCache;
 use linkmill_engine::{Credentials, Engine, EngineSettings, Resources, StoreMode};
 use linkmill_files::InputLimits;
 use linkmill_gateway::{Gateway, GatewaySettings, Listener, Serves};
-use linkmill_model::{Clock, Site, Time};
+use linkmill_model::rows::Rows;
+use linkmill_model::{Clock, Site, Time, limits};
 use linkmill_notifier::Notifier;
 use linkmill_store::{Bus, Db};
 use linkmill_worker::Worker;
@@ -26,7 +27,6 @@ use super::cache::SimulatedCache;
 use super::network::Network;
 use super::queue::{Broker, SimulatedQueue};
 use super::receiver::SimulatedSender;
-use super::store::SimulatedStore;
 use super::threads::TakingTurns;
 
 pub const HOST: &str = "go.example";
@@ -85,7 +85,7 @@ impl Process {
         let cache: Arc<dyn SharedCache> =
             Arc::new(SimulatedCache { cache: Arc::clone(&world.cache), network: Arc::clone(&network) });
         let resources = Resources {
-            db: Db::new(Arc::new(SimulatedStore::new(&world.table, &network))),
+            db: Db::new(world.store_through(&network)),
             bus: Bus::new(Arc::new(SimulatedQueue::new(&world.broker, &network))),
             shared_cache: Some(Arc::clone(&cache)),
             clock: clock(world, Arc::clone(&clock_offset)),
@@ -93,9 +93,10 @@ impl Process {
         };
         let site = Site::parse(&format!("https://{HOST}")).unwrap();
         let credentials = Credentials::new(SECRET, ADMIN_KEY).unwrap();
-        let engine = Engine::start(engine_settings(role), site, credentials, resources, stopping.clone())
-            .await
-            .ok()?;
+        let engine =
+            Engine::start(engine_settings(world, role), site, credentials, resources, stopping.clone())
+                .await
+                .ok()?;
 
         let (roles, mut registry) = (TaskTracker::new(), Registry::default());
         let (connections, incoming) = mpsc::unbounded_channel();
@@ -181,12 +182,13 @@ fn clock(world: &World, offset: Arc<AtomicI64>) -> Clock {
     Clock::new(read).with_ids(make_id)
 }
 
-fn engine_settings(role: Role) -> EngineSettings {
+fn engine_settings(world: &World, role: Role) -> EngineSettings {
+    let chunk_rows = if world.partitions.is_some() { Rows::MAX_ROWS } else { 3 };
     EngineSettings {
         store_name: "simulation".into(),
         store_mode: if role == Role::Replica { StoreMode::Replica } else { StoreMode::ReadWrite },
         key_length: None,
-        job_limits: InputLimits { rows: 1000, bytes: 1 << 20, chunk_rows: 3 },
+        job_limits: InputLimits { rows: limits::JOB_ROWS, bytes: limits::JOB_BYTES, chunk_rows },
         max_backlog: 100_000,
         retention: Duration::from_hours(30 * 24),
         webhook_addresses: Default::default(),

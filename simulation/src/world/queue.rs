@@ -71,7 +71,7 @@ pub struct SimulatedQueue {
 
 impl SimulatedQueue {
     pub fn new(broker: &Arc<Broker>, network: &Arc<Network>) -> Self {
-        let announcements = broadcast::Sender::new(64);
+        let announcements = broadcast::Sender::new(4096);
         broker.state.lock().listeners.push(announcements.clone());
         Self { broker: Arc::clone(broker), network: Arc::clone(network), announcements }
     }

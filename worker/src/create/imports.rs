@@ -111,16 +111,22 @@ pub async fn choose_first_keys(
         let mut wanted =
             Link::new(link.draft.clone(), context.job.workspace.clone(), origin, 0, context.job.created_at);
         wanted.generation = generation_of(campaigns, link.draft.campaign.as_ref());
-        let state_of = |(id, found): (&LinkId, Option<Link>)| match found {
+        let found: Vec<_> = all_found.by_ref().take(ids.len()).collect();
+        // A link's records are written together, but one can become readable before another.
+        let under = |id: &LinkId, own| {
+            Option::as_ref(own).or_else(|| found.iter().flatten().find(|link| link.ids.contains(id)))
+        };
+        // Links of two old hosts can have one key and one destination, and still be two links.
+        let is_twin = |found| link.draft.imported.iter().any(|past| past.clash_with(found, origin).is_some());
+        let state_of = |(id, own)| match under(id, own) {
             None if asked_for.contains(id) => KeyState::Taken,
             None => KeyState::Free,
             Some(found) if found.origin == origin => KeyState::Ours,
-            // Links of two old hosts can have one key and one destination, and still be two links.
-            Some(found) if found.origin.job == origin.job || !found.is_import_of(&wanted) => KeyState::Taken,
+            Some(found) if is_twin(found) || !found.is_import_of(&wanted) => KeyState::Taken,
             Some(found) if found.ids.iter().all(|id| ids.contains(id)) => KeyState::Ours,
             Some(_) => KeyState::PerhapsOurs,
         };
-        let states: Vec<_> = ids.iter().zip(all_found.by_ref()).map(state_of).collect();
+        let states: Vec<_> = ids.iter().zip(&found).map(state_of).collect();
         asked_for.extend(ids.iter().cloned());
         let Some((first, &best)) = states.iter().enumerate().min_by_key(|(_, state)| **state) else {
             continue;
@@ -166,6 +172,9 @@ pub async fn complete(
     if imports.is_empty() {
         return Ok(());
     }
+    // A link adds its total to the tallies when it is listed, so that must not be the raised one.
+    let to_list: Vec<_> = existing.iter().map(|(_, found)| (found.id.clone(), found.link.clone())).collect();
+    with_retries(|| context.engine.jobs().make_sure_are_listed(&to_list)).await?;
     let existing_at = |position: usize| {
         existing.binary_search_by_key(&position, |(at, _)| *at).ok().map(|at| &*existing[at].1.link)
     };

@@ -9,6 +9,7 @@ use linkmill_files::BackupReader;
 use linkmill_model::Code;
 use linkmill_model::job::Job;
 use linkmill_store::format::{Format, StoreState};
+use linkmill_store::repo::jobs;
 use linkmill_store::upgrade::{self, Loader};
 use linkmill_store::{Actor, Db, Error, Record, Result, keys, with_retries};
 
@@ -95,13 +96,10 @@ impl Restore {
         }
         repair.end_first_pass();
         let is_link = |item: &Result<Item>| item.as_ref().is_ok_and(|(key, _)| key.is_in(RecordKind::Links));
-        let others = self.items()?.filter(|item| !is_link(item)).flat_map(|item| match item {
-            Ok(item) => repair.mend(item).into_iter().map(Ok).collect(),
-            Err(error) => vec![Err(error)],
-        });
-        let mut count = insert_all(db, others).await?;
+        let others = self.items()?.filter(|item| !is_link(item));
+        let mut count = insert_all(db, replaced(others, |item| repair.mend(item))).await?;
         let links = self.items()?.filter(|item| item.is_err() || is_link(item));
-        count += insert_all(db, links.map(|link| Ok(repair.mend_link(link?)))).await?;
+        count += insert_all(db, replaced(links, |link| repair.mend_link(link))).await?;
         count += insert_all(db, repair.last_items().into_iter().map(Ok)).await?;
         repair.finish(db).await.map(|()| count)
     }
@@ -111,18 +109,33 @@ impl Restore {
         let of_the_original = [keys::store_id().item, keys::backup_leases().item, keys::snapshot_mark().item];
         let items = open(&self.path).map_err(Error::unavailable)?.map(|item| {
             let (key, value) = item.map_err(Error::unavailable)?;
-            Ok(with_job_marked((ItemKey::from_bytes(key).ok_or(Error::Corrupt("key"))?, value.into())))
+            Ok((ItemKey::from_bytes(key).ok_or(Error::Corrupt("key"))?, value.into()))
         });
+        let items = replaced(items, with_job_marked);
         Ok(items.filter(move |item| !item.as_ref().is_ok_and(|(key, _)| of_the_original.contains(key))))
     }
 }
 
-/// Marks an open job as restored, so that the first sweep publishes it.
-fn with_job_marked((key, value): Item) -> Item {
+/// Puts any number of items in the place of each.
+fn replaced(
+    items: impl Iterator<Item = Result<Item>>,
+    mut replace: impl FnMut(Item) -> Vec<Item>,
+) -> impl Iterator<Item = Result<Item>> {
+    items.flat_map(move |item| match item {
+        Ok(item) => replace(item).into_iter().map(Ok).collect(),
+        Err(error) => vec![Err(error)],
+    })
+}
+
+/// Marks an open job as restored, so that the first sweep publishes it. One that only its message kept
+/// going also gets the marker by which sweeps find it.
+fn with_job_marked((key, value): Item) -> Vec<Item> {
     let job = key.is_in(RecordKind::Jobs).then(|| Job::decode(&value).ok()).flatten();
-    let Some(mut job) = job.filter(|job| !job.status.has_ended()) else { return (key, value) };
+    let Some(mut job) = job.filter(|job| !job.status.has_ended()) else { return vec![(key, value)] };
     job.touched_at = Job::RESTORED;
-    (key, job.encode())
+    let marker = std::mem::take(&mut job.is_unmarked).then(|| jobs::marker_of(&job));
+    let marker = marker.map(|marker| (keys::open_job(job.id).item, marker.encode()));
+    [(key, job.encode())].into_iter().chain(marker).collect()
 }
 
 /// Tells how many they were.

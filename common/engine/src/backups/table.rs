@@ -14,7 +14,8 @@ use futures_util::TryStreamExt;
 use linkmill_backend::{Consistency, ItemKey, RecordKind};
 use linkmill_model::WorkspaceName;
 use linkmill_model::job::{Job, JobId, Task};
-use linkmill_store::records::{OpenJob, OrphanChunks};
+use linkmill_store::records::OrphanChunks;
+use linkmill_store::repo::jobs;
 use linkmill_store::{Db, Record, RecordKey, Result, Scan, keys, with_retries};
 
 use super::lease::Lease;
@@ -132,9 +133,8 @@ impl<W: FnMut(&ItemKey, &[u8]) -> Result<()>> TableCopy<'_, W> {
                 }
             }
         }
-        if !job.status.has_ended() {
-            let marker = OpenJob { workspace: job.workspace.clone(), job: job.id };
-            (self.write)(&keys::open_job(job.id).item, &marker.encode())?;
+        if !job.status.has_ended() && !job.is_unmarked {
+            (self.write)(&keys::open_job(job.id).item, &jobs::marker_of(job).encode())?;
         }
         Ok(true)
     }

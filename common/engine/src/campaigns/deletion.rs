@@ -12,8 +12,9 @@ use linkmill_store::{Actor, Error, Result, Scan, keys};
 
 use super::{Campaigns, change_state, publish_state};
 use crate::caller::Caller;
-use crate::jobs::{Jobs, put_with_event};
+use crate::jobs::Jobs;
 use crate::links::Links;
+use crate::parts::chunk_steps::put_with_event;
 
 const LINKS_IN_A_STEP: usize = 1000;
 /// The commit also holds the job.
@@ -66,7 +67,7 @@ impl Campaigns<'_> {
             return Ok(false);
         }
         let campaign = Campaign::or_new(stored, name, now);
-        let mut markers = jobs::open(db, JobId::ALL_SHARDS, OPEN_JOBS_SEARCHED).await?;
+        let mut markers = jobs::open(db, JobId::NARROW_SHARDS, OPEN_JOBS_SEARCHED).await?;
         markers.retain(|marker| marker.workspace == group.workspace);
         for job in jobs::read_open(db, &markers).await?.into_iter().filter(|job| campaign.is_open_to(job)) {
             let named = match job.task {

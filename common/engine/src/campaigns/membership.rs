@@ -9,13 +9,11 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use linkmill_backend::Consistency;
 use linkmill_model::job::ChunkMessage;
 use linkmill_model::{Campaign, CampaignName, LinkGroup, LinkId, Time, WorkspaceName};
-use linkmill_store::repo::{campaigns, link_lists};
-use linkmill_store::{Actor, Error, Result, Transaction, keys};
-use tokio::sync::oneshot;
+use linkmill_store::{Result, keys};
 
 use super::Campaigns;
 use crate::links::Links;
-use crate::parts::created_links::{CreatedLink, PendingPage};
+use crate::parts::created_links::{CampaignPage, CreatedLink};
 
 const CAMPAIGNS_AT_ONCE: usize = 64;
 
@@ -55,8 +53,12 @@ impl Campaigns<'_> {
             }
         }
         let names = by_campaign.keys().copied().collect();
-        let additions = by_campaign.into_iter().map(|(name, links)| {
-            self.add_page(LinkGroup::of_campaign(&chunk.workspace, name.clone()), chunk, links, created_at)
+        let additions = by_campaign.into_iter().map(async |(name, links): (&CampaignName, _)| {
+            let campaign = LinkGroup::of_campaign(&chunk.workspace, name.clone());
+            let (record, key) =
+                (keys::campaign(&campaign), keys::list_page(&campaign, chunk.job, chunk.chunk));
+            let page = CampaignPage { campaign, key, links, now: created_at };
+            self.0.campaign_pages.commit(&self.0.db, &record, page).await
         });
         stream::iter(Vec::from_iter(additions))
             .buffer_unordered(CAMPAIGNS_AT_ONCE)
@@ -72,51 +74,4 @@ impl Campaigns<'_> {
         Links(self.0).delete_with_campaign(&chunk.workspace, &overtaken).await?;
         Ok(overtaken)
     }
-
-    async fn add_page(
-        self,
-        group: LinkGroup,
-        chunk: &ChunkMessage,
-        links: Vec<CreatedLink>,
-        now: Time,
-    ) -> Result<()> {
-        let (committed, mut is_committed) = oneshot::channel();
-        let key = keys::list_page(&group, chunk.job, chunk.chunk);
-        self.0.pending_pages.push(&group, PendingPage { key, links, committed });
-        let campaign_key = keys::campaign(&group);
-        // Either another task commits this page, or this one gets the lock and commits those that wait.
-        loop {
-            let _lock = tokio::select! {
-                biased;
-                answer = &mut is_committed => return answer.map_err(|_| Error::unavailable("a shared commit failed")),
-                lock = self.0.db.lock(&campaign_key) => lock,
-            };
-            let pages = self.0.pending_pages.take(&group);
-            self.0.db.transact(&Actor::System, async |tx| add_pages(&tx, &group, &pages, now).await).await?;
-            for page in pages {
-                let _ = page.committed.send(());
-            }
-        }
-    }
-}
-
-async fn add_pages(tx: &Transaction, group: &LinkGroup, pages: &[PendingPage], now: Time) -> Result<()> {
-    let page_keys = pages.iter().map(|page| page.key.item.clone());
-    tx.prefetch(page_keys.chain([keys::campaign(group).item]).collect()).await?;
-    let (mut campaign, mut added) = (None, Vec::new());
-    for page in pages {
-        // A job's links are all of one generation.
-        let generation = page.links.first().map_or(0, |link| link.generation);
-        if let Some(keeping) = campaigns::keeping(tx, group, generation, now).await? {
-            added.extend(link_lists::add(tx, &page.key, &page.links, |link| &link.id).await?);
-            campaign = Some(keeping);
-        }
-    }
-    if let Some(mut campaign) = campaign.filter(|_| !added.is_empty()) {
-        campaign.links += added.len() as i64;
-        tx.put(&keys::campaign(group), &campaign);
-        linkmill_clicks::add_imported(tx, group, added.iter().map(|link| link.imported_clicks()).sum())
-            .await?;
-    }
-    Ok(())
 }

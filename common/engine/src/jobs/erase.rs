@@ -88,6 +88,10 @@ impl Jobs<'_> {
             if job.finished_at.is_some_and(|at| at < cutoff) {
                 erasures.push(self.erase_as(&Actor::System, workspace, job.id));
             }
+            // Its message and its gateway must both have been lost.
+            if job.is_unmarked && !job.status.has_ended() {
+                self.store_as_open(&Actor::System, &job).await?;
+            }
             if erasures.len() == ERASURES_AT_ONCE {
                 try_join_all(std::mem::take(&mut erasures)).await?;
             }

@@ -62,7 +62,7 @@ impl Jobs<'_> {
                 |reading, rows| {
                     threads.block_on(async {
                         jobs.reconcile(reading, rows, &input, rules).await?;
-                        Ok(upload.add(rows).await?)
+                        Ok(upload.add(rows.clone()).await?)
                     })
                 },
             );
@@ -70,6 +70,7 @@ impl Jobs<'_> {
             threads.block_on(async {
                 let submit = async {
                     let reading = reading?;
+                    upload.wait_for_writes(0).await?;
                     let mut job = jobs.new_job(&caller, &upload, &reading, &checked);
                     job.config_version = config_version;
                     jobs.submit(&caller, job, Some((&upload, &reading.manifest)), fingerprint).await

@@ -3,10 +3,12 @@
 mod earlier;
 mod erase;
 mod file;
+mod in_message;
 mod options;
 mod progress;
 mod quota;
 mod replays;
+mod result_parts;
 mod results;
 mod single_link;
 mod stalled;
@@ -26,7 +28,6 @@ use tokio::time::{Instant, sleep_until};
 
 pub use self::earlier::KeptLinks;
 pub use self::file::FileUpload;
-pub(crate) use self::progress::put_with_event;
 pub use self::results::JobResults;
 pub use self::single_link::SingleLink;
 pub use self::stalled::StallWatch;
@@ -81,7 +82,12 @@ impl Jobs<'_> {
                 () = waiter.announced(), if !has_heard => has_heard = true,
                 () = sleep_until(deadline.min(Instant::now() + POLL)) => {}
             }
-            job = self.find(&job.workspace, job.id).await?;
+            match self.0.db.get(&keys::job(&job.workspace, job.id)).await? {
+                Some(stored) => job = stored,
+                // It is still in its message.
+                None if job.is_unmarked => {}
+                None => return Err(Problem::not_found("job").into()),
+            }
         }
         Ok(job)
     }

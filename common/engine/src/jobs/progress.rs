@@ -1,36 +1,19 @@
-//! A job's steps, each one conditional commit of its record.
+//! A job's steps, each a conditional change of its record.
+
+use std::sync::Arc;
 
 use linkmill_model::api::JobView;
-use linkmill_model::job::{ChunkMessage, Job, JobId, Outcome, Task};
-use linkmill_model::webhook::Event;
+use linkmill_model::job::{ChunkMessage, Job, JobId, Task};
 use linkmill_model::{Code, LinkGroup, Time, WorkspaceName};
 use linkmill_store::records::{JobEnded, ListPage, Outcomes};
-use linkmill_store::repo::{jobs, link_lists};
+use linkmill_store::repo::link_lists;
 use linkmill_store::{Actor, Record, RecordKey, Result, Transaction, keys};
 
 use super::Jobs;
 use crate::caller::Caller;
+use crate::parts::chunk_steps::{ChunkStep, StepDone, StepKind, put_with_event};
 use crate::parts::created_links::CreatedLink;
-
-/// Writes a job that was open. If it has now ended, the event for its webhooks is committed with it.
-pub async fn put_with_event(tx: &Transaction, job: &Job) -> Result<Option<JobEnded>> {
-    jobs::put(tx, job);
-    if !job.status.has_ended() {
-        return Ok(None);
-    }
-    let workspace = job.workspace.clone();
-    let has_event = job.callback_url.is_some()
-        || tx.get(&keys::workspace(&workspace)).await?.is_some_and(|workspace| workspace.endpoints > 0);
-    if has_event {
-        let event = Event {
-            workspace: workspace.clone(),
-            job: job.summary(),
-            callback_url: job.callback_url.clone(),
-        };
-        tx.put(&keys::event(job.id), &event);
-    }
-    Ok(Some(JobEnded { workspace, job: job.id, has_event }))
-}
+use crate::parts::shared_commits::SharedChange;
 
 fn workspace_page(chunk: &ChunkMessage) -> RecordKey<ListPage> {
     keys::list_page(&LinkGroup::of_workspace(&chunk.workspace), chunk.job, chunk.chunk)
@@ -53,15 +36,27 @@ pub(super) async fn add_to_workspace(
 impl Jobs<'_> {
     /// Marks a chunk started, and tells how often it now has been. `None` if nothing is left to do for it.
     pub async fn start_chunk(self, chunk: &ChunkMessage) -> Result<Option<(Job, u32)>> {
-        self.advance(&Actor::System, &chunk.workspace, chunk.job, |job, now| job.start(chunk.chunk, now))
-            .await
+        Ok(self.step(chunk, StepKind::Start, None).await?.started)
     }
 
     /// The same, but `None` also if another worker has started it.
     pub async fn start_chunk_if_unstarted(self, chunk: &ChunkMessage) -> Result<Option<(Job, u32)>> {
-        let start =
-            |job: &mut Job, now| if job.is_running(chunk.chunk) { None } else { job.start(chunk.chunk, now) };
-        self.advance(&Actor::System, &chunk.workspace, chunk.job, start).await
+        Ok(self.step(chunk, StepKind::StartIfUnstarted, None).await?.started)
+    }
+
+    /// `as_started` is the job as this worker has left it.
+    async fn step(self, chunk: &ChunkMessage, kind: StepKind, as_started: Option<&Job>) -> Result<StepDone> {
+        let (db, job_key) = (&self.0.db, keys::job(&chunk.workspace, chunk.job));
+        let step = ChunkStep { chunk: chunk.clone(), now: self.0.clock.now(), kind };
+        if !chunk.job.is_single() {
+            return self.0.chunk_steps.commit(db, &job_key, step).await;
+        }
+        let step = [Arc::new(step)];
+        let alone = db.transact(&Actor::System, async |tx| {
+            as_started.into_iter().for_each(|job| tx.guess(&job_key, Some(job)));
+            ChunkStep::apply(&tx, &step).await
+        });
+        Ok(alone.await?.pop().unwrap_or_default())
     }
 
     pub async fn needs_chunk(self, chunk: &ChunkMessage) -> Result<bool> {
@@ -85,32 +80,19 @@ impl Jobs<'_> {
         self,
         job: &Job,
         chunk: &ChunkMessage,
-        outcomes: &[Outcome],
+        outcomes: &Arc<Outcomes>,
         created: &[CreatedLink],
     ) -> Result<bool> {
-        let (db, job_key) = (&self.0.db, keys::job(&chunk.workspace, chunk.job));
-        let is_file = matches!(job.task, Task::Rows { .. });
-        // Whoever sees that a file's job has ended must find all its links in an export. In one commit
-        // with the job, the page could become readable later. A single link is spared the extra commit.
-        if is_file {
-            db.transact(&Actor::System, async |tx| add_to_workspace(&tx, chunk, created).await).await?;
-        }
-        let results = is_file.then(|| Outcomes(outcomes.to_vec()).encode());
-        let finished = db.transact(&Actor::System, async |tx| {
-            if !is_file {
-                tx.prefetch(vec![job_key.item.clone(), workspace_page(chunk).item]).await?;
-                add_to_workspace(&tx, chunk, created).await?;
-            }
-            let Some(mut job) = tx.get(&job_key).await? else { return Ok(None) };
-            if !job.finish(chunk.chunk, outcomes, self.0.clock.now()) {
-                return Ok(None);
-            }
-            if let Some(results) = &results {
-                tx.put_encoded(&keys::chunk_results(job.id, chunk.chunk), results.clone());
-            }
-            put_with_event(&tx, &job).await
+        // Whoever sees that the job has ended must find all its links in an export. In one commit with the job,
+        // the page could become readable later, and on DynamoDB both would cost double.
+        let list = self.0.db.transact(&Actor::System, async |tx| {
+            tx.guess(&workspace_page(chunk), None);
+            add_to_workspace(&tx, chunk, created).await
         });
-        Ok(self.announce(finished.await?))
+        list.await?;
+        let record = matches!(job.task, Task::Rows { .. }).then(|| outcomes.encode());
+        let finish = StepKind::Finish { outcomes: Arc::clone(outcomes), record };
+        Ok(self.announce(self.step(chunk, finish, Some(job)).await?.ended))
     }
 
     /// A job that has ended stays as it is.

@@ -6,16 +6,17 @@ use std::sync::Arc;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use linkmill_clicks::TotalsReader;
-use linkmill_files::{ResultRow, ResultWriter, ResultsShape};
+use linkmill_files::ResultsShape;
 use linkmill_model::Code;
 use linkmill_model::api::{OutputFormat, ResultsQuery};
 use linkmill_model::job::{Job, JobId, Outcome, Task};
-use linkmill_model::rows::{Layout, Row, Rows};
+use linkmill_model::rows::{Layout, Rows};
 use linkmill_model::tally::Totals;
 use linkmill_store::repo::{jobs, links};
 use linkmill_store::{Error, Result};
 
 use super::Jobs;
+use super::result_parts::{ResultsFile, ResultsPart};
 use crate::caller::Caller;
 use crate::context::Context;
 
@@ -31,6 +32,15 @@ pub struct JobResults {
 
 /// A chunk's rows are left empty if none of them is wanted, or they cannot be read.
 type Chunk = (Rows, Vec<Outcome>);
+
+/// How far the choosing of rows has come.
+struct Choice<'a> {
+    chunks: BoxStream<'a, Result<Chunk>>,
+    reader: TotalsReader,
+    next_row: u32,
+    /// How many more rows may be written.
+    left: u32,
+}
 
 impl Jobs<'_> {
     pub async fn results(self, caller: &Caller, id: JobId, query: ResultsQuery) -> Result<JobResults> {
@@ -48,42 +58,51 @@ impl JobResults {
     /// `is_abandoned` stops it early: with a filter it may write nothing for a long time, and so not notice
     /// that its reader has gone.
     pub async fn write_to(self, out: impl Write + Send, is_abandoned: impl Fn() -> bool) -> Result<()> {
-        let (layout, mut chunks) = self.chunks().await?;
+        let (layout, chunks) = self.chunks().await?;
         let ResultsQuery { status, clicked, limit, .. } = self.query;
         let matching = status.map_or(self.job.total, |status| self.job.counts.of(status));
-        let mut left = matching.min(limit.unwrap_or(u32::MAX));
+        let left = matching.min(limit.unwrap_or(u32::MAX));
         let shape = ResultsShape {
             format: self.format,
             dialect: self.query.dialect.unwrap_or_default(),
             with_warnings: self.job.report.as_ref().is_some_and(|report| !report.row_warnings.is_empty()),
             with_clicks: self.query.clicks == Some(true),
             rows: if clicked.is_some() { 0 } else { left.into() },
+            is_continued: false,
         };
-        let (site, mut reader) =
-            (self.context.config.peek().site.clone(), TotalsReader::new(&self.context.db));
-        let mut writer = ResultWriter::new(out, &layout, &site, shape)?;
+        let reader = TotalsReader::new(&self.context.db);
+        let choice = Choice { chunks, reader, next_row: 1, left };
+        let parts = stream::try_unfold(choice, |mut choice| async {
+            let part = if is_abandoned() { None } else { self.next_part(&mut choice).await? };
+            Ok(part.map(|part| (part, choice)))
+        });
+        let site = self.context.config.peek().site.clone();
+        ResultsFile { layout, site, shape }.write(out, parts, &*self.context.threads).await
+    }
 
-        let mut first_row = 1;
-        while left > 0 && !is_abandoned() {
-            let Some((rows, outcomes)) = chunks.try_next().await? else { break };
-            let needs_clicks = shape.with_clicks || clicked.is_some();
-            let totals =
-                if needs_clicks { self.clicks_of(&mut reader, &outcomes).await? } else { Vec::new() };
-            let (mut totals, rows) =
-                (totals.as_slice(), rows.iter().chain(std::iter::repeat(Row::default())));
-            for ((number, row), outcome) in
-                (first_row..).zip(rows).zip(&outcomes).filter(|(_, outcome)| self.wants(outcome))
-            {
-                let clicks = totals.split_off(..outcome.links().len()).unwrap_or_default();
-                let is_clicked = clicks.iter().any(|link| link.clicks > 0);
-                if left > 0 && clicked.is_none_or(|wanted| wanted == is_clicked) {
-                    writer.write(ResultRow { number, row, outcome, clicks })?;
-                    left -= 1;
-                }
-            }
-            first_row += outcomes.len() as u32;
+    async fn next_part(&self, choice: &mut Choice<'_>) -> Result<Option<ResultsPart>> {
+        if choice.left == 0 {
+            return Ok(None);
         }
-        Ok(writer.finish()?)
+        let Some((rows, outcomes)) = choice.chunks.try_next().await? else { return Ok(None) };
+        let ResultsQuery { clicks, clicked, .. } = self.query;
+        let needs_clicks = clicks == Some(true) || clicked.is_some();
+        let totals =
+            if needs_clicks { self.clicks_of(&mut choice.reader, &outcomes).await? } else { Vec::new() };
+        let mut links = 0..0;
+        let choose = |outcome: &Outcome| {
+            if !self.wants(outcome) {
+                return None;
+            }
+            links = links.end..links.end + outcome.links().len();
+            let is_clicked = totals.get(links.clone()).unwrap_or_default().iter().any(|link| link.clicks > 0);
+            let is_chosen = choice.left > 0 && clicked.is_none_or(|wanted| wanted == is_clicked);
+            choice.left -= u32::from(is_chosen);
+            is_chosen.then(|| links.clone())
+        };
+        let (chosen, first_row) = (outcomes.iter().map(choose).collect(), choice.next_row);
+        choice.next_row += outcomes.len() as u32;
+        Ok(Some(ResultsPart { first_row, rows, outcomes, totals, chosen }))
     }
 
     /// A row without a link was sent nothing, so it has neither clicked nor failed to.

@@ -12,6 +12,7 @@ use super::Jobs;
 use super::submit::{Fingerprint, SubmitError};
 use crate::caller::Caller;
 use crate::links::{Links, passwords};
+use crate::parts::waiters::Waiter;
 
 const WAIT: Duration = Duration::from_secs(5);
 
@@ -48,6 +49,9 @@ impl Jobs<'_> {
         (job.callback_url, job.config_version) = (callback_url, config_version);
         // Before the job is published, since a worker can finish it at once.
         let mut waiter = self.0.waiters.register(job.id);
+        if wait && fingerprint.is_none() {
+            return self.send_in_message(caller, job, &waiter).await;
+        }
         let mut job = self.submit(caller, job, None, fingerprint).await?;
         if !wait {
             return Ok(SingleLink::Pending(Box::new(self.view_of_new(&job))));
@@ -61,6 +65,28 @@ impl Jobs<'_> {
             job = later;
         }
         Ok(self.result_of(caller, &job).await?)
+    }
+
+    /// See `in_message.rs`.
+    async fn send_in_message(
+        self,
+        caller: &Caller,
+        mut job: Job,
+        waiter: &Waiter<'_>,
+    ) -> Result<SingleLink, SubmitError> {
+        self.take_from_quota(caller, &job).await?;
+        job.is_unmarked = true;
+        // After an error the message may still have gone out, so the job is stored then too.
+        if self.0.bus.publish_job(&job).await.is_ok()
+            && let Ok(later) = self.until_ended(waiter, job.clone(), WAIT).await
+        {
+            job = later;
+        }
+        let result = self.result_of(caller, &job).await?;
+        if !matches!(result, SingleLink::Pending(_)) {
+            return Ok(result);
+        }
+        Ok(self.result_of(caller, &self.store_as_open(&caller.actor, &job).await?).await?)
     }
 
     /// Spares the caller a job that is bound to fail. The worker decides for good.

@@ -70,7 +70,7 @@ impl Jobs<'_> {
 
     /// Tells the age of the oldest job that has not ended.
     pub async fn publish_stalled(self, watch: &mut StallWatch) -> Result<Duration> {
-        let markers = jobs::open(&self.0.db, JobId::ALL_SHARDS, JOBS_IN_A_SWEEP).await?;
+        let markers = jobs::open(&self.0.db, JobId::NARROW_SHARDS, JOBS_IN_A_SWEEP).await?;
         watch.see(jobs::read_open(&self.0.db, &markers).await?, Instant::now());
         let now = Instant::now();
         for lane in Lane::ALL {

@@ -148,12 +148,41 @@ impl Jobs<'_> {
         }
     }
 
+    /// For a single link whose job is not stored by [`Self::submit`].
+    pub(super) async fn take_from_quota(self, caller: &Caller, job: &Job) -> Result<(), SubmitError> {
+        let Some(quota) = caller.key().and_then(Quota::of) else { return Ok(()) };
+        let take = self.0.db.transact(&caller.actor, async |tx| {
+            tx.lock(&quota.key()).await;
+            take_links(&tx, &quota, 1, job).await
+        });
+        take.await?
+    }
+
     /// The job is safe in the store whether or not this works: a sweep publishes what is missing.
     pub(crate) async fn publish(self, job: &Job) {
         if let Err(error) = self.0.bus.publish_chunks(job, 0..job.chunks).await {
             tracing::warn!(%error, job = %job.id, "a job is stored, and waits for the queue");
         }
     }
+}
+
+async fn take_links(
+    tx: &Transaction,
+    quota: &Quota,
+    links: u32,
+    job: &Job,
+) -> Result<Result<(), SubmitError>> {
+    let stored = tx.get(&quota.key()).await?;
+    let corrected = stored.and_then(|used| corrected_for_clock(used, job.created_at));
+    // A correction is committed even if the job is refused, so that the quota refills from now.
+    if let Some(corrected) = &corrected {
+        tx.put(&quota.key(), corrected);
+    }
+    let taken = quota.take(corrected.or(stored), links, job.created_at);
+    Ok(taken.map(|used| tx.put(&quota.key(), &used)).map_err(|wait| {
+        let (problem, retry_after) = quota.refusal(links, wait);
+        SubmitError::OverQuota { problem, retry_after }
+    }))
 }
 
 impl Submission<'_> {
@@ -168,22 +197,11 @@ impl Submission<'_> {
         if let Some(earlier) = self.earlier_job(tx).await? {
             return Ok(Verdict::Repeated(Box::new(earlier)));
         }
-        if let Some(quota) = &self.quota {
-            let stored = tx.get(&quota.key()).await?;
-            let corrected = stored.and_then(|used| corrected_for_clock(used, job.created_at));
-            // A correction is committed even if the job is refused, so that the quota refills from now.
-            if let Some(corrected) = &corrected {
-                tx.put(&quota.key(), corrected);
-            }
-            let links =
-                job.total * self.file.map_or(1, |(_, manifest)| manifest.layout.links_in_a_row() as u32);
-            match quota.take(corrected.or(stored), links, job.created_at) {
-                Ok(used) => tx.put(&quota.key(), &used),
-                Err(wait) => {
-                    let (problem, retry_after) = quota.refusal(links, wait);
-                    return Ok(Verdict::OverQuota(SubmitError::OverQuota { problem, retry_after }));
-                }
-            }
+        let links = job.total * self.file.map_or(1, |(_, manifest)| manifest.layout.links_in_a_row() as u32);
+        if let Some(quota) = &self.quota
+            && let Err(refusal) = take_links(tx, quota, links, job).await?
+        {
+            return Ok(Verdict::OverQuota(refusal));
         }
         if let Some(Hashes { key, request, .. }) = self.hashes {
             tx.put(&keys::idempotency(&key), &IdempotencyRecord { request, job: job.id });

@@ -1,10 +1,11 @@
 //! A job's rows on their way into the store, before the job exists.
 
+use std::collections::VecDeque;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use linkmill_backend::Item;
+use futures_util::future::join_all;
 use linkmill_model::job::JobId;
 use linkmill_model::rows::Rows;
 use linkmill_model::{Code, Time};
@@ -13,6 +14,7 @@ use linkmill_store::{Actor, Record, Result, Transaction, keys};
 
 use super::Jobs;
 use crate::context::Context;
+use crate::threads::useful_threads;
 
 /// Chunks are written this many at a time. A job with fewer is stored in one commit with its record.
 const CHUNKS_IN_A_WRITE: usize = 8;
@@ -24,11 +26,15 @@ pub struct Upload {
     context: Arc<Context>,
     pub id: JobId,
     pub chunks: u32,
-    /// The last chunks, encoded.
-    unwritten: Vec<Bytes>,
+    /// The last chunks, with their numbers.
+    unwritten: Vec<(u32, Rows)>,
+    /// Earlier ones, which other threads are compressing and writing while the file is read on.
+    writes: VecDeque<Write>,
     /// What the stored marker says, once there is one.
     marked: Option<Marked>,
 }
+
+type Write = Pin<Box<dyn Future<Output = Option<Result<()>>> + Send + Sync>>;
 
 #[derive(Clone, Copy)]
 struct Marked {
@@ -39,26 +45,41 @@ struct Marked {
 impl Upload {
     pub fn new(context: &Arc<Context>) -> Self {
         let id = JobId::bulk(&context.clock);
-        Self { context: Arc::clone(context), id, chunks: 0, unwritten: Vec::new(), marked: None }
+        Self {
+            context: Arc::clone(context),
+            id,
+            chunks: 0,
+            unwritten: Vec::new(),
+            writes: VecDeque::new(),
+            marked: None,
+        }
     }
 
-    /// It compresses the rows, so call it off the runtime's threads.
-    pub async fn add(&mut self, rows: &Rows) -> Result<()> {
+    pub async fn add(&mut self, rows: Rows) -> Result<()> {
+        self.unwritten.push((self.chunks, rows));
         self.chunks += 1;
-        self.unwritten.push(rows.encode());
-        if self.unwritten.len() >= CHUNKS_IN_A_WRITE {
-            self.mark().await?;
-            let item = |(chunk, bytes)| -> Item { (keys::chunk_input(self.id, chunk).item, bytes) };
-            self.context.db.store().insert(self.unwritten().map(item).collect()).await?;
-            self.unwritten.clear();
+        if self.unwritten.len() < CHUNKS_IN_A_WRITE {
+            return Ok(());
         }
+        self.wait_for_writes(useful_threads() - 1).await?;
+        self.mark().await?;
+        let (context, id, chunks) = (Arc::clone(&self.context), self.id, std::mem::take(&mut self.unwritten));
+        self.writes.push_back(Box::pin(self.context.threads.run(move || {
+            let item = |(chunk, rows): (u32, Rows)| (keys::chunk_input(id, chunk).item, rows.encode());
+            let items = chunks.into_iter().map(item).collect();
+            Ok(context.threads.block_on(context.db.store().insert(items)).map(drop)?)
+        })));
         Ok(())
     }
 
-    /// With their numbers.
-    fn unwritten(&self) -> impl Iterator<Item = (u32, Bytes)> {
-        let first = self.chunks - self.unwritten.len() as u32;
-        (first..).zip(self.unwritten.iter().cloned())
+    /// Until no more than `most` are under way.
+    pub async fn wait_for_writes(&mut self, most: usize) -> Result<()> {
+        while self.writes.len() > most
+            && let Some(write) = self.writes.pop_front()
+        {
+            write.await.ok_or_else(|| Code::Internal.because("the file could not be stored"))??;
+        }
+        Ok(())
     }
 
     /// Makes sure that a sweep would find every chunk, and would not take this upload for dead.
@@ -95,20 +116,20 @@ impl Upload {
         }
     }
 
-    /// Adds the rest of the input to the transaction that makes the job.
+    /// Adds the rest of the input to the transaction that makes the job. No write may be under way.
     pub async fn complete(&self, tx: &Transaction) -> Result<()> {
         self.require_not_swept(tx).await?;
         if self.marked.is_some() {
             tx.delete(&keys::orphan(self.id));
         }
-        for (chunk, bytes) in self.unwritten() {
-            tx.put_encoded(&keys::chunk_input(self.id, chunk), bytes);
-        }
+        self.unwritten.iter().for_each(|(chunk, rows)| tx.put(&keys::chunk_input(self.id, *chunk), rows));
         Ok(())
     }
 
     /// Erases what was stored, unless it did become a job after all. If this fails, a sweep will do it.
     pub async fn discard(self) {
+        // A chunk that was written after the erasure would stay for ever.
+        join_all(self.writes).await;
         if self.marked.is_some()
             && let Err(error) = Jobs(&self.context).erase_orphan_chunks(self.id, |_| true).await
         {

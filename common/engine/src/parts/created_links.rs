@@ -1,19 +1,19 @@
 //! New links on their way into their campaign's list.
 
-use std::collections::VecDeque;
+use std::sync::Arc;
 
-use foldhash::HashMap;
 use linkmill_clicks::ImportedClicks;
-use linkmill_model::{CampaignName, Generation, Link, LinkGroup, LinkId, LinkState};
-use linkmill_store::RecordKey;
+use linkmill_model::{CampaignName, Generation, Link, LinkGroup, LinkId, LinkState, Time};
 use linkmill_store::records::ListPage;
-use parking_lot::Mutex;
-use tokio::sync::oneshot;
+use linkmill_store::repo::{campaigns, link_lists};
+use linkmill_store::{RecordKey, Result, Transaction, keys};
+
+use super::shared_commits::SharedChange;
 
 /// The commit also holds the campaign and its tally.
 const PAGES_IN_A_COMMIT: usize = 90;
-/// The last page can take it past this, which still fits a commit with the longest keys.
-const LINKS_IN_A_COMMIT: usize = 3000;
+/// A page may be there already, and is then sent twice: as the condition, and as the new value.
+const ID_BYTES_IN_A_COMMIT: usize = 1 << 20;
 
 /// What lists and counts need to know of a link that a chunk has made.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,37 +42,50 @@ impl CreatedLink {
     }
 }
 
-/// Pages that wait for their campaign's record. Whoever gets its lock commits the others' pages too,
-/// so that a campaign can take more single links a second than the store takes commits of one record.
-#[derive(Default)]
-pub struct PendingPages(Mutex<HashMap<LinkGroup, VecDeque<PendingPage>>>);
-
-pub struct PendingPage {
+/// The links that one chunk adds to one campaign.
+pub struct CampaignPage {
+    pub campaign: LinkGroup,
     pub key: RecordKey<ListPage>,
     pub links: Vec<CreatedLink>,
-    pub committed: oneshot::Sender<()>,
+    /// When the campaign was made, if this makes it.
+    pub now: Time,
 }
 
-impl PendingPages {
-    pub fn push(&self, campaign: &LinkGroup, page: PendingPage) {
-        self.0.lock().entry(campaign.clone()).or_default().push_back(page);
+impl CampaignPage {
+    fn id_bytes(&self) -> usize {
+        self.links.iter().map(|link| link.id.key.as_str().len() + link.id.domain.as_str().len() + 4).sum()
+    }
+}
+
+impl SharedChange for CampaignPage {
+    type Answer = ();
+
+    fn fits_beside(&self, others: &[Arc<Self>]) -> bool {
+        // Two tasks can work on one chunk, and a commit can write a page only once.
+        others.len() < PAGES_IN_A_COMMIT
+            && others.iter().all(|other| other.key.item != self.key.item)
+            && self.id_bytes() + others.iter().map(|other| other.id_bytes()).sum::<usize>()
+                <= ID_BYTES_IN_A_COMMIT
     }
 
-    /// As many as fit one commit.
-    pub fn take(&self, campaign: &LinkGroup) -> Vec<PendingPage> {
-        let mut pending = self.0.lock();
-        let Some(queue) = pending.get_mut(campaign) else { return Vec::new() };
-        let (mut taken, mut links) = (Vec::<PendingPage>::new(), 0);
-        while taken.len() < PAGES_IN_A_COMMIT && links < LINKS_IN_A_COMMIT {
-            // Two tasks can work on one chunk, and a commit can write a page only once.
-            let is_new = |next: &mut PendingPage| taken.iter().all(|page| page.key.item != next.key.item);
-            let Some(next) = queue.pop_front_if(is_new) else { break };
-            links += next.links.len();
-            taken.push(next);
+    async fn apply(tx: &Transaction, pages: &[Arc<Self>]) -> Result<Vec<()>> {
+        let (group, page_keys) = (&pages[0].campaign, pages.iter().map(|page| page.key.item.clone()));
+        tx.prefetch(page_keys.chain([keys::campaign(group).item]).collect()).await?;
+        let (mut campaign, mut added) = (None, Vec::new());
+        for page in pages {
+            // A job's links are all of one generation.
+            let generation = page.links.first().map_or(0, |link| link.generation);
+            if let Some(keeping) = campaigns::keeping(tx, group, generation, page.now).await? {
+                added.extend(link_lists::add(tx, &page.key, &page.links, |link| &link.id).await?);
+                campaign = Some(keeping);
+            }
         }
-        if queue.is_empty() {
-            pending.remove(campaign);
+        if let Some(mut campaign) = campaign.filter(|_| !added.is_empty()) {
+            campaign.links += added.len() as i64;
+            tx.put(&keys::campaign(group), &campaign);
+            linkmill_clicks::add_imported(tx, group, added.iter().map(|link| link.imported_clicks()).sum())
+                .await?;
         }
-        taken
+        Ok(vec![(); pages.len()])
     }
 }

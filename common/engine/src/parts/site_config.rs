@@ -5,7 +5,7 @@ use linkmill_backend::Consistency;
 use linkmill_model::{Site, SiteConfig};
 use linkmill_store::records::ConfigVersion;
 use linkmill_store::repo::site_config;
-use linkmill_store::{Db, Result};
+use linkmill_store::{Db, Result, keys};
 
 /// A process's copy of the site's configuration.
 pub struct SiteConfigCache {
@@ -37,7 +37,7 @@ impl SiteConfigCache {
 
     /// A copy that has every change that was answered before this call.
     pub async fn fresh(&self) -> Result<Arc<SiteConfig>> {
-        self.at_least(&site_config::version(&self.db, Consistency::Strong).await?).await
+        self.at_least(&self.db.get_shared(&keys::config_version()).await?.unwrap_or_default()).await
     }
 
     pub(crate) async fn at_least(&self, version: &ConfigVersion) -> Result<Arc<SiteConfig>> {

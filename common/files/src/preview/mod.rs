@@ -5,7 +5,7 @@ mod rehearsal;
 use std::io::Read;
 
 use linkmill_model::api::Preview;
-use linkmill_model::rows::Rows;
+use linkmill_model::rows::{FileKind, Rows};
 use linkmill_model::{Code, Problem, Rulebook};
 
 pub use self::rehearsal::LookUp;
@@ -55,6 +55,7 @@ pub fn preview(
         fields: layout.fields.iter().copied().collect(),
         sheet: layout.sheet.clone(),
         sheets,
+        is_results: layout.kind == FileKind::OurResults,
         problem: refusal,
         columns: layout.used_columns().into_iter().collect(),
         warnings: [reading.warnings.clone(), shown.warnings.clone()].concat(),

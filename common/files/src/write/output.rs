@@ -47,6 +47,8 @@ pub struct TableShape<'a> {
     pub header: &'a [&'a str],
     /// How many rows are known to come.
     pub rows: u64,
+    /// Whether another writer has written the header.
+    pub is_continued: bool,
     /// Set if CSV is meant for Excel.
     pub dialect: Option<Dialect>,
     pub sheet_name: Option<&'a str>,
@@ -57,11 +59,13 @@ impl<W: Write + Send> RowWriter<W> {
         let out = Pieces::new(out);
         let mut table = match format {
             OutputFormat::Jsonl => return Ok(Self::Lines(out)),
-            OutputFormat::Csv => TableWriter::Csv(Box::new(csv_writer(out, shape.dialect)?)),
+            OutputFormat::Csv => TableWriter::Csv(Box::new(csv_writer(out, shape)?)),
             OutputFormat::Xlsx => TableWriter::Sheet(Box::new(SheetWriter::new(out, shape)?)),
         };
-        table.cells(shape.header)?;
-        table.end_row()?;
+        if !shape.is_continued {
+            table.cells(shape.header)?;
+            table.end_row()?;
+        }
         Ok(Self::Table(table))
     }
 
@@ -82,13 +86,15 @@ impl<W: Write + Send> RowWriter<W> {
     }
 }
 
-fn csv_writer<W: Write>(out: W, dialect: Option<Dialect>) -> Result<csv::Writer<MaybeUtf16<W>>, Problem> {
-    let Some(Dialect { delimiter, is_utf16 }) = dialect else {
+fn csv_writer<W: Write>(out: W, shape: &TableShape) -> Result<csv::Writer<MaybeUtf16<W>>, Problem> {
+    let Some(Dialect { delimiter, is_utf16 }) = shape.dialect else {
         return Ok(csv::Writer::from_writer(MaybeUtf16::new(out, false)));
     };
-    // Without the mark, Excel reads the file in the computer's own old charset.
     let mut out = MaybeUtf16::new(out, is_utf16);
-    out.write_all("\u{feff}".as_bytes()).map_err(write_problem)?;
+    if !shape.is_continued {
+        // Without the mark, Excel reads the file in the computer's own old charset.
+        out.write_all("\u{feff}".as_bytes()).map_err(write_problem)?;
+    }
     Ok(csv::WriterBuilder::new().delimiter(delimiter).terminator(csv::Terminator::CRLF).from_writer(out))
 }
 

@@ -22,6 +22,8 @@ pub struct ResultsShape {
     pub with_clicks: bool,
     /// How many rows are known to come.
     pub rows: u64,
+    /// Whether the text goes on from that of another writer, and so has no header.
+    pub is_continued: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -51,8 +53,13 @@ impl<'a, W: Write + Send> ResultWriter<'a, W> {
         let ours = result_columns::names(layout, shape.with_warnings, shape.with_clicks);
         let header: Vec<_> = layout.columns.iter().chain(&ours).map(String::as_str).collect();
         let dialect = (shape.dialect == CsvDialect::Input).then_some(layout.dialect);
-        let table =
-            TableShape { header: &header, rows: shape.rows, dialect, sheet_name: layout.sheet.as_deref() };
+        let table = TableShape {
+            header: &header,
+            rows: shape.rows,
+            is_continued: shape.is_continued,
+            dialect,
+            sheet_name: layout.sheet.as_deref(),
+        };
         Ok(Self { output: RowWriter::new(out, shape.format, &table)?, job: JobFacts { layout, site, shape } })
     }
 

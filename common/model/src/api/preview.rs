@@ -32,6 +32,8 @@ pub struct Preview {
     pub sheet: Option<String>,
     /// All of the workbook's visible sheets.
     pub sheets: Vec<String>,
+    /// Whether the file is a job's results. An update reads those in that job's time zone, unless it is given one.
+    pub is_results: bool,
     /// One for each of `rows`. Empty if the file's columns cannot be understood.
     pub results: Vec<PreviewRow>,
     /// How many rows were checked.

@@ -76,9 +76,12 @@ pub struct Job {
     #[serde(default)]
     pub config_version: u64,
     pub report: Option<Box<FileReport>>,
+    /// A single link's job that came in its message is not marked as open. That message alone keeps it going.
+    #[serde(default)]
+    pub is_unmarked: bool,
 }
 
-/// The queue's message: one chunk to work on.
+/// One chunk to work on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChunkMessage {
     pub workspace: WorkspaceName,
@@ -117,6 +120,7 @@ impl Job {
             cancel_requested: false,
             config_version: 0,
             report: None,
+            is_unmarked: false,
         }
     }
 

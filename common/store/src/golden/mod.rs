@@ -11,7 +11,7 @@ use std::fmt::Debug;
 
 use linkmill_backend::ItemKey;
 use linkmill_model::clicks::ClickBatch;
-use linkmill_model::job::{Job, Task};
+use linkmill_model::job::{Job, JobId, Task};
 use linkmill_model::tally::{Block, Run, Tally};
 use linkmill_model::{
     Campaign, CampaignState, ConfigEntry, Domain, DomainEntry, Link, LinkGroup, LinkId, hex,
@@ -181,6 +181,10 @@ impl Golden {
         self.record("manifest", keys::manifest(JOB), manifest());
         self.versions("chunk", keys::chunk_input(JOB, 3), |version| rows(problem(version)));
         self.versions("results", keys::chunk_results(JOB, 3), |version| Outcomes(outcomes(problem(version))));
+        let widely_sharded = JobId::from_bytes(*b"012345\x80789abcdef");
+        self.record("job-in-a-wide-shard", keys::job(&workspace(), widely_sharded), single_job());
+        let page = keys::list_page(&LinkGroup::of_workspace(&workspace()), widely_sharded, 0);
+        self.record("page-in-a-wide-shard", page, ListPage::default());
         self.record("job-with-a-report", key(), job_with_report());
         let labelled = Task::Link { draft: Box::new(labelled_draft()), outcome: None };
         self.record("job-of-a-labelled-link", key(), job(labelled));
@@ -195,7 +199,13 @@ impl Golden {
             keys::idempotency(&[3; 32]),
             IdempotencyRecord { request: [4; 32], job: JOB },
         );
-        self.message("chunk-message", single_job().message(3));
+        let mut unmarked = single_job();
+        unmarked.is_unmarked = true;
+        self.check("chunk-message", None, |version| QueuedChunk {
+            chunk: unmarked.message(3),
+            new_job: since(version, 2, Some(unmarked.clone())),
+        });
+        self.record("stored-job", keys::stored_job(JOB), ());
         self.message("announcement", JobEnded { workspace: workspace(), job: JOB, has_event: true });
     }
 

@@ -47,8 +47,14 @@ pub fn replayed_chunks(id: JobId) -> RecordKey<ReplayedChunks> {
     RecordKey::new(RecordKind::Replays, &[id.as_bytes()], &[])
 }
 
+/// Says that a gateway has stored a job that it first sent in a message. It outlives the job, so that
+/// the message cannot bring back one that has been canceled and erased.
+pub fn stored_job(id: JobId) -> RecordKey<()> {
+    RecordKey::new(RecordKind::StoredJobs, &[id.as_bytes()], &[])
+}
+
 pub fn open_job(id: JobId) -> RecordKey<OpenJob> {
-    RecordKey::new(RecordKind::OpenJobs, &[&[id.shard()]], &[id.as_bytes()])
+    RecordKey::new(RecordKind::OpenJobs, &[&[id.narrow_shard()]], &[id.as_bytes()])
 }
 
 pub fn open_jobs(shards: Range<u8>) -> Vec<RecordKey<OpenJob>> {

@@ -8,6 +8,8 @@ use super::{RecordKey, campaign_bytes, group_bytes, meta};
 use crate::records::{ChangeEntry, ConfigVersion, ListPage};
 
 const LIST_SHARDS: u8 = 8;
+/// A workspace has these besides, for single links, each of which is a page.
+const SINGLE_LINK_SHARDS: u8 = 32;
 /// Each shard of the change log keeps this many entries, and then overwrites the oldest.
 pub(crate) const CHANGES_KEPT: u64 = 1024;
 
@@ -38,7 +40,10 @@ pub fn next_serial() -> RecordKey<u64> {
 
 /// It follows from the job and the chunk, so a replay writes the same page again.
 pub fn list_page(group: &LinkGroup, job: JobId, chunk: u32) -> RecordKey<ListPage> {
-    let shard = job.shard().wrapping_add(chunk as u8) % LIST_SHARDS;
+    let shard = match job.wide_shard().filter(|_| group.campaign.is_none()) {
+        Some(wide) => LIST_SHARDS + wide % SINGLE_LINK_SHARDS,
+        None => job.narrow_shard().wrapping_add(chunk as u8) % LIST_SHARDS,
+    };
     RecordKey::new(
         RecordKind::Lists,
         &[&[shard], &group_bytes(group)],
@@ -58,7 +63,8 @@ pub fn parse_list_page(key: &ItemKey) -> Option<(LinkGroup, JobId, u32)> {
 
 pub fn list_pages(group: &LinkGroup) -> Vec<RecordKey<ListPage>> {
     let partition = |shard| RecordKey::new(RecordKind::Lists, &[&[shard], &group_bytes(group)], &[]);
-    (0..LIST_SHARDS).map(partition).collect()
+    let for_single_links = if group.campaign.is_none() { SINGLE_LINK_SHARDS } else { 0 };
+    (0..LIST_SHARDS + for_single_links).map(partition).collect()
 }
 
 pub(crate) fn change_count(shard: usize) -> RecordKey<u64> {

@@ -11,16 +11,33 @@ use crate::{Db, Error, Record, RecordKey, Result, Scan, Transaction, keys};
 /// Writes a job that does not exist yet, and marks it as open.
 pub fn put_new(tx: &Transaction, job: &Job) {
     tx.expect_absent(&keys::job(&job.workspace, job.id));
-    tx.put(&keys::job(&job.workspace, job.id), job);
-    tx.put(&keys::open_job(job.id), &OpenJob { workspace: job.workspace.clone(), job: job.id });
+    put_marked(tx, job);
+}
+
+/// Writes a job that has not ended, and marks it as open.
+pub fn put_marked(tx: &Transaction, job: &Job) {
+    let mut job = job.clone();
+    job.is_unmarked = false;
+    tx.put(&keys::job(&job.workspace, job.id), &job);
+    tx.put(&keys::open_job(job.id), &marker_of(&job));
+}
+
+pub fn marker_of(job: &Job) -> OpenJob {
+    OpenJob { workspace: job.workspace.clone(), job: job.id }
 }
 
 /// Writes a job that was open, and removes that mark if it has now ended.
 pub fn put(tx: &Transaction, job: &Job) {
     tx.put(&keys::job(&job.workspace, job.id), job);
-    if job.status.has_ended() {
+    if job.status.has_ended() && !job.is_unmarked {
         tx.delete(&keys::open_job(job.id));
     }
+}
+
+/// Writes a job without a marker, in the cheapest way. False if it is stored already.
+pub async fn insert(db: &Db, job: &Job) -> Result<bool> {
+    let item = (keys::job(&job.workspace, job.id).item, job.encode());
+    Ok(db.store().insert(vec![item]).await?.iter().all(Option::is_none))
 }
 
 /// The markers of the oldest jobs in these shards that have not ended.

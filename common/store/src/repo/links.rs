@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use linkmill_backend::Item;
 use linkmill_model::{Link, LinkId, Serial};
 use tokio::sync::Mutex;
 
@@ -14,6 +15,26 @@ const SERIALS_IN_A_LEASE: u64 = 16_384;
 /// Deleted links too.
 pub async fn get_many(db: &Db, ids: &[LinkId]) -> Result<Vec<Option<Link>>> {
     db.get_many(ids.iter().map(keys::link).collect()).await
+}
+
+/// Reads links from the newest to the oldest, a few at a time. It finds none in a store that has no such order.
+pub struct NewestLinks {
+    db: Db,
+    place: u64,
+}
+
+impl NewestLinks {
+    pub fn new(db: &Db) -> Self {
+        Self { db: db.clone(), place: u64::MAX }
+    }
+
+    /// Each call is a read of its own. A link that cannot be read is left out.
+    pub fn next_few(&mut self) -> Result<Option<impl Iterator<Item = (LinkId, Link)> + use<>>> {
+        let Some((items, place)) = self.db.store().links_before(self.place)? else { return Ok(None) };
+        self.place = place;
+        let link = |(key, bytes): Item| Some((keys::parse_link(&key)?, Link::decode(&bytes).ok()?));
+        Ok(Some(items.into_iter().filter_map(link)))
+    }
 }
 
 /// Writes a link under each of its keys.

@@ -21,6 +21,8 @@ pub use self::staged::{Ends, StagedLinks};
 
 /// The seed of the index's hashes stands before its first entries.
 const SEED_KEY: [u8; 8] = [0; 8];
+/// Whoever takes their links is done within about two milliseconds.
+const PAGES_IN_A_READ: usize = 128;
 
 pub struct LinkPages {
     pages: Keyspace,
@@ -91,19 +93,31 @@ impl LinkPages {
 
     /// Oldest first.
     pub fn all(&self, snapshot: &Snapshot) -> impl Iterator<Item = Result<Item>> + use<> {
-        let item = |PageItem { key, value, .. }: PageItem| {
-            Ok((
-                ItemKey::from_bytes(key.to_vec()).ok_or(Error::Corrupt("key"))?,
-                Bytes::copy_from_slice(value),
-            ))
-        };
-        let unpack = |found: Guard| Page::unpack(&found.value().map_err(Error::unavailable)?);
-        let items = move |page: Result<Page>| match page {
-            Ok(page) => page.items().map(item).collect(),
+        let items = |found: Guard| items_in(&found.value().map_err(Error::unavailable)?);
+        snapshot.iter(&self.pages).map(items).flat_map(|items| match items {
+            Ok(items) => items.into_iter().map(Ok).collect(),
             Err(error) => vec![Err(error)],
-        };
-        snapshot.iter(&self.pages).map(unpack).flat_map(items)
+        })
     }
+
+    /// The links of the next few pages before one, and the number of the oldest of those.
+    pub fn before(&self, snapshot: &Snapshot, page: u64) -> Result<Option<(Vec<Item>, u64)>> {
+        let end = PageNumber::try_from(page).unwrap_or(PageNumber::MAX).to_be_bytes();
+        let (mut items, mut oldest) = (Vec::new(), None);
+        for found in snapshot.range(&self.pages, ..end).rev().take(PAGES_IN_A_READ) {
+            let (number, stored) = found.into_inner().map_err(Error::unavailable)?;
+            items.append(&mut items_in(&stored)?);
+            oldest = Some(PageNumber::from_be_bytes(number_in(&number)?).into());
+        }
+        Ok(oldest.map(|oldest| (items, oldest)))
+    }
+}
+
+fn items_in(stored: &[u8]) -> Result<Vec<Item>> {
+    let item = |PageItem { key, value, .. }: PageItem| {
+        Ok((ItemKey::from_bytes(key.to_vec()).ok_or(Error::Corrupt("key"))?, Bytes::copy_from_slice(value)))
+    };
+    Page::unpack(stored)?.items().map(item).collect()
 }
 
 /// A new store gets one.

@@ -10,7 +10,7 @@ mod lists;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use linkmill_backend::{Item, RecordKind};
+use linkmill_backend::{Item, ItemKey, RecordKind};
 use linkmill_clicks::BlockRepair;
 use linkmill_model::job::{JobId, Manifest};
 use linkmill_model::team::Workspace;
@@ -107,22 +107,32 @@ impl Repair {
         })
     }
 
-    /// The third pass, over the links.
-    pub fn mend_link(&mut self, (key, value): Item) -> Item {
-        let Ok(link) = Link::decode(&value) else { return (key, value) };
-        if link.generation != self.generation_of(&link.group) {
-            return (key, link.deleted().encode());
+    /// The third pass, over the links. A link's records under its several keys may have been read at different
+    /// moments, so all are made from the first.
+    pub fn mend_link(&mut self, (key, value): Item) -> Vec<Item> {
+        let Ok(link) = Link::decode(&value) else { return vec![(key, value)] };
+        if is_alias(&key, &link) {
+            return Vec::new();
         }
-        let is_live = link.state != LinkState::Deleted && !is_alias(&key, &link);
+        let is_of_deleted_campaign = link.generation != self.generation_of(&link.group);
+        let value = if is_of_deleted_campaign { link.deleted().encode() } else { value };
+        if !is_of_deleted_campaign {
+            self.count_and_list(&key, &link);
+        }
+        let aliases = link.ids.iter().skip(1).map(|id| keys::link(id).item);
+        [key].into_iter().chain(aliases).map(|key| (key, value.clone())).collect()
+    }
+
+    fn count_and_list(&mut self, key: &ItemKey, link: &Link) {
+        let is_live = link.state != LinkState::Deleted;
         if let Some(name) = link.group.campaign.as_ref().filter(|_| is_live) {
             let mut campaign = Campaign::or_new(self.campaigns.remove(&link.group), name, link.created_at);
             campaign.links += 1;
             self.campaigns.insert(link.group.clone(), campaign);
         }
         if is_live || self.open_jobs.contains(&link.origin.job) {
-            self.lists.note_if_unlisted(&key, &link);
+            self.lists.note_if_unlisted(key, link);
         }
-        (key, value)
     }
 
     /// The records that the second pass has left out.

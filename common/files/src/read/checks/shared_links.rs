@@ -4,10 +4,11 @@
 //! chosen by its hash. Full piles go to a temporary file, and each pile is sorted alone at the end.
 
 use std::fs::File;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 
+use foldhash::quality::FixedState;
 use linkmill_model::job::Manifest;
 use linkmill_model::rows::{Field, FileKind, Layout, Row, Rows};
 use linkmill_model::{Code, Draft, Problem, SiteConfig};
@@ -64,7 +65,7 @@ impl SharedLinks {
         let has_ref =
             |row: &Row| ref_column.is_some_and(|column| !row.cell(column as usize).trim().is_empty());
         for row in rows.iter().filter(|row| row.problem.is_none() && !has_ref(row)) {
-            let mut other_cells = DefaultHasher::new();
+            let mut other_cells = FixedState::default().build_hasher();
             for (column, cell) in row.cells().map(str::trim).enumerate() {
                 if !cell.is_empty() && is_other.get(column) == Some(&true) {
                     (column, cell).hash(&mut other_cells);
@@ -138,9 +139,15 @@ impl SharedLinks {
 /// A hash of all that makes two rows get one link.
 fn identity(draft: &Draft, config: &SiteConfig) -> u64 {
     let Draft { long_url, domain, key, key_prefix, campaign, label, settings, .. } = draft;
-    let mut hasher = DefaultHasher::new();
-    (long_url, config.site.name_of(domain), key, key_prefix, campaign, label, settings).hash(&mut hasher);
-    hasher.finish()
+    FixedState::default().hash_one((
+        long_url,
+        config.site.name_of(domain),
+        key,
+        key_prefix,
+        campaign,
+        label,
+        settings,
+    ))
 }
 
 fn no_room(error: io::Error) -> Problem {
