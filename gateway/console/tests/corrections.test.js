@@ -108,6 +108,22 @@ consoleTest(
   },
 );
 
+consoleTest(
+  "an update reads the dates of the user's own file in the browser's zone",
+  async ({ server, user }) => {
+    await firstJob(server, {});
+    await user.signIn("upload");
+    await user.drop(
+      "ends.csv",
+      `short_url,expires_at\n${(await linkOf(server, 1)).shortUrl},2040-07-01 12:00\n`,
+    );
+    await user.field("Update links").check();
+    await user.press("Start the job");
+    await user.seesFigure("Updated", "1");
+    assert.equal(Date.parse((await linkOf(server, 1)).expiresAt), Date.parse("2040-07-01T10:00:00Z"));
+  },
+);
+
 consoleTest("an update keeps later edits, unless it is told to undo them", async ({ page, server, user }) => {
   const { job, results } = await firstJob(server, { utmSource: "sms" });
   const edit = { expiresAt: "2041-01-01T00:00:00Z", utmSource: "mail", longUrl: "https://example.com/new" };

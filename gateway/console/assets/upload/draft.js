@@ -34,11 +34,13 @@ const only = (options, test) => Object.fromEntries(Object.entries(options).filte
 /**
  * @param {Start} start
  * @param {string} mode
+ * @param {boolean} isResults
  * @returns {Options}
  */
-function startingOptions({ like, campaign }, mode) {
+function startingOptions({ like, campaign }, mode, isResults) {
+  if (!like && mode !== "update") return { campaign: campaign ?? "", timeZone: TIME_ZONE };
   // Without a time zone, an update reads a job's results in the zone of that job.
-  if (!like) return mode === "update" ? {} : { campaign: campaign ?? "", timeZone: TIME_ZONE };
+  if (!like) return isResults ? {} : { timeZone: TIME_ZONE };
   const given = Object.entries(like.options ?? {});
   const texts = given.map(([name, value]) => [name, Array.isArray(value) ? value : `${value ?? ""}`]);
   const inherited = only(Object.fromEntries(texts), (name) => !NOT_INHERITED.includes(name));
@@ -48,8 +50,8 @@ function startingOptions({ like, campaign }, mode) {
 
 /** @param {Start} start */
 export function jobDraft(start) {
-  /** @type {{start: Start, mode: string, ofFile: Options, byMode: Record<string, Options>}} */
-  const first = { start, mode: modeOf(start.like), ofFile: {}, byMode: {} };
+  /** @type {{start: Start, mode: string, isResults: boolean, ofFile: Options, byMode: Record<string, Options>}} */
+  const first = { start, mode: modeOf(start.like), isResults: false, ofFile: {}, byMode: {} };
   const state = observable(first);
 
   /** @param {string} name */
@@ -60,8 +62,8 @@ export function jobDraft(start) {
    * @returns {Options}
    */
   function options() {
-    const { start, mode, ofFile, byMode } = state.get();
-    return only({ ...startingOptions(start, mode), ...ofFile, ...byMode[mode], mode }, applies);
+    const { start, mode, isResults, ofFile, byMode } = state.get();
+    return only({ ...startingOptions(start, mode, isResults), ...ofFile, ...byMode[mode], mode }, applies);
   }
 
   /** @param {string} name */
@@ -82,11 +84,10 @@ export function jobDraft(start) {
 
     /** @param {Options} changes */
     set(changes) {
-      const { start, mode, ofFile, byMode } = state.get();
+      const { mode, ofFile, byMode } = state.get();
       const ofMode = { ...byMode[mode], ...only(changes, (name) => !OF_THE_FILE.includes(name)) };
       state.set({
-        start,
-        mode,
+        ...state.get(),
         ofFile: { ...ofFile, ...only(changes, (name) => OF_THE_FILE.includes(name)) },
         byMode: { ...byMode, [mode]: ofMode },
       });
@@ -95,10 +96,15 @@ export function jobDraft(start) {
     /** @param {string} mode */
     setMode: (mode) => state.set({ ...state.get(), mode }),
 
+    /** @param {boolean} isResults Whether the file is a job's results. */
+    setIsResults(isResults) {
+      if (isResults !== state.get().isResults) state.set({ ...state.get(), isResults });
+    },
+
     /** @param {Api.Job} like Its options replace all that was chosen, but for the file's character set. */
     startFrom(like) {
       const ofFile = only(state.get().ofFile, (name) => name === "charset");
-      state.set({ start: { like, campaign: null }, mode: modeOf(like), ofFile, byMode: {} });
+      state.set({ ...state.get(), start: { like, campaign: null }, mode: modeOf(like), ofFile, byMode: {} });
     },
   };
 }

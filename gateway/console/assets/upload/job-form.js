@@ -30,6 +30,7 @@ export function jobForm({ source, start, onDiscard, signal }) {
   const draft = jobDraft(start);
   /** @type {Upload} */
   const upload = { draft, file: observable(/** @type {Api.Preview | null} */ (null)), signal };
+  upload.file.watch(() => draft.setIsResults(upload.file.get()?.isResults ?? false));
   const links = linksCard(upload);
   const preview = previewCard(upload, {
     source,
