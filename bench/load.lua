@@ -1,4 +1,4 @@
--- wrk's requests. Its arguments are `visit KEY_FILE [HEADER]` or `create API_KEY`.
+-- wrk's requests. Its arguments are `visit KEY_FILE [HEADER]`, `once KEY_FILE` or `create API_KEY`.
 -- luacheck: globals init request done, read globals wrk
 
 ---@type string[]
@@ -26,8 +26,9 @@ local KEY_LENGTH = 7
 
 ---@param file string
 ---@param header string?
+---@param once boolean Whether to take the keys in their order, and to stop after the last.
 ---@return fun(): string
-local function visits(file, header)
+local function visits(file, header, once)
   local keys = assert(io.open(file)):read("*a")
   local count = #keys / KEY_LENGTH
   local tails = {}
@@ -38,8 +39,15 @@ local function visits(file, header)
       .. (referrer ~= "" and "Referer: " .. referrer .. "\r\n" or "")
       .. (header and header .. "\r\n" or "") .. "\r\n"
   end
+  local sent = 0
   return function()
-    local last = math.random(count) * KEY_LENGTH
+    sent = sent + 1
+    if once and sent == count then
+      -- wrk would wait, and count the time, until its duration is over. The shell's parent is wrk itself.
+      io.popen("kill -INT $PPID"):close()
+      wrk.thread:stop()
+    end
+    local last = (once and math.min(sent, count) or math.random(count)) * KEY_LENGTH
     return "GET /" .. keys:sub(last - KEY_LENGTH + 1, last) .. tails[math.random(#tails)]
   end
 end
@@ -62,7 +70,7 @@ local next_request
 ---@param args string[]
 function init(args)
   math.randomseed(os.time())
-  next_request = args[1] == "visit" and visits(args[2], args[3]) or creations(args[2])
+  next_request = args[1] == "create" and creations(args[2]) or visits(args[2], args[3], args[1] == "once")
 end
 
 ---@return string

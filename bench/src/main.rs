@@ -16,9 +16,9 @@ use crate::report::Report;
 
 #[derive(Clone, Parser)]
 pub struct Bench {
-    /// What to time [default: all but scale and upgrade]
+    /// What to time [default: all but weekly, scale and upgrade]
     parts: Vec<Part>,
-    /// The number of links in most parts. `scale` takes ten times as many
+    /// The number of links in most parts. `weekly` and `scale` take ten times as many
     #[arg(long, default_value_t = 1_000_000)]
     links: usize,
     /// Use DynamoDB, RabbitMQ and Redis, with separate processes. Give far fewer links
@@ -47,9 +47,11 @@ enum Part {
     Inputs,
     Singles,
     Redirects,
+    FirstVisits,
     Manage,
     Webhooks,
     Console,
+    Weekly,
     Scale,
     Upgrade,
 }
@@ -59,7 +61,7 @@ async fn main() -> Result<()> {
     #[expect(deprecated, reason = "ring is the one provider that is built")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let bench = Bench::parse();
-    let is_usual = |part: &&Part| ![Part::Scale, Part::Upgrade].contains(part);
+    let is_usual = |part: &&Part| ![Part::Weekly, Part::Scale, Part::Upgrade].contains(part);
     let usual = Part::value_variants().iter().filter(|part| is_usual(part) && bench.parts.is_empty());
     let mut report = Report::default();
     for part in usual.chain(&bench.parts) {
@@ -69,9 +71,11 @@ async fn main() -> Result<()> {
             Part::Inputs => parts::inputs::run(&bench, &mut report).await,
             Part::Singles => parts::singles::run(&bench, &mut report).await,
             Part::Redirects => parts::redirects::run(&bench, &mut report).await,
+            Part::FirstVisits => parts::first_visits::run(&bench, &mut report).await,
             Part::Manage => parts::manage::run(&bench, &mut report).await,
             Part::Webhooks => parts::webhooks::run(&bench, &mut report).await,
             Part::Console => parts::console::run(&bench, &mut report).await,
+            Part::Weekly => parts::weekly::run(&bench, &mut report).await,
             Part::Scale => parts::scale::run(&bench, &mut report).await,
             Part::Upgrade => parts::upgrade::run(&bench, &mut report).await,
         }?;

@@ -59,7 +59,8 @@ pub struct Server {
 pub struct Ran {
     pub job: Value,
     pub results: Bytes,
-    pub time: Duration,
+    /// The upload, the work and the download.
+    pub stages: [Duration; 3],
 }
 
 pub fn service_url(name: &str) -> Result<String> {
@@ -68,6 +69,8 @@ pub fn service_url(name: &str) -> Result<String> {
 }
 
 impl Server {
+    pub const ALL_CORES: &str = "0-1023";
+
     pub async fn start(bench: &Bench) -> Result<Self> {
         let mut settings = vec![
             ("LINKMILL_LISTEN", "127.0.0.1:0".into()),
@@ -98,7 +101,7 @@ impl Server {
             urls: Vec::new(),
             // Not the system's temporary folder, which may be in memory, where fsync is free.
             dir: TempDir::with_prefix_in("bench-", "target")?,
-            cores: "0-1023",
+            cores: Self::ALL_CORES,
             settings,
             executable: bench.executable.clone(),
             roles: if bench.cluster { &["gateway", "worker,notifier"] } else { &["gateway,worker,notifier"] },
@@ -217,11 +220,14 @@ impl Server {
 
     pub async fn run(&self, upload: RequestBuilder, format: &str) -> Result<Ran> {
         let began = Instant::now();
-        let job = self.ended(&serde_json::from_slice(&self.send(upload).await?)?).await?;
+        let job = serde_json::from_slice(&self.send(upload).await?)?;
+        let accepted = Instant::now();
+        let job = self.ended(&job).await?;
+        let ended = Instant::now();
         let results = self
             .send(self.request(Method::GET, &format!("{}/results?format={format}", path_of(&job))))
             .await?;
-        Ok(Ran { job, results, time: began.elapsed() })
+        Ok(Ran { job, results, stages: [accepted - began, ended - accepted, ended.elapsed()] })
     }
 
     pub async fn run_csv(&self, options: &str, file: Bytes) -> Result<Ran> {
@@ -279,7 +285,7 @@ impl Ran {
     }
 
     pub fn rate(&self) -> f64 {
-        self.job["total"].as_f64().unwrap_or(0.0) / self.time.as_secs_f64()
+        self.job["total"].as_f64().unwrap_or(0.0) / self.stages.iter().sum::<Duration>().as_secs_f64()
     }
 
     /// In the order of the rows.

@@ -10,11 +10,13 @@ use crate::{Bench, baselines, inputs};
 pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let (file, rows) = (inputs::csv(0, bench.links), bench.links);
     let (mut rates, mut bare_rates, mut cpu, mut units) = (Vec::new(), Vec::new(), Vec::new(), 0.0);
+    let mut stages = Vec::new();
     for _ in 0..bench.rounds {
         let server = Server::start(bench).await?;
         let ran = server.run_csv("campaign=spring", file.clone()).await?.with("created", rows)?;
         server.settle().await?;
         rates.push(ran.rate());
+        stages.push(ran.stages);
         cpu.push(server.cpu_time()?);
         units = server.metric("linkmill_dynamodb_write_units_total").await?;
         let links = with_urls(&ran.keys()?);
@@ -29,8 +31,9 @@ pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         report.ratio(&work, median(&rates), ("bare inserts", median(&bare_rates)), 0.8);
         report.at_most("  write units for each link", units / rows as f64, 1.2, "units");
     } else {
-        report.ratio(&work, median(&rates), ("SQLite", median(&bare_rates)), 3.0);
+        report.ratio(&work, median(&rates), ("SQLite", median(&bare_rates)), 8.0);
     }
+    report.note("  upload, work and download", &format!("{:.2?}", median(&stages)));
     report.note("  CPU for each link, compaction included", &format!("{:.1?}", median(&cpu) / rows as u32));
 
     let server = Server::start(bench).await?;
@@ -50,7 +53,7 @@ pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         &format!("CSV of {rows} rows, by `linkmill shorten`"),
         per_second(rows, time),
         ("HTTP", median(&rates)),
-        0.8,
+        0.9,
     );
     Ok(())
 }

@@ -1,5 +1,6 @@
 pub mod bulk;
 pub mod console;
+pub mod first_visits;
 pub mod inputs;
 pub mod manage;
 pub mod messages;
@@ -8,6 +9,7 @@ pub mod scale;
 pub mod singles;
 pub mod upgrade;
 pub mod webhooks;
+pub mod weekly;
 
 use std::time::{Duration, Instant};
 

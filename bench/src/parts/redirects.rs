@@ -11,13 +11,13 @@ use crate::report::{Report, median, per_second};
 use crate::server::{Server, path_of};
 use crate::{Bench, baselines, inputs};
 
-async fn counted(server: &Server) -> Result<usize> {
+pub async fn counted(server: &Server) -> Result<usize> {
     let stats = server.get("/stats").await?;
     Ok(["clicks", "botClicks"].iter().filter_map(|name| stats[name].as_u64()).sum::<u64>() as usize)
 }
 
 /// Waits until at least this many clicks show, for 30 seconds at most.
-async fn until_counted(server: &Server, clicks: usize) -> Result<()> {
+pub async fn until_counted(server: &Server, clicks: usize) -> Result<()> {
     let began = Instant::now();
     while counted(server).await? < clicks {
         ensure!(began.elapsed() < Duration::from_secs(30), "clicks are missing 30 s after the end");
@@ -42,13 +42,17 @@ async fn load(bench: &Bench, server: &Server, script_args: &[&str]) -> Result<(L
     Ok((load, cpu))
 }
 
+/// The keys with their URLs, but for those that differ from another only in case, which nginx's map ignores.
+pub fn for_nginx<'a>(keys: &[&'a str]) -> Vec<(&'a str, String)> {
+    let (mut links, mut seen) = (with_urls(keys), HashSet::new());
+    links.retain(|(key, _)| seen.insert(key.to_ascii_lowercase()));
+    links
+}
+
 pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let mut server = Server::start(bench).await?;
     let ran = server.run_csv("campaign=spring", inputs::csv(0, bench.links)).await?;
-    let mut links = with_urls(&ran.keys()?);
-    // nginx's map ignores case.
-    let mut seen = HashSet::new();
-    links.retain(|(key, _)| seen.insert(key.to_ascii_lowercase()));
+    let links = for_nginx(&ran.keys()?);
     let keys: Vec<_> = links.iter().map(|(key, _)| *key).collect();
     let rules = r#""[{""device"":""ios"",""longUrl"":""https://example.com/app""},{""split"":[{""longUrl"":""https://example.com/a"",""weight"":1},{""longUrl"":""https://example.com/b"",""weight"":1}]}]""#;
     let ruled = server
@@ -65,14 +69,13 @@ pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
 
     let dir = server.dir.path();
     let (all, hot) = (key_file(dir, &keys)?, key_file(dir, &keys[..keys.len().min(10_000)])?);
-    let cold = load(&Bench { seconds: 2, ..bench.clone() }, &server, &["visit", &all]).await?.0.rate;
     Visitor::connect(server.url())?.warm(&keys)?;
     let nginx = baselines::nginx(dir, &links)?;
     let mut nginx_over_all = None;
     for (work, script_args, target) in [
         (format!("Redirects over {} links", bench.links), vec!["visit", &all], 1.0),
-        ("Redirects over 10000 links".into(), vec!["visit", &hot], 0.95),
-        ("Redirects to one link".into(), vec!["visit", &key_file(dir, &keys[..1])?], 0.95),
+        ("Redirects over 10000 links".into(), vec!["visit", &hot], 1.0),
+        ("Redirects to one link".into(), vec!["visit", &key_file(dir, &keys[..1])?], 1.0),
         ("Redirects with a new connection each".into(), vec!["visit", &all, "Connection: close"], 0.8),
     ] {
         let (mut rates, mut bare_rates, mut cpu, mut bare_cpu, mut p99) =
@@ -96,7 +99,6 @@ pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         );
     }
     let nginx_rate = ("nginx", nginx_over_all.unwrap_or(1.0));
-    report.ratio("Redirects from a cold cache", cold, nginx_rate, 0.5);
     let with_rules = load(bench, &server, &["visit", &key_file(dir, &ruled.keys()?)?]).await?.0;
     report.ratio("Redirects by rules and a split", with_rules.rate, nginx_rate, 0.5);
     drop(nginx);

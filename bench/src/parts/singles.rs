@@ -15,10 +15,8 @@ pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         async |row| server.call(Method::POST, "/links", &json!({"longUrl": inputs::url(1, row)})).await;
     report.within("Single link from one client, median", median(&time_each(500, create).await?), 3.0);
     if bench.cluster {
-        report.note(
-            "  write units for each",
-            &format!("{:.1}", server.metric("linkmill_dynamodb_write_units_total").await? / 500.0),
-        );
+        let units = server.metric("linkmill_dynamodb_write_units_total").await?;
+        report.at_most("  write units for each", units / 500.0, 6.0, "units");
         report.note(
             "  read units for each",
             &format!("{:.1}", server.metric("linkmill_dynamodb_read_units_total").await? / 500.0),
@@ -40,6 +38,6 @@ pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         rates.push(load.rate);
         bare_rates.push(baselines::sqlite(server.dir.path(), &links, 1)?);
     }
-    report.ratio("Single links from 64 clients", median(&rates), ("SQLite", median(&bare_rates)), 2.0);
+    report.ratio("Single links from 64 clients", median(&rates), ("SQLite", median(&bare_rates)), 3.0);
     Ok(())
 }
