@@ -10,6 +10,7 @@ use crate::support::*;
 on_both!(
     other_shorteners_links_keep_their_keys_and_importing_twice_changes_nothing,
     a_links_two_keys_are_one_link_and_a_second_import_brings_its_clicks_up_to_date,
+    equal_rows_with_two_keys_are_one_link_in_whichever_chunks_they_are,
     links_of_two_old_hosts_are_never_merged,
     no_link_comes_back_open_from_an_export
 );
@@ -110,6 +111,21 @@ async fn a_links_two_keys_are_one_link_and_a_second_import_brings_its_clicks_up_
     comes_to(&other, "sale", 410, "").await;
     has(&api.get("/campaigns/moved").await.is(200), json!({"links": 1}));
     assert_eq!(api.all("/links?campaign=moved").await.len(), 1);
+}
+
+async fn equal_rows_with_two_keys_are_one_link_in_whichever_chunks_they_are(setup: Setup) {
+    let service = Service::start(setup).await;
+    let api = service.api();
+    let rows =
+        String::from_iter((0..100).map(|row| format!("bit.ly/g{row},bit.ly/c{row},{},3\n", url_of(row))));
+    let file = format!("Bitlink,Custom Bitlink,Long URL,Clicks\n{}", rows.repeat(40));
+    let (job, _) = api.run("mode=import", file.clone()).await;
+    has(&job, json!({"created": 100, "existing": 3900, "warnings": []}));
+    counted(&api, "/stats", 300, 0).await;
+
+    api.delete("/links/g0").await.is(204);
+    let (_, results) = api.run("mode=import", file).await;
+    assert!(text(&results[0]["error"]["message"]).contains("was deleted"), "{}", results[0]);
 }
 
 async fn links_of_two_old_hosts_are_never_merged(setup: Setup) {

@@ -48,7 +48,8 @@ impl ImportNews {
                 link.ids = [ids, std::slice::from_ref(alias)].concat();
             }
         }
-        if link != *old && link.origin != self.origin {
+        // A job that makes a link does not update it, whichever of two equal rows gives it its aliases.
+        if link != *old && link.origin.job != self.origin.job {
             let last = LastUpdate::of_job(self.origin.job, old.last_update.as_ref());
             link.last_update = Some(LastUpdate { changed_by: self.origin.row, ..last });
         }
@@ -68,13 +69,14 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::samples::{JOB, link};
+    use crate::job::JobId;
+    use crate::samples::link;
     use crate::{Domain, Key};
 
     #[test]
     fn a_second_import_raises_the_total_and_adds_keys_once() {
         let id = |key| LinkId { domain: Domain::DEFAULT, key: Key::parse(key).unwrap() };
-        let origin = Origin { job: JOB, row: 2 };
+        let origin = Origin { job: JobId::from_bytes([8; 16]), row: 2 };
         let news =
             ImportNews { link: id("a"), origin, aliases: vec![id("b"), id("a")], clicks: 50, spent: 0 };
         let old = Link { imported_clicks: 41, ..link(json!({})) };

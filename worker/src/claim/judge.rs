@@ -3,7 +3,8 @@
 use linkmill_engine::CreatedLink;
 use linkmill_model::job::Job;
 use linkmill_model::{
-    Code, Draft, Generation, Key, KeyInput, KeyMaker, Link, LinkId, Origin, Problem, Serial, Warning, quote,
+    Code, Draft, Generation, Key, KeyInput, KeyMaker, Link, LinkId, LinkState, Origin, Problem, Serial,
+    Warning, quote,
 };
 
 pub(super) const MAX_COLLISIONS: u32 = 1000;
@@ -121,7 +122,7 @@ impl Claim {
                 let warning = link.warning_if_it_lacks(self.wanted.title.as_deref(), &self.wanted.tags);
                 Verdict::Existing(Found { id: self.id.clone(), link, warning, is_imported: self.is_import })
             }
-            Some(_) => match self.move_on() {
+            Some(other) => match self.move_on(&other) {
                 Ok(()) => return None,
                 Err(problem) => Verdict::Failed(problem),
             },
@@ -133,9 +134,12 @@ impl Claim {
         Verdict::Created(CreatedLink::new(self.id.clone(), link))
     }
 
-    fn move_on(&mut self) -> Result<(), Problem> {
+    fn move_on(&mut self, other: &Link) -> Result<(), Problem> {
         let Some(chain) = &mut self.chain else {
-            let advice = if self.is_import {
+            let is_own = other.group.workspace == self.wanted.group.workspace;
+            let advice = if is_own && other.state == LinkState::Deleted {
+                " by a link that was deleted, and a key is never used again"
+            } else if self.is_import {
                 ": if that is this link with its old destination, update it first"
             } else {
                 ""

@@ -1,6 +1,6 @@
 //! What an imported row needs beyond a claim: it can have several keys, and may have been imported before.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use linkmill_model::job::Outcome;
 use linkmill_model::{
@@ -105,7 +105,7 @@ pub async fn choose_first_keys(
     let all_ids: Vec<_> = with_aliases.iter().flat_map(|(_, link, _)| ids_of(link)).collect();
     let mut all_found = with_retries(|| links::get_many(context.engine.db(), &all_ids)).await?.into_iter();
 
-    let mut asked_for = BTreeSet::new();
+    let mut asked_for = BTreeMap::new();
     for (index, link, warning) in with_aliases {
         let (ids, origin) = (ids_of(link), context.origin(index));
         let mut wanted =
@@ -119,7 +119,8 @@ pub async fn choose_first_keys(
         // Links of two old hosts can have one key and one destination, and still be two links.
         let is_twin = |found| link.draft.imported.iter().any(|past| past.clash_with(found, origin).is_some());
         let state_of = |(id, own)| match under(id, own) {
-            None if asked_for.contains(id) => KeyState::Taken,
+            // An earlier row wants it. If that has the same keys, this row will find its link.
+            None if asked_for.get(id).is_some_and(|earlier| *earlier != ids) => KeyState::Taken,
             None => KeyState::Free,
             Some(found) if found.origin == origin => KeyState::Ours,
             Some(found) if is_twin(found) || !found.is_import_of(&wanted) => KeyState::Taken,
@@ -127,7 +128,9 @@ pub async fn choose_first_keys(
             Some(_) => KeyState::PerhapsOurs,
         };
         let states: Vec<_> = ids.iter().zip(&found).map(state_of).collect();
-        asked_for.extend(ids.iter().cloned());
+        for id in &ids {
+            asked_for.entry(id.clone()).or_insert_with(|| ids.clone());
+        }
         let Some((first, &best)) = states.iter().enumerate().min_by_key(|(_, state)| **state) else {
             continue;
         };
