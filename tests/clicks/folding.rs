@@ -7,7 +7,7 @@ use linkmill_clicks::{Subject, TotalsReader, count_batch, history};
 use linkmill_model::clicks::{Agent, Click, ClickBatch, ClickKind, Clicks};
 use linkmill_model::tally::History;
 use linkmill_model::{
-    Campaign, CampaignName, Clock, Draft, Link, LinkGroup, Origin, Time, WorkspaceName, job,
+    Campaign, CampaignName, Clock, Draft, Link, LinkGroup, Membership, Origin, Time, WorkspaceName, job,
 };
 use linkmill_store::repo::backup_leases;
 use linkmill_store::{Actor, Db, keys};
@@ -37,7 +37,7 @@ fn batch(number: u64, start: Time, group: &LinkGroup) -> ClickBatch {
     };
     let clicks = Clicks {
         start,
-        groups: vec![group.clone()],
+        groups: vec![Membership { group: group.clone(), generation: 0 }],
         agents: vec![Agent::default()],
         referrers: vec![format!("site-{number}.example").into()],
         entries: vec![

@@ -6,7 +6,8 @@ use crate::support::*;
 
 on_both!(
     one_call_pauses_resumes_or_expires_a_whole_campaign,
-    a_deleted_campaign_takes_its_links_and_frees_its_name
+    a_deleted_campaign_takes_its_links_and_frees_its_name,
+    a_campaign_has_nothing_of_the_one_whose_name_it_takes_at_once
 );
 
 async fn one_call_pauses_resumes_or_expires_a_whole_campaign(setup: Setup) {
@@ -76,4 +77,31 @@ async fn a_deleted_campaign_takes_its_links_and_frees_its_name(setup: Setup) {
     );
     assert_eq!(other.location(text(&again[0]["key"])).await, url_of(1));
     api.visit(first).await.is(410);
+}
+
+async fn a_campaign_has_nothing_of_the_one_whose_name_it_takes_at_once(setup: Setup) {
+    const ROUNDS: u64 = 8;
+    let service = Service::start(setup).await;
+    let (api, other) = (service.api(), service.other_api());
+    let new_link = async || api.link(json!({"longUrl": url_of(0), "campaign": "spring"})).await;
+    let mut key = new_link().await;
+    for _ in 0..ROUNDS {
+        // The other gateway may not know yet that the paused campaign is gone.
+        has(&other.get(&format!("/links/{key}")).await.is(200), json!({"status": "active"}));
+        assert_eq!(other.location(&key).await, url_of(0));
+        api.patch("/campaigns/spring", json!({"paused": true})).await.is(200);
+        eventually("the other gateway knows of the pause", async || {
+            (other.get(&format!("/links/{key}")).await.is(200)["status"] == "paused").then_some(())
+        })
+        .await;
+        api.ended(&api.delete("/campaigns/spring").await.is(202)).await;
+        key = new_link().await;
+    }
+
+    // The last click was still on its way when its campaign was deleted.
+    counted(&api, "/stats", ROUNDS, 0).await;
+    has(
+        &api.get("/campaigns/spring/stats").await.is(200),
+        json!({"links": 1, "clickedLinks": 0, "clicks": 0}),
+    );
 }

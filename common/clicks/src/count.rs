@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use linkmill_backend::ItemKey;
 use linkmill_model::clicks::{Click, ClickBatch, ClickKind, Clicks};
 use linkmill_model::tally::{Block, Tally};
-use linkmill_model::{Code, LinkGroup, Time};
+use linkmill_model::{Code, LinkGroup, Membership, Time};
 use linkmill_store::repo::backup_leases;
 use linkmill_store::{Actor, Db, RecordKey, Result, Scan, Transaction, keys};
 
@@ -108,7 +108,7 @@ impl<'a> Part<'a> {
     }
 
     fn group(&self, index: u32) -> &LinkGroup {
-        &self.clicks.groups[index as usize]
+        &self.clicks.groups[index as usize].group
     }
 
     fn keys_to_read(&self, tx: &Transaction) -> Vec<ItemKey> {
@@ -163,14 +163,12 @@ impl<'a> Part<'a> {
     ) -> Result<BTreeMap<LinkGroup, Tally>> {
         let mut changed = BTreeMap::<LinkGroup, Tally>::new();
         for (index, entries) in &self.by_group {
-            let group = self.group(*index);
+            let Membership { group, generation } = &self.clicks.groups[*index as usize];
             let mut subjects = vec![LinkGroup::of_workspace(&group.workspace)];
             // Clicks from before a campaign was deleted do not belong to a later one of the same name.
-            let clicked_at = self.clicks.time_of(&entries[0]);
             if let Some(campaign) = tx.get(&keys::campaign(group)).await?
-                && !campaign.state.deleting
                 && !campaign.is_deleted
-                && (campaign.generation == 0 || campaign.created_at.seconds() <= clicked_at.seconds() + 1)
+                && campaign.keeps_links_of(*generation)
             {
                 subjects.push(group.clone());
             }

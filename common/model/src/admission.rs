@@ -73,15 +73,17 @@ impl SiteConfig {
             LinkStatus::Paused => {
                 refuse(Code::CampaignPaused, "campaign", "the campaign is paused: resume it first".into())
             }
-            LinkStatus::Expired => match self.campaign_state(&group).expires_at.filter(|end| *end <= now) {
-                Some(end) => {
-                    refuse(Code::AlreadyExpired, "campaign", format!("the campaign expired at {end}"))
+            LinkStatus::Expired => {
+                match self.campaign_state(&group, 0).expires_at.filter(|end| *end <= now) {
+                    Some(end) => {
+                        refuse(Code::AlreadyExpired, "campaign", format!("the campaign expired at {end}"))
+                    }
+                    None => {
+                        let message = format!("expiresAt {} is in the past", expires_at.unwrap_or(now));
+                        refuse(Code::AlreadyExpired, "expiresAt", message)
+                    }
                 }
-                None => {
-                    let message = format!("expiresAt {} is in the past", expires_at.unwrap_or(now));
-                    refuse(Code::AlreadyExpired, "expiresAt", message)
-                }
-            },
+            }
             _ => Ok(()),
         }
     }

@@ -1,11 +1,19 @@
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
-use crate::{CampaignName, Time};
+use crate::{CampaignName, LinkGroup, Time};
 
 /// Tells apart the campaigns that have had one name. It is the version of the site's configuration
 /// at which the one before was deleted, and 0 for the first.
 pub type Generation = u64;
+
+/// A link's workspace and campaign, and which of the campaigns of that name it is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Membership {
+    pub group: LinkGroup,
+    #[serde(default)]
+    pub generation: Generation,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Campaign {

@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Clock, LinkGroup, Serial, Time};
+use crate::{Clock, Membership, Serial, Time};
 
 /// An ISO 3166 code in upper case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ pub struct Click {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Clicks {
     pub start: Time,
-    pub groups: Vec<LinkGroup>,
+    pub groups: Vec<Membership>,
     pub agents: Vec<Agent>,
     /// Hosts; empty for a visit without a referrer.
     pub referrers: Vec<CompactString>,

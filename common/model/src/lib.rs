@@ -47,7 +47,7 @@ mod warning;
 pub mod webhook;
 
 pub use admission::Rulebook;
-pub use campaign::{Campaign, CampaignState, Generation};
+pub use campaign::{Campaign, CampaignState, Generation, Membership};
 pub use clock::Clock;
 pub use draft::{Defaults, Draft, Imported};
 pub use earlier_link::EarlierLink;

@@ -3,7 +3,8 @@ use serde::{Deserialize, Serialize};
 use crate::rows::Rows;
 use crate::{
     Availability, Draft, EditHistory, Generation, LastUpdate, LinkGroup, LinkId, LinkLabel, LinkState,
-    LinkStatus, LongUrl, Origin, Serial, Settings, SiteConfig, Time, Warning, WarningCode, WorkspaceName,
+    LinkStatus, LongUrl, Membership, Origin, Serial, Settings, SiteConfig, Time, Warning, WarningCode,
+    WorkspaceName,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -164,6 +165,10 @@ impl Link {
         self.chunk.unwrap_or(self.origin.row.saturating_sub(1) / Rows::MAX_ROWS as u32)
     }
 
+    pub fn membership(&self) -> Membership {
+        Membership { group: self.group.clone(), generation: self.generation }
+    }
+
     /// Whether the workspace can see this link.
     pub fn belongs_to(&self, workspace: &WorkspaceName) -> bool {
         self.state != LinkState::Deleted && self.group.workspace == *workspace
@@ -171,7 +176,7 @@ impl Link {
 
     /// Its own expiry or its campaign's, whichever comes first.
     pub fn ends_at(&self, config: &SiteConfig) -> Option<Time> {
-        config.campaign_state(&self.group).earlier_expiry(self.settings.expires_at)
+        config.campaign_state(&self.group, self.generation).earlier_expiry(self.settings.expires_at)
     }
 
     /// Whether it has gained a `maxClicks`, whose count then starts at zero. Changing a limit keeps the count.
@@ -189,6 +194,7 @@ impl Link {
             state: self.state,
             destination: self.long_url.as_str(),
             group: &self.group,
+            generation: self.generation,
             expires_at: self.settings.expires_at,
             not_before: self.settings.not_before,
             clicks_left: self.clicks_left(spent),

@@ -9,7 +9,8 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CampaignState, Domain, Key, LinkGroup, LinkId, LongUrl, ShortUrl, Site, Time, WorkspaceName, host_of,
+    CampaignState, Domain, Generation, Key, LinkGroup, LinkId, LongUrl, ShortUrl, Site, Time, WorkspaceName,
+    host_of,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,8 +79,9 @@ impl SiteConfig {
         config
     }
 
-    pub fn campaign_state(&self, group: &LinkGroup) -> CampaignState {
-        self.campaigns.get(group).copied().unwrap_or_default()
+    /// A configuration that is older than the campaign has the state of an earlier one of that name.
+    pub fn campaign_state(&self, group: &LinkGroup, generation: Generation) -> CampaignState {
+        self.campaigns.get(group).filter(|_| generation <= self.version).copied().unwrap_or_default()
     }
 
     pub fn domains(&self) -> impl Iterator<Item = &DomainEntry> {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{LinkGroup, SiteConfig, Time};
+use crate::{Generation, LinkGroup, SiteConfig, Time};
 
 /// What its owner has done to a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +34,8 @@ pub struct Availability<'a> {
     pub state: LinkState,
     pub destination: &'a str,
     pub group: &'a LinkGroup,
+    /// 0 is the campaign that the configuration knows by this name.
+    pub generation: Generation,
     pub expires_at: Option<Time>,
     pub not_before: Option<Time>,
     pub clicks_left: Option<u64>,
@@ -42,12 +44,20 @@ pub struct Availability<'a> {
 impl<'a> Availability<'a> {
     /// Of a link that is not paused, and has no limit but perhaps an expiry.
     pub fn until(expires_at: Option<Time>, destination: &'a str, group: &'a LinkGroup) -> Self {
-        Self { state: LinkState::Active, destination, group, expires_at, not_before: None, clicks_left: None }
+        Self {
+            state: LinkState::Active,
+            destination,
+            group,
+            generation: 0,
+            expires_at,
+            not_before: None,
+            clicks_left: None,
+        }
     }
 
     /// Where several causes apply, the one that is hardest to lift is named.
     pub fn status(&self, config: &SiteConfig, now: Time) -> LinkStatus {
-        let campaign = config.campaign_state(self.group);
+        let campaign = config.campaign_state(self.group, self.generation);
         if self.state == LinkState::Deleted || campaign.deleting {
             LinkStatus::Deleted
         } else if config.is_blocked(self.destination) {

@@ -30,6 +30,7 @@ const PROBLEM_FIELD: Step = &[("Problem", "field")];
 const QUOTA_WRITTEN_AT: Step = &[("QuotaUse", "written_at")];
 const ENDPOINT_SILENT_SINCE: Step = &[("Endpoint", "silent_since")];
 const LINK_GENERATION: Step = &[("Link", "generation")];
+const CLICK_GENERATION: Step = &[("Membership", "generation")];
 const LINK_CHUNK: Step = &[("Link", "chunk")];
 const PAGE_DELETED: Step = &[("ListPage", "deleted")];
 const CAMPAIGN_GENERATION: Step = &[("Campaign", "generation")];
@@ -105,12 +106,12 @@ records! {
     Due: "schedule entry";
 
     Block: "click block";
-    Run: "click run", compressed true;
+    Run: "click run", compressed true, upgrades [CLICK_GENERATION];
     Tally: "tally";
     Periods: "tally page", compressed true;
 
     QueuedChunk: "chunk message", upgrades [JOB_IN_MESSAGE];
-    ClickBatch: "click batch", compressed true;
+    ClickBatch: "click batch", compressed true, upgrades [CLICK_GENERATION];
     JobEnded: "announcement";
     CacheStamp: "cache stamp", upgrades [STAMP_STORE_ID];
     CachedLink: "cached link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS];

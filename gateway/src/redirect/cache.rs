@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use linkmill_engine::{Engine, LinkSource};
-use linkmill_model::{Link, LinkGroup, LinkId};
+use linkmill_model::{Link, LinkId, Membership};
 use linkmill_store::repo::change_log::Changed;
 use linkmill_store::{Error, Result};
 use parking_lot::Mutex;
@@ -35,7 +35,7 @@ pub struct LinkCache {
     /// How often links have been evicted for a change. It is locked meanwhile.
     changes: Arc<Mutex<u64>>,
     /// A million links of a campaign share one copy of its name.
-    groups: Cache<LinkGroup, Arc<LinkGroup>>,
+    memberships: Cache<Membership, Arc<Membership>>,
     pub hits: Counter,
     shared_cache_hits: Counter,
     misses: Counter,
@@ -76,7 +76,7 @@ impl LinkCache {
             engine,
             targets,
             changes,
-            groups: Cache::new(10_000),
+            memberships: Cache::new(10_000),
             hits: metrics::add(registry, "cache_hits", "Links found in memory"),
             shared_cache_hits: metrics::add(registry, "shared_cache_hits", "Links found in Redis"),
             misses: metrics::add(registry, "cache_misses", "Keys looked up in the store"),
@@ -104,17 +104,17 @@ impl LinkCache {
             _ => self.misses.inc(),
         };
         let (Some(link), _) = found? else { return Ok(None) };
-        let group = self.shared(&link.group);
-        let target = Target::new(link, group);
+        let target = self.target_of(link);
         // An edit that was seen meanwhile has removed the placeholder, so an old state is not kept.
         let _ = placeholder.insert(target.clone());
         Ok(Some(target))
     }
 
-    fn shared(&self, group: &LinkGroup) -> Arc<LinkGroup> {
-        let Ok(shared) =
-            self.groups.get_or_insert_with(group, || Ok::<_, Infallible>(Arc::new(group.clone())));
-        shared
+    fn target_of(&self, link: Link) -> Target {
+        let membership = link.membership();
+        let new = || Ok::<_, Infallible>(Arc::new(membership.clone()));
+        let Ok(shared) = self.memberships.get_or_insert_with(&membership, new);
+        Target::new(link, shared)
     }
 
     /// Fills most of the cache with the newest links, while visits are answered. A personalised link is
@@ -133,11 +133,8 @@ impl LinkCache {
     /// A link that was evicted after it was read would otherwise stay in its old state.
     fn keep_unless_changed(&self, links: impl Iterator<Item = (LinkId, Link)>, changes_before: u64) {
         let changes = self.changes.lock();
-        let mut last_group: Option<Arc<LinkGroup>> = None;
         for (id, link) in links.take_while(|_| *changes == changes_before) {
-            let group = last_group.take().filter(|last| **last == link.group);
-            let group = last_group.insert(group.unwrap_or_else(|| self.shared(&link.group)));
-            self.targets.insert(id, Target::new(link, Arc::clone(group)));
+            self.targets.insert(id, self.target_of(link));
         }
     }
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use linkmill_model::{
-    Availability, Link, LinkGroup, LinkState, LinkStatus, Serial, Settings, SiteConfig, Time, query,
+    Availability, Link, LinkState, LinkStatus, Membership, Serial, Settings, SiteConfig, Time, query,
 };
 
 /// A link as the cache holds it: as little as a redirect needs.
@@ -9,7 +9,7 @@ use linkmill_model::{
 pub struct Target {
     /// With its UTM parameters.
     pub location: Arc<str>,
-    pub group: Arc<LinkGroup>,
+    pub membership: Arc<Membership>,
     pub serial: Serial,
     pub has_imported_clicks: bool,
     /// [`NEVER`] takes the place of `None`, which would cost eight bytes more for each cached link.
@@ -24,7 +24,7 @@ const ENTRY_BYTES: usize = 200;
 const URL_BYTES: usize = 80;
 
 impl Target {
-    pub fn new(mut link: Link, group: Arc<LinkGroup>) -> Self {
+    pub fn new(mut link: Link, membership: Arc<Membership>) -> Self {
         let Settings { expires_at, utm, .. } = &link.settings;
         let plain = Settings { expires_at: *expires_at, utm: utm.clone(), ..Settings::default() };
         let is_plain =
@@ -32,7 +32,7 @@ impl Target {
         (link.title, link.tags, link.reference) = (None, Vec::new(), None);
         Self {
             location: query::with_utm(link.long_url.as_str(), &plain.utm).into(),
-            group,
+            membership,
             serial: link.serial,
             has_imported_clicks: link.imported_clicks > 0,
             expires_at: plain.expires_at.unwrap_or(NEVER),
@@ -42,7 +42,11 @@ impl Target {
 
     /// Whether every visitor gets a 302 to `location` now.
     pub fn redirects_plainly(&self, config: &SiteConfig, now: Time) -> bool {
-        let availability = Availability::until(Some(self.expires_at), &self.location, &self.group);
+        let Membership { group, generation } = &*self.membership;
+        let availability = Availability {
+            generation: *generation,
+            ..Availability::until(Some(self.expires_at), &self.location, group)
+        };
         self.special.is_none() && availability.status(config, now) == LinkStatus::Active
     }
 

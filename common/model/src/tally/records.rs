@@ -108,7 +108,7 @@ mod tests {
         };
         let clicks = Clicks {
             start: NOW,
-            groups: vec![spring()],
+            groups: vec![crate::Membership { group: spring(), generation: 0 }],
             agents: vec![Agent::default()],
             referrers: vec!["".into()],
             entries: vec![click],

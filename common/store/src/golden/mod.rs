@@ -10,11 +10,11 @@ mod samples;
 use std::fmt::Debug;
 
 use linkmill_backend::ItemKey;
-use linkmill_model::clicks::ClickBatch;
+use linkmill_model::clicks::{ClickBatch, Clicks};
 use linkmill_model::job::{Job, JobId, Task};
 use linkmill_model::tally::{Block, Run, Tally};
 use linkmill_model::{
-    Campaign, CampaignState, ConfigEntry, Domain, DomainEntry, Link, LinkGroup, LinkId, hex,
+    Campaign, CampaignState, ConfigEntry, Domain, DomainEntry, Link, LinkGroup, LinkId, Membership, hex,
 };
 
 use self::later_samples::*;
@@ -43,6 +43,10 @@ fn since<T: Default>(version: u8, first: u8, value: T) -> T {
 
 fn link_in(version: u8) -> Link {
     Link { generation: since(version, 2, 4), chunk: since(version, 3, Some(3)), ..link() }
+}
+
+fn clicks_in(version: u8) -> Clicks {
+    Clicks { groups: vec![Membership { group: group(), generation: since(version, 2, 4) }], ..clicks() }
 }
 
 impl Golden {
@@ -229,11 +233,14 @@ impl Golden {
 
     fn clicks(&mut self) {
         let id = "00000000-0000-7000-8000-000000000001".parse().unwrap();
-        self.message("click-batch", ClickBatch { id, clicks: clicks() });
+        self.check("click-batch", None, |version| ClickBatch { id, clicks: clicks_in(version) });
         self.record("click-mark", keys::click_mark(JOB.as_bytes(), 2), ());
         let block = Block { first_run: 1, next_run: 3, log_bytes: 90, clicked: vec![0, 5] };
         self.record("click-block", keys::click_block(1), block);
-        self.record("click-run", keys::click_run(1, 2), Run { number: 2, clicks: clicks() });
+        self.versions("click-run", keys::click_run(1, 2), |version| Run {
+            number: 2,
+            clicks: clicks_in(version),
+        });
         let mut tally = Tally {
             clicked_links: -1,
             generation: 2,

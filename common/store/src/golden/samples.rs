@@ -255,7 +255,7 @@ pub fn clicks() -> Clicks {
     let agent = |device| Agent { device, browser: "Safari".into(), os: "iOS".into() };
     Clicks {
         start: NOW,
-        groups: vec![group()],
+        groups: vec![Membership { group: group(), generation: 0 }],
         agents: [Device::Unknown, Device::Mobile, Device::Tablet, Device::Desktop].map(agent).into(),
         referrers: vec!["t.co".into()],
         entries: [(ClickKind::Bot, 0), (ClickKind::Person, 1), (ClickKind::PersonOnImportedLink, 3)]

@@ -8,7 +8,7 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 use linkmill_model::clicks::{Agent, Click, ClickBatch, ClickKind, Clicks};
 use linkmill_model::tally::OTHER;
-use linkmill_model::{Clock, LinkGroup, Time};
+use linkmill_model::{Clock, Membership, Time};
 use linkmill_store::PackedClicks;
 
 use super::agents::AgentCache;
@@ -77,7 +77,7 @@ pub fn summarize(shards: &[Hits], known_agents: &AgentCache, settings: &GatewayS
         Agent { browser: OTHER.into(), os: OTHER.into(), ..Agent::default() },
     ]);
     let mut referrers = Interner::new([CompactString::default(), OTHER.into()]);
-    let mut groups = Interner::<LinkGroup>::new([]);
+    let mut groups = Interner::<Membership>::new([]);
     let mut groups_by_address = HashMap::default();
     let mut entries = Vec::with_capacity(shards.iter().map(|shard| shard.hits.len()).sum());
 
@@ -89,12 +89,12 @@ pub fn summarize(shards: &[Hits], known_agents: &AgentCache, settings: &GatewayS
         let hosts =
             translate(&shard.referrers, |text| index(referrers.index(host_of_referrer(text), MAX_NAMES)));
         for hit in &shard.hits {
-            let new_group = || groups.index((*hit.group).clone(), usize::MAX).unwrap_or(0) as u32;
+            let new_group = || groups.index((*hit.membership).clone(), usize::MAX).unwrap_or(0) as u32;
             let bot = Click {
                 serial: hit.serial,
                 second: (hit.at.seconds() - start) as u32,
                 kind: ClickKind::Bot,
-                group: *groups_by_address.entry(Arc::as_ptr(&hit.group)).or_insert_with(new_group),
+                group: *groups_by_address.entry(Arc::as_ptr(&hit.membership)).or_insert_with(new_group),
                 agent: NOTHING,
                 referrer: NOTHING,
                 country: None,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use http::HeaderMap;
 use http::header::REFERER;
-use linkmill_model::{LinkGroup, Serial, Time};
+use linkmill_model::{Membership, Serial, Time};
 use parking_lot::Mutex;
 
 use super::agents::{is_prefetch, user_agent};
@@ -30,7 +30,7 @@ pub struct Hits {
 }
 
 pub struct Hit {
-    pub group: Arc<LinkGroup>,
+    pub membership: Arc<Membership>,
     pub serial: Serial,
     pub at: Time,
     pub has_imported_clicks: bool,
@@ -86,7 +86,7 @@ impl ClickBuffer {
         }
         let has_room = referrers.numbers.len() < MAX_REFERRERS || referrer.is_empty();
         hits.push(Hit {
-            group: target.group,
+            membership: target.membership,
             serial: target.serial,
             at,
             has_imported_clicks: target.has_imported_clicks,
