@@ -73,6 +73,9 @@ impl Notifier {
             let ended = endings.next().await;
             if ended.has_event {
                 self.spawn_fan_out(ended.job).await;
+            } else if endings.is_empty() {
+                // Most jobs have no webhook. To be woken for each would be a tenth of a single link's cost.
+                tokio::time::sleep(Duration::from_millis(1)).await;
             }
         }
     }

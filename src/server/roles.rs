@@ -68,11 +68,11 @@ impl Roles {
         Ok(Self { gateway, worker, notifier, bus, stop, deadline })
     }
 
-    /// The worker and the notifier run on `background`, so that their work never holds up a redirect.
+    /// The notifier and the worker's long tasks run on `background`, so that they never hold up a redirect.
     pub async fn run(self, listener: TcpListener, background: &Handle) {
         let (gateway_is_done, mut others) = (CancellationToken::new(), JoinSet::new());
         if let Some(worker) = self.worker {
-            others.spawn_on(worker.run(gateway_is_done.clone()), background);
+            others.spawn(worker.run(background.clone(), gateway_is_done.clone()));
         }
         if let Some(notifier) = self.notifier {
             others.spawn_on(notifier.run(self.stop.clone()), background);

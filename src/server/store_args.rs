@@ -27,7 +27,7 @@ pub struct StoreArgs {
     #[arg(long, env = "LINKMILL_SECRET", hide_env_values = true, value_name = "TEXT")]
     secret: Option<String>,
     /// Memory for the embedded store's own cache
-    #[arg(long, env = "LINKMILL_STORE_CACHE_MB", default_value_t = 128, value_name = "N")]
+    #[arg(long, env = "LINKMILL_STORE_CACHE_MB", default_value_t = 64, value_name = "N")]
     store_cache_mb: u32,
     /// The table. `serve` and `restore` make it if it is missing
     #[arg(long, env = "LINKMILL_DYNAMODB_TABLE", default_value = "linkmill", value_name = "NAME")]

@@ -83,7 +83,7 @@ impl Store for Planned<Arc<dyn Store>> {
 #[async_trait]
 impl Queue for Planned<Arc<dyn Queue>> {
     async fn publish(&self, lane: Lane, messages: Vec<Bytes>) -> Result<()> {
-        self.1.call(lane != Lane::Clicks, self.0.publish(lane, messages)).await
+        self.1.call(lane != Lane::Visits, self.0.publish(lane, messages)).await
     }
 
     async fn receive(&self, lane: Lane) -> Message {

@@ -1,6 +1,11 @@
+use std::sync::Arc;
+use std::time::Duration;
+
 use futures_util::TryStreamExt;
 use linkmill_backend::{Action, Change, Condition, ItemKey, Lane, RecordKind};
-use linkmill_model::job::JobId;
+use linkmill_model::WorkspaceName;
+use linkmill_model::job::{Job, JobId, Task};
+use linkmill_store::{Bus, Db, keys};
 use serde_json::{Value, json};
 
 use super::in_process::InProcess;
@@ -12,6 +17,7 @@ on_both!(
     a_chunk_that_cannot_be_read_fails_its_rows_and_the_job_ends,
     a_job_that_cannot_be_read_at_all_fails_and_says_so,
     a_small_job_does_not_wait_behind_a_large_one,
+    a_message_that_comes_again_does_not_bring_back_its_erased_job,
 );
 
 async fn count_in(server: &InProcess, table: RecordKind) -> usize {
@@ -158,4 +164,24 @@ async fn a_small_job_does_not_wait_behind_a_large_one(setup: Setup) {
     // Its rows all fail, so it makes no claim and is not held.
     assert_eq!(server.api.run("", "url\nftp://example.com/a\nftp://example.com/b\n").await.0["failed"], 2);
     assert!(server.queue.depth(Lane::Medium).await.unwrap() > 0);
+}
+
+async fn a_message_that_comes_again_does_not_bring_back_its_erased_job(setup: Setup) {
+    let server = InProcess::start(setup).await;
+    let api = &server.api;
+    api.link(json!({"longUrl": url_of(1)})).await;
+    let id: JobId = serde_json::from_value(api.all("/jobs?only=single").await[0]["id"].clone()).unwrap();
+    let db = Db::new(Arc::clone(&server.store));
+    let stored = db.get(&keys::job(&WorkspaceName::DEFAULT, id)).await.unwrap().unwrap();
+    let Task::Link { draft, .. } = stored.task else { panic!("not a single link") };
+    let mut sent =
+        Job::new(id, stored.workspace, Task::Link { draft, outcome: None }, 1, 1, stored.created_at);
+    sent.is_unmarked = true;
+    api.delete(&format!("/jobs/{id}")).await.is(204);
+
+    // A younger message is taken for one whose request still waits.
+    tokio::time::sleep(Duration::from_millis(600)).await;
+    Bus::new(Arc::clone(&server.queue)).publish_job(&sent).await.unwrap();
+    api.link(json!({"longUrl": url_of(2)})).await;
+    api.get(&format!("/jobs/{id}")).await.is(404);
 }

@@ -52,16 +52,16 @@ impl Consumer {
             });
         }
         let _all_idle = permits.acquire_many(concurrency.into()).await;
-        if lane == Lane::Clicks {
+        if lane == Lane::Visits {
             self.count_last_clicks().await;
         }
     }
 
-    /// With a local store, a file's chunks wait for little but the cores, and more of them would only hold up others.
+    /// With a local store, a file's chunks wait only for the cores and for the store's next commit.
     fn concurrency(&self, lane: Lane) -> u16 {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(256) as u16;
+        let cores = linkmill_engine::cores().min(256) as u16;
         let is_bound_by_cores = Turns::are_taken_in(lane) && self.engine.db().store().is_local();
-        if is_bound_by_cores { 4 + 3 * cores } else { lane.concurrency() }
+        if is_bound_by_cores { 8 + 4 * cores } else { lane.concurrency() }
     }
 
     async fn next_message(
@@ -89,8 +89,8 @@ impl Consumer {
     /// but a backup that is taken before the next start should have them.
     async fn count_last_clicks(&self) {
         for _ in 0..20 {
-            match timeout(Duration::from_millis(20), self.engine.bus().queue().receive(Lane::Clicks)).await {
-                Ok(message) => self.handle(Lane::Clicks, message).await,
+            match timeout(Duration::from_millis(20), self.engine.bus().queue().receive(Lane::Visits)).await {
+                Ok(message) => self.handle(Lane::Visits, message).await,
                 Err(_) => break,
             }
         }
@@ -99,7 +99,7 @@ impl Consumer {
     /// Acknowledges only after the work is committed. Dropping a receipt returns its message to the queue.
     async fn handle(&self, lane: Lane, Message { body, receipt }: Message) {
         let handled = match lane {
-            Lane::Clicks => self.count_clicks(&body).await,
+            Lane::Clicks | Lane::Visits => self.count_clicks(&body).await,
             _ => self.process_chunk(lane, &body).await,
         };
         match handled {

@@ -12,10 +12,11 @@ mod update;
 
 use std::sync::Arc;
 
-use futures_util::future::join_all;
 use linkmill_backend::Lane;
 use linkmill_engine::Engine;
 use prometheus_client::registry::Registry;
+use tokio::runtime::Handle;
+use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::chunk::ChunkProcessor;
@@ -32,16 +33,28 @@ impl Worker {
         Self { engine, metrics: WorkerMetrics::register(registry) }
     }
 
-    /// Works until `stop`, and then finishes what it has begun. It computes for milliseconds at a
-    /// time, so give it a multi-threaded runtime that answers no requests.
-    pub async fn run(self, stop: CancellationToken) {
+    /// Works until `stop`, and then finishes what it has begun.
+    ///
+    /// Most of its work computes for milliseconds at a time, and goes to `background`, which should be a
+    /// multi-threaded runtime that answers no requests. Single links are no more work than their requests,
+    /// and stay on the caller's runtime, so that they never wait behind a file's chunks.
+    pub async fn run(self, background: Handle, stop: CancellationToken) {
         let Self { engine, metrics } = self;
         if stop.run_until_cancelled(engine.until_upgraded()).await.is_none() {
             return;
         }
         let chunks = ChunkProcessor::new(engine.clone(), metrics.clone());
         let consumer = Arc::new(Consumer { engine: engine.clone(), chunks, metrics: metrics.clone() });
-        let lanes = join_all(Lane::ALL.map(|lane| consumer.consume(lane, &stop)));
-        tokio::join!(lanes, stop.run_until_cancelled(sweep::run(&engine, &metrics)));
+        let mut tasks = JoinSet::new();
+        for lane in Lane::ALL {
+            let runtime = if lane == Lane::Instant { Handle::current() } else { background.clone() };
+            let (consumer, stop) = (Arc::clone(&consumer), stop.clone());
+            tasks.spawn_on(async move { consumer.consume(lane, &stop).await }, &runtime);
+        }
+        let sweep = async move {
+            stop.run_until_cancelled(sweep::run(&engine, &metrics)).await;
+        };
+        tasks.spawn_on(sweep, &background);
+        tasks.join_all().await;
     }
 }

@@ -40,11 +40,15 @@ pub enum Lane {
     Small,
     Medium,
     Large,
+    /// Click batches of format 1. Nothing adds to it, but an upgraded queue can still hold some.
     Clicks,
+    /// Click batches. A worker of format 1 could not read them, and does not know this lane.
+    Visits,
 }
 
 impl Lane {
-    pub const ALL: [Self; 5] = [Self::Instant, Self::Small, Self::Medium, Self::Large, Self::Clicks];
+    pub const ALL: [Self; 6] =
+        [Self::Instant, Self::Small, Self::Medium, Self::Large, Self::Clicks, Self::Visits];
 
     pub fn for_rows(rows: u32) -> Self {
         match rows {
@@ -66,7 +70,7 @@ impl Lane {
             Self::Small => 8,
             Self::Medium | Self::Large => 16,
             // Batches mostly change the same few records.
-            Self::Clicks => 1,
+            Self::Clicks | Self::Visits => 1,
         }
     }
 }

@@ -37,7 +37,7 @@ impl DeadLetters<'_> {
 
 fn describe(DeadLetter { lane, body, .. }: &DeadLetter) -> String {
     let described = match lane {
-        Lane::Clicks => Bus::read_clicks(body)
+        Lane::Clicks | Lane::Visits => Bus::read_clicks(body)
             .map(|batch| format!("{} clicks from {}", batch.clicks.count(), batch.clicks.start)),
         _ => Bus::read_chunk(body)
             .map(|message| format!("chunk {} of job {}", message.chunk.chunk, message.chunk.job)),

@@ -44,7 +44,7 @@ pub use settings::{Credentials, EngineSettings, StoreMode};
 pub use start_up::StartError;
 pub use statistics::Statistics;
 pub use teams::{ApiKeys, Workspaces};
-pub use threads::{BlockingPool, Threads};
+pub use threads::{BlockingPool, Threads, cores};
 pub use visits::{LinkSource, Visits};
 pub use webhooks::{Deliveries, Endpoints, Lease, Receiver};
 

@@ -35,11 +35,16 @@ impl dyn Threads {
     }
 }
 
-/// How many threads one upload or download keeps busy. With more, the one that feeds them cannot keep up.
-pub fn useful_threads() -> usize {
+/// How many cores this process may use.
+pub fn cores() -> usize {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    (*CORES + 1).min(8)
+    *CORES
+}
+
+/// How many threads one upload or download keeps busy. With more, the one that feeds them cannot keep up.
+pub fn useful_threads() -> usize {
+    (cores() + 1).min(8)
 }
 
 /// tokio's own threads for blocking work.

@@ -47,7 +47,7 @@ impl Bus {
     }
 
     pub async fn publish_clicks(&self, batches: &[PackedClicks]) -> Result<()> {
-        Ok(self.0.publish(Lane::Clicks, batches.iter().map(|batch| batch.bytes.clone()).collect()).await?)
+        Ok(self.0.publish(Lane::Visits, batches.iter().map(|batch| batch.bytes.clone()).collect()).await?)
     }
 
     pub fn announce(&self, ended: &JobEnded) {
@@ -99,6 +99,10 @@ async fn next_announcement(announcements: &mut broadcast::Receiver<Bytes>) -> By
 }
 
 impl Endings {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Passes over the announcements that cannot be read as a job's end.
     pub async fn next(&mut self) -> JobEnded {
         loop {

@@ -13,7 +13,9 @@ async function time(name, ...steps) {
   console.log(`${Math.round(performance.now() - began)}\t${name}`);
 }
 
-const shows = (text) => () => user.sees(text);
+// Playwright's own waits look only twice a second after their first few tries.
+const shows = (text) => () =>
+  page.waitForFunction((text) => document.body.textContent.includes(text), text, { polling: 20 });
 const opens = (route) => () => user.open(route);
 
 await time("load and sign in", () => user.signIn("upload"));
@@ -24,7 +26,10 @@ await time(
 );
 await user.field("Campaign").fill("spring");
 await time("upload it, and see the job complete", () => user.press("Start the job"), shows("Completed"));
-await time("download its results", () => user.download("CSV"));
+await time("download its results", async () => {
+  const [file] = await Promise.all([page.waitForEvent("download"), user.press("CSV")]);
+  await file.path();
+});
 await time("the page of links", opens("links"), shows("shop.example.com"));
 await time("a campaign's charts", opens("campaigns/spring"), shows("Click rate"));
 await browser.close();

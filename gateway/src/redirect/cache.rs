@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use linkmill_engine::{Engine, LinkSource};
@@ -26,12 +27,18 @@ const READ_TIMEOUT: Duration = Duration::from_secs(3);
 const USUAL_WEIGHT: u64 = 300;
 /// A shard that grows holds up its visitors meanwhile, so each stays small.
 const SHARD_BYTES: u64 = 2 << 20;
+/// Most links are visited once. To keep one in a full cache costs half as much as to read it from a local store, so
+/// only one read in so many is kept then. A link that is visited often is soon among those.
+const KEPT_ONE_IN: u8 = 64;
 
 type Targets = Cache<LinkId, Target, ByWeight>;
 
 pub struct LinkCache {
     engine: Engine,
     targets: Arc<Targets>,
+    capacity: u64,
+    /// The weight of all that has ever been put into the cache. Asking for its present weight would lock every shard.
+    weight_taken: AtomicU64,
     /// How often links have been evicted for a change. It is locked meanwhile.
     changes: Arc<Mutex<u64>>,
     /// A million links of a campaign share one copy of its name.
@@ -75,6 +82,8 @@ impl LinkCache {
         Self {
             engine,
             targets,
+            capacity: bytes,
+            weight_taken: AtomicU64::new(0),
             changes,
             memberships: Cache::new(10_000),
             hits: metrics::add(registry, "cache_hits", "Links found in memory"),
@@ -89,6 +98,9 @@ impl LinkCache {
 
     /// `None` is never cached, and comes only from a consistent read that began after this call.
     pub async fn load(&self, id: &LinkId) -> Result<Option<Target>> {
+        if self.engine.db().store().is_local() && self.is_nearly_full() && fastrand::u8(..KEPT_ONE_IN) != 0 {
+            return self.read(id).await;
+        }
         tokio::time::timeout(READ_TIMEOUT, self.read_and_keep(id)).await.map_err(Error::unavailable)?
     }
 
@@ -98,16 +110,24 @@ impl LinkCache {
             Ok(target) => return Ok(Some(target)),
             Err(placeholder) => placeholder,
         };
+        let Some(target) = self.read(id).await? else { return Ok(None) };
+        self.weight_taken.fetch_add(target.weight(), Relaxed);
+        // An edit that was seen meanwhile has removed the placeholder, so an old state is not kept.
+        let _ = placeholder.insert(target.clone());
+        Ok(Some(target))
+    }
+
+    async fn read(&self, id: &LinkId) -> Result<Option<Target>> {
         let found = self.engine.visits().find(id).await;
         match found {
             Ok((_, LinkSource::SharedCache)) => self.shared_cache_hits.inc(),
             _ => self.misses.inc(),
         };
-        let (Some(link), _) = found? else { return Ok(None) };
-        let target = self.target_of(link);
-        // An edit that was seen meanwhile has removed the placeholder, so an old state is not kept.
-        let _ = placeholder.insert(target.clone());
-        Ok(Some(target))
+        Ok(found?.0.map(|link| self.target_of(link)))
+    }
+
+    fn is_nearly_full(&self) -> bool {
+        self.weight_taken.load(Relaxed) >= self.capacity / 4 * 3
     }
 
     fn target_of(&self, link: Link) -> Target {
@@ -121,7 +141,7 @@ impl LinkCache {
     /// visited about once, so a cache of those that have been visited would hardly ever have it.
     pub async fn warm(&self) -> Result<()> {
         let mut newest = self.engine.visits().newest_links();
-        while self.targets.weight() < self.targets.capacity() / 4 * 3 {
+        while !self.is_nearly_full() {
             let changes_before = *self.changes.lock();
             let Some(links) = newest.next_few()? else { break };
             self.keep_unless_changed(links, changes_before);
@@ -134,7 +154,9 @@ impl LinkCache {
     fn keep_unless_changed(&self, links: impl Iterator<Item = (LinkId, Link)>, changes_before: u64) {
         let changes = self.changes.lock();
         for (id, link) in links.take_while(|_| *changes == changes_before) {
-            self.targets.insert(id, self.target_of(link));
+            let target = self.target_of(link);
+            self.weight_taken.fetch_add(target.weight(), Relaxed);
+            self.targets.insert(id, target);
         }
     }
 }

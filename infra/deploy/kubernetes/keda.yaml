@@ -32,5 +32,5 @@ spec:
       metadata: { protocol: amqp, queueName: linkmill.large, mode: QueueLength, value: "500" }
       authenticationRef: { name: linkmill-rabbitmq }
     - type: rabbitmq
-      metadata: { protocol: amqp, queueName: linkmill.clicks, mode: QueueLength, value: "50" }
+      metadata: { protocol: amqp, queueName: linkmill.visits, mode: QueueLength, value: "50" }
       authenticationRef: { name: linkmill-rabbitmq }

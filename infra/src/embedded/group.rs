@@ -93,6 +93,10 @@ impl<'a> Group<'a> {
         Ok(true)
     }
 
+    pub fn writes(&self) -> usize {
+        self.replies.len()
+    }
+
     pub fn erases_chunks(&self) -> bool {
         self.staged.iter().any(|(key, value)| value.is_none() && key.is_in(RecordKind::Inputs))
     }

@@ -18,6 +18,10 @@ use super::links::Ends;
 const BULK_ITEMS: usize = 64;
 /// Each takes about a millisecond, for which a small write may have to wait.
 const BULK_INSERTS_IN_A_GROUP: usize = 4;
+/// After a group of so many writes, the next ones are on their way already. A short wait for them saves
+/// more in fsyncs than it costs, while a lone writer never waits.
+const WRITES_IN_A_BUSY_GROUP: usize = 4;
+const GATHER: Duration = Duration::from_micros(50);
 const BULK_FREE_MIB: u64 = 128;
 /// Room for flushing the memtables. Below it nothing is written, not even a click.
 const LAST_FREE_MIB: u64 = 64;
@@ -32,6 +36,7 @@ pub enum Write {
 pub fn run(keyspaces: &Arc<Keyspaces>, mut link_ends: Ends, writes: &Receiver<Write>) {
     let mut bulk = VecDeque::new();
     let mut reclaim_at = None;
+    let mut is_busy = false;
     loop {
         if reclaim_at.take_if(|at| *at <= Instant::now()).is_some() {
             reclaim(keyspaces);
@@ -47,6 +52,9 @@ pub fn run(keyspaces: &Arc<Keyspaces>, mut link_ends: Ends, writes: &Receiver<Wr
                 continue;
             }
         };
+        if is_busy && bulk.is_empty() {
+            std::thread::sleep(GATHER);
+        }
         // If the disk cannot even say what is free, nothing is written to it.
         let free_bytes = keyspaces.free_bytes().unwrap_or(0);
         let snapshot = keyspaces.committed.load_full();
@@ -63,6 +71,7 @@ pub fn run(keyspaces: &Arc<Keyspaces>, mut link_ends: Ends, writes: &Receiver<Wr
                 require_free(free_bytes, BULK_FREE_MIB).and_then(|()| group.insert(items))
             });
         }
+        is_busy = group.writes() >= WRITES_IN_A_BUSY_GROUP;
         if group.erases_chunks() {
             reclaim_at = Some(Instant::now() + RECLAIM_AFTER);
         }

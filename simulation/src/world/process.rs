@@ -101,7 +101,10 @@ impl Process {
         let (roles, mut registry) = (TaskTracker::new(), Registry::default());
         let (connections, incoming) = mpsc::unbounded_channel();
         if matches!(role, Role::Worker | Role::Everything) {
-            roles.spawn(Worker::new(engine.clone(), &mut registry).run(stopping.clone()));
+            roles.spawn(
+                Worker::new(engine.clone(), &mut registry)
+                    .run(tokio::runtime::Handle::current(), stopping.clone()),
+            );
         }
         if matches!(role, Role::Notifier | Role::Everything) {
             let sender =

@@ -117,13 +117,14 @@ pub async fn choose_first_keys(
             Option::as_ref(own).or_else(|| found.iter().flatten().find(|link| link.ids.contains(id)))
         };
         // Links of two old hosts can have one key and one destination, and still be two links.
-        let is_twin = |found| link.draft.imported.iter().any(|past| past.clash_with(found, origin).is_some());
+        let is_other_link =
+            |found| link.draft.imported.iter().any(|past| past.clash_with(found, origin).is_some());
         let state_of = |(id, own)| match under(id, own) {
             // An earlier row wants it. If that has the same keys, this row will find its link.
             None if asked_for.get(id).is_some_and(|earlier| *earlier != ids) => KeyState::Taken,
             None => KeyState::Free,
             Some(found) if found.origin == origin => KeyState::Ours,
-            Some(found) if is_twin(found) || !found.is_import_of(&wanted) => KeyState::Taken,
+            Some(found) if is_other_link(found) || !found.is_import_of(&wanted) => KeyState::Taken,
             Some(found) if found.ids.iter().all(|id| ids.contains(id)) => KeyState::Ours,
             Some(_) => KeyState::PerhapsOurs,
         };

@@ -32,6 +32,11 @@ impl Jobs<'_> {
                     .into());
             }
             tx.delete(&keys::job(workspace, id));
+            // Its message may come again, and has all that it takes to bring the job back. Sweeps erase jobs only
+            // long after that, and would leave a marker for every link.
+            if job.is_unmarked && *actor != Actor::System {
+                tx.put(&keys::stored_job(id), &());
+            }
             if let Some(key) = &job.idempotency {
                 tx.delete(&keys::idempotency(key));
             }

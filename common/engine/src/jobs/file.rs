@@ -62,7 +62,7 @@ impl Jobs<'_> {
                 |reading, rows| {
                     threads.block_on(async {
                         jobs.reconcile(reading, rows, &input, rules).await?;
-                        Ok(upload.add(rows.clone()).await?)
+                        Ok(upload.add(Arc::clone(rows)).await?)
                     })
                 },
             );

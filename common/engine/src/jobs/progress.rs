@@ -36,27 +36,17 @@ pub(super) async fn add_to_workspace(
 impl Jobs<'_> {
     /// Marks a chunk started, and tells how often it now has been. `None` if nothing is left to do for it.
     pub async fn start_chunk(self, chunk: &ChunkMessage) -> Result<Option<(Job, u32)>> {
-        Ok(self.step(chunk, StepKind::Start, None).await?.started)
+        Ok(self.step(chunk, StepKind::Start).await?.started)
     }
 
     /// The same, but `None` also if another worker has started it.
     pub async fn start_chunk_if_unstarted(self, chunk: &ChunkMessage) -> Result<Option<(Job, u32)>> {
-        Ok(self.step(chunk, StepKind::StartIfUnstarted, None).await?.started)
+        Ok(self.step(chunk, StepKind::StartIfUnstarted).await?.started)
     }
 
-    /// `as_started` is the job as this worker has left it.
-    async fn step(self, chunk: &ChunkMessage, kind: StepKind, as_started: Option<&Job>) -> Result<StepDone> {
-        let (db, job_key) = (&self.0.db, keys::job(&chunk.workspace, chunk.job));
+    async fn step(self, chunk: &ChunkMessage, kind: StepKind) -> Result<StepDone> {
         let step = ChunkStep { chunk: chunk.clone(), now: self.0.clock.now(), kind };
-        if !chunk.job.is_single() {
-            return self.0.chunk_steps.commit(db, &job_key, step).await;
-        }
-        let step = [Arc::new(step)];
-        let alone = db.transact(&Actor::System, async |tx| {
-            as_started.into_iter().for_each(|job| tx.guess(&job_key, Some(job)));
-            ChunkStep::apply(&tx, &step).await
-        });
-        Ok(alone.await?.pop().unwrap_or_default())
+        self.0.chunk_steps.commit(&self.0.db, &keys::job(&chunk.workspace, chunk.job), step).await
     }
 
     pub async fn needs_chunk(self, chunk: &ChunkMessage) -> Result<bool> {
@@ -83,16 +73,32 @@ impl Jobs<'_> {
         outcomes: &Arc<Outcomes>,
         created: &[CreatedLink],
     ) -> Result<bool> {
-        // Whoever sees that the job has ended must find all its links in an export. In one commit with the job,
-        // the page could become readable later, and on DynamoDB both would cost double.
-        let list = self.0.db.transact(&Actor::System, async |tx| {
+        let db = &self.0.db;
+        let list = async |tx: &Transaction| {
             tx.guess(&workspace_page(chunk), None);
-            add_to_workspace(&tx, chunk, created).await
-        });
-        list.await?;
+            add_to_workspace(tx, chunk, created).await
+        };
+        // Whoever sees that the job has ended must find all its links in an export. A remote store could show
+        // the page later than the job in one commit, and DynamoDB would bill both double.
+        let lists_at_once = chunk.job.is_single() && db.store().is_local();
+        if !lists_at_once {
+            db.transact(&Actor::System, async |tx| list(&tx).await).await?;
+        }
         let record = matches!(job.task, Task::Rows { .. }).then(|| outcomes.encode());
-        let finish = StepKind::Finish { outcomes: Arc::clone(outcomes), record };
-        Ok(self.announce(self.step(chunk, finish, Some(job)).await?.ended))
+        let kind = StepKind::Finish { outcomes: Arc::clone(outcomes), record };
+        if !chunk.job.is_single() {
+            return Ok(self.announce(self.step(chunk, kind).await?.ended));
+        }
+        // A single link's job has no other steps to share a commit with, and is as this worker has left it.
+        let step = [Arc::new(ChunkStep { chunk: chunk.clone(), now: self.0.clock.now(), kind })];
+        let finish = db.transact(&Actor::System, async |tx| {
+            if lists_at_once {
+                list(&tx).await?;
+            }
+            tx.guess(&keys::job(&chunk.workspace, chunk.job), Some(job));
+            ChunkStep::apply(&tx, &step).await
+        });
+        Ok(self.announce(finish.await?.pop().and_then(|done| done.ended)))
     }
 
     /// A job that has ended stays as it is.

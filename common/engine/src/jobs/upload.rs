@@ -27,7 +27,7 @@ pub struct Upload {
     pub id: JobId,
     pub chunks: u32,
     /// The last chunks, with their numbers.
-    unwritten: Vec<(u32, Rows)>,
+    unwritten: Vec<(u32, Arc<Rows>)>,
     /// Earlier ones, which other threads are compressing and writing while the file is read on.
     writes: VecDeque<Write>,
     /// What the stored marker says, once there is one.
@@ -55,7 +55,7 @@ impl Upload {
         }
     }
 
-    pub async fn add(&mut self, rows: Rows) -> Result<()> {
+    pub async fn add(&mut self, rows: Arc<Rows>) -> Result<()> {
         self.unwritten.push((self.chunks, rows));
         self.chunks += 1;
         if self.unwritten.len() < CHUNKS_IN_A_WRITE {
@@ -65,7 +65,7 @@ impl Upload {
         self.mark().await?;
         let (context, id, chunks) = (Arc::clone(&self.context), self.id, std::mem::take(&mut self.unwritten));
         self.writes.push_back(Box::pin(self.context.threads.run(move || {
-            let item = |(chunk, rows): (u32, Rows)| (keys::chunk_input(id, chunk).item, rows.encode());
+            let item = |(chunk, rows): (u32, Arc<Rows>)| (keys::chunk_input(id, chunk).item, rows.encode());
             let items = chunks.into_iter().map(item).collect();
             Ok(context.threads.block_on(context.db.store().insert(items)).map(drop)?)
         })));
@@ -122,7 +122,7 @@ impl Upload {
         if self.marked.is_some() {
             tx.delete(&keys::orphan(self.id));
         }
-        self.unwritten.iter().for_each(|(chunk, rows)| tx.put(&keys::chunk_input(self.id, *chunk), rows));
+        self.unwritten.iter().for_each(|(chunk, rows)| tx.put(&keys::chunk_input(self.id, *chunk), &**rows));
         Ok(())
     }
 

@@ -23,7 +23,7 @@ pub struct Permits {
 impl Default for Permits {
     fn default() -> Self {
         let up_to = |count| Arc::new(Semaphore::new(count));
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let cores = crate::threads::cores();
         Self {
             uploads: up_to(32),
             workbooks: up_to(2),

@@ -3,6 +3,7 @@
 mod rehearsal;
 
 use std::io::Read;
+use std::sync::Arc;
 
 use linkmill_model::api::Preview;
 use linkmill_model::rows::{FileKind, Rows};
@@ -26,7 +27,7 @@ pub fn preview(
     mut on_chunk: impl FnMut(&mut Reading, &Rows) -> Result<(), Problem>,
 ) -> Result<Preview, Problem> {
     let mut rehearsal = Rehearsal::new(rules, look_up);
-    let mut rehearse_chunk = |reading: &mut Reading, rows: &Rows| {
+    let mut rehearse_chunk = |reading: &mut Reading, rows: &Arc<Rows>| {
         let verdict = on_chunk(reading, rows);
         rehearsal.add_chunk(&reading.manifest, rows).and(verdict)
     };

@@ -18,6 +18,7 @@ mod text;
 mod xlsx;
 
 use std::io::Read;
+use std::sync::Arc;
 
 use linkmill_model::Problem;
 use linkmill_model::rows::Rows;
@@ -34,7 +35,7 @@ use crate::{Input, InputFormat};
 pub fn read_rows(
     source: impl Read,
     input: &Input,
-    mut on_chunk: impl FnMut(&mut Reading, &Rows) -> Result<(), Problem>,
+    mut on_chunk: impl FnMut(&mut Reading, &Arc<Rows>) -> Result<(), Problem>,
 ) -> Result<Reading, Problem> {
     let mut sink = Sink::new(input, Extent::Job, &mut on_chunk)?;
     read_into(source, input, &mut sink)?;

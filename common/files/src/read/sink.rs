@@ -1,5 +1,7 @@
 //! Where every format's rows go: held to the limits, and gathered into chunks.
 
+use std::sync::Arc;
+
 use linkmill_model::job::Manifest;
 use linkmill_model::rows::{Layout, RowFacts, Rows};
 use linkmill_model::{Code, Defaults, Problem, Warning, limits};
@@ -25,7 +27,7 @@ pub enum Extent {
     PreviewOfStart,
 }
 
-pub type OnChunk<'a> = &'a mut dyn FnMut(&mut Reading, &Rows) -> Result<(), Problem>;
+pub type OnChunk<'a> = &'a mut dyn FnMut(&mut Reading, &Arc<Rows>) -> Result<(), Problem>;
 
 pub struct Sink<'a> {
     pub reading: Reading,
@@ -135,8 +137,9 @@ impl<'a> Sink<'a> {
     }
 
     fn hand_over(&mut self) -> Result<(), Problem> {
-        let (chunk, has_short_urls) =
-            (std::mem::take(&mut self.chunk), std::mem::take(&mut self.earlier_bytes) > 0);
+        let next = self.chunk.empty_with_same_room();
+        let chunk = Arc::new(std::mem::replace(&mut self.chunk, next));
+        let has_short_urls = std::mem::take(&mut self.earlier_bytes) > 0;
         self.reading.manifest.chunk_rows.push(chunk.len() as u16);
         self.checks.see(&self.reading.manifest, &chunk).or_else(|problem| self.refuse(problem))?;
         self.reading.chunks_with_short_urls += u32::from(has_short_urls);

@@ -58,7 +58,7 @@ pub fn input(format: InputFormat, options: &JobOptions) -> Input<'_> {
 pub fn submit(source: impl Read, input: &Input) -> Result<Job, Problem> {
     let mut chunks = Vec::new();
     let reading = read_rows(source, input, |_, chunk| {
-        chunks.push(chunk.clone());
+        chunks.push(Rows::clone(chunk));
         Ok(())
     })?;
     Ok(Job { manifest: reading.manifest, chunks, warnings: reading.warnings })

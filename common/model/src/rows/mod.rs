@@ -74,6 +74,10 @@ impl Rows {
         self.row_widths.push((self.cell_lengths.len() - cells_before) as u32);
     }
 
+    pub fn empty_with_same_room(&self) -> Self {
+        Self { text: String::with_capacity(self.text.capacity()), ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.row_widths.len()
     }

@@ -47,8 +47,8 @@ pub fn replayed_chunks(id: JobId) -> RecordKey<ReplayedChunks> {
     RecordKey::new(RecordKind::Replays, &[id.as_bytes()], &[])
 }
 
-/// Says that a gateway has stored a job that it first sent in a message. It outlives the job, so that
-/// the message cannot bring back one that has been canceled and erased.
+/// Says that a job that was sent in a message has been stored. It outlives the job, so that
+/// the message cannot bring back one that has been erased.
 pub fn stored_job(id: JobId) -> RecordKey<()> {
     RecordKey::new(RecordKind::StoredJobs, &[id.as_bytes()], &[])
 }

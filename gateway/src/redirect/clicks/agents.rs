@@ -1,20 +1,16 @@
-//! Telling people from bots, and naming a person's device, browser and system.
-//!
-//! Bots are found with Crawlerdex's patterns (in `iscrawl`), and names come from uap-core's (in
-//! `simple-useragent`).
+//! Telling people from bots, with Crawlerdex's patterns (in `iscrawl`).
 
 use std::sync::Arc;
 
-use compact_str::CompactString;
 use http::header::USER_AGENT;
 use http::{HeaderMap, HeaderName};
-use linkmill_model::clicks::{Agent, Device};
+use linkmill_model::clicks::Agent;
 use linkmill_store::compute_long;
 use quick_cache::sync::Cache;
-use simple_useragent::UserAgentParser;
+
+use super::names::describe;
 
 const AGENT_BYTES: usize = 512;
-const NAME_BYTES: usize = 40;
 const AGENTS_KEPT: usize = 50_000;
 
 /// Mail scanners that the pattern set lacks, and the address that crawlers give for complaints.
@@ -73,34 +69,6 @@ fn is_bot(agent: &str) -> bool {
     let is_web_view = agent.contains("AppleWebKit") && agent.contains("Mobile");
     iscrawl::crawler_info(agent)
         .is_some_and(|crawler| !(is_web_view && APPS_WITH_BROWSERS.contains(&crawler.pattern.as_str())))
-}
-
-fn describe(agent: &str) -> Agent {
-    let parsed = UserAgentParser::new().parse(agent);
-    let has = |marks: &[&str]| marks.iter().any(|mark| agent.contains(mark));
-    let device = if has(&["iPad", "Tablet"]) {
-        Device::Tablet
-    } else if has(&["Mobi", "iPhone", "Opera Mini", "MIDP-"]) {
-        Device::Mobile
-    } else if has(&["Android"]) {
-        Device::Tablet
-    } else if has(&["Windows", "Macintosh", "X11"]) {
-        Device::Desktop
-    } else {
-        Device::Unknown
-    };
-    // The device has its own breakdown, so "Chrome Mobile iOS" is Chrome.
-    let browser = parsed.client.family.replace("Mobile ", "").replace(" Mobile", "").replace(" iOS", "");
-    Agent { device, browser: name(&browser), os: name(&parsed.os.family.replace("Mac OS X", "macOS")) }
-}
-
-/// Some patterns copy a name out of the visitor's own text.
-fn name(family: &str) -> CompactString {
-    if family == "Other" {
-        CompactString::default()
-    } else {
-        family[..family.floor_char_boundary(NAME_BYTES)].into()
-    }
 }
 
 #[cfg(test)]
@@ -163,25 +131,5 @@ mod tests {
         ] {
             assert!(is_bot(agent), "{agent}");
         }
-    }
-
-    #[test]
-    fn a_person_has_a_device_a_browser_and_a_system() {
-        let described = |agent: &str| {
-            let Agent { device, browser, os } = describe(agent);
-            format!("{} {browser} {os}", device.name())
-        };
-        assert_eq!(
-            described(
-                &IPHONE.replace("Mobile/", "Version/17.5 Mobile/").replace("15E148", "15E148 Safari/604.1")
-            ),
-            "mobile Safari iOS"
-        );
-        assert_eq!(described(&android("K", "Mobile Safari/537.36")), "mobile Chrome Android");
-        assert_eq!(described(&android("SM-X700", "Safari/537.36")), "tablet Chrome Android");
-        assert_eq!(
-            described("Mozilla/5.0 (Macintosh; Intel Mac OS X 10.15; rv:128.0) Gecko/20100101 Firefox/128.0"),
-            "desktop Firefox macOS"
-        );
     }
 }

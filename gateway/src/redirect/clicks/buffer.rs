@@ -62,8 +62,7 @@ impl Texts {
 
 impl Default for ClickBuffer {
     fn default() -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self((0..cores).map(|_| Mutex::default()).collect())
+        Self((0..linkmill_engine::cores()).map(|_| Mutex::default()).collect())
     }
 }
 

@@ -4,6 +4,7 @@
 mod agents;
 mod batches;
 mod buffer;
+mod names;
 
 use std::collections::VecDeque;
 use std::sync::Arc;

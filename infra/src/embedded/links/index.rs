@@ -32,6 +32,12 @@ struct Slot {
     page: PageNumber,
 }
 
+pub type Pages = SmallVec<[PageNumber; 2]>;
+
+/// The entries of one write, each with its shard, until they join the index together.
+#[derive(Default)]
+pub struct NewEntries(HashTable<(u8, Slot)>);
+
 /// An entry as it is stored: its shard, its tag and its page.
 pub type StoredEntry = [u8; 9];
 
@@ -52,16 +58,25 @@ impl Index {
     }
 
     /// The pages that may have the key. There is nearly always one, or none.
-    pub fn pages(&self, KeyHash { shard, tag }: KeyHash) -> SmallVec<[PageNumber; 2]> {
-        let shard = self.shards[usize::from(shard)].read();
-        shard.iter_hash(spread(tag)).filter(|slot| slot.tag == tag).map(|slot| slot.page).collect()
+    pub fn pages(&self, hash: KeyHash) -> Pages {
+        let shard = self.shards[usize::from(hash.shard)].read();
+        shard.iter_hash(spread(hash.tag)).filter(|slot| slot.tag == hash.tag).map(|slot| slot.page).collect()
     }
 
     /// Gives what must be stored for [`Self::load`].
-    pub fn add(&self, KeyHash { shard, tag }: KeyHash, page: PageNumber) -> StoredEntry {
-        insert(&mut self.shards[usize::from(shard)].write(), Slot { tag, page });
-        let ([a, b, c, d], [e, f, g, h]) = (tag.to_be_bytes(), page.to_be_bytes());
-        [shard, a, b, c, d, e, f, g, h]
+    pub fn add(&self, new: NewEntries) -> Vec<StoredEntry> {
+        let mut new = Vec::from_iter(new.0);
+        // Each entry waits for memory. Under one lock those waits overlap, and with a lock for each they add up.
+        new.sort_unstable_by_key(|(shard, _)| *shard);
+        for of_shard in new.chunk_by(|a, b| a.0 == b.0) {
+            let mut shard = self.shards[usize::from(of_shard[0].0)].write();
+            of_shard.iter().for_each(|(_, slot)| insert(&mut shard, *slot));
+        }
+        let stored = |(shard, Slot { tag, page })| {
+            let ([a, b, c, d], [e, f, g, h]) = (u32::to_be_bytes(tag), u32::to_be_bytes(page));
+            [shard, a, b, c, d, e, f, g, h]
+        };
+        new.into_iter().map(stored).collect()
     }
 
     pub fn load(&mut self, entries: &[StoredEntry]) {
@@ -69,6 +84,20 @@ impl Index {
             let slot = Slot { tag: u32::from_be_bytes([a, b, c, d]), page: u32::from_be_bytes([e, f, g, h]) };
             insert(self.shards[usize::from(shard)].get_mut(), slot);
         }
+    }
+}
+
+impl NewEntries {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn add(&mut self, KeyHash { shard, tag }: KeyHash, page: PageNumber) {
+        self.0.insert_unique(spread(tag), (shard, Slot { tag, page }), |(_, slot)| spread(slot.tag));
+    }
+
+    pub fn pages(&self, KeyHash { tag, .. }: KeyHash) -> impl Iterator<Item = PageNumber> {
+        self.0.iter_hash(spread(tag)).filter(move |(_, slot)| slot.tag == tag).map(|(_, slot)| slot.page)
     }
 }
 

@@ -21,8 +21,8 @@ pub use self::staged::{Ends, StagedLinks};
 
 /// The seed of the index's hashes stands before its first entries.
 const SEED_KEY: [u8; 8] = [0; 8];
-/// Whoever takes their links is done within about two milliseconds.
-const PAGES_IN_A_READ: usize = 128;
+/// Whoever takes their links is done within about a millisecond.
+const PAGES_IN_A_READ: usize = 64;
 
 pub struct LinkPages {
     pages: Keyspace,
@@ -59,6 +59,7 @@ impl LinkPages {
         let pages = uncompressed(16 << 20)
             // A first visit reads one block from the disk, and needs only one page of it.
             .data_block_size_policy(BlockSizePolicy::all(1024))
+            .expect_point_read_hits(true)
             .index_block_pinning_policy(PinningPolicy::all(true))
             .index_block_partitioning_policy(PartitioningPolicy::all(false))
             .filter_block_pinning_policy(PinningPolicy::all(true))

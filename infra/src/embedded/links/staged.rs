@@ -8,7 +8,7 @@ use fjall::{OwnedWriteBatch, Snapshot};
 use linkmill_backend::{ItemKey, Result};
 
 use super::LinkPages;
-use super::index::{KeyHash, PageNumber, StoredEntry};
+use super::index::{KeyHash, NewEntries, PageNumber};
 use super::page::Page;
 
 /// Where the next page and the next entries of the index go.
@@ -24,7 +24,7 @@ pub struct StagedLinks<'a> {
     ends: &'a mut Ends,
     /// Those that were read or begun.
     pages: BTreeMap<PageNumber, StagedPage>,
-    new_entries: Vec<StoredEntry>,
+    new_entries: NewEntries,
 }
 
 #[derive(Default)]
@@ -35,7 +35,7 @@ struct StagedPage {
 
 impl<'a> StagedLinks<'a> {
     pub fn new(links: &'a LinkPages, snapshot: &'a Snapshot, ends: &'a mut Ends) -> Self {
-        Self { links, snapshot, ends, pages: BTreeMap::new(), new_entries: Vec::new() }
+        Self { links, snapshot, ends, pages: BTreeMap::new(), new_entries: NewEntries::default() }
     }
 
     pub fn get(&mut self, key: &ItemKey) -> Result<Option<Bytes>> {
@@ -69,7 +69,7 @@ impl<'a> StagedLinks<'a> {
     }
 
     fn page_with(&mut self, key: &[u8], hash: KeyHash) -> Result<Option<&mut StagedPage>> {
-        for number in self.links.index.pages(hash) {
+        for number in self.links.index.pages(hash).into_iter().chain(self.new_entries.pages(hash)) {
             let staged = match self.pages.entry(number) {
                 Entry::Occupied(staged) => staged.into_mut(),
                 Entry::Vacant(place) => place.insert(StagedPage {
@@ -93,8 +93,7 @@ impl<'a> StagedLinks<'a> {
         let staged = self.pages.entry(self.ends.last_page).or_default();
         staged.page.push(key, value);
         staged.is_changed = true;
-        // This comes before the commit, so that whoever can see the page can also find it.
-        self.new_entries.push(self.links.index.add(hash, self.ends.last_page));
+        self.new_entries.add(hash, self.ends.last_page);
     }
 
     pub fn add_to(self, batch: &mut OwnedWriteBatch) {
@@ -102,12 +101,10 @@ impl<'a> StagedLinks<'a> {
             batch.insert(&self.links.pages, number.to_be_bytes(), staged.page.pack());
         }
         if !self.new_entries.is_empty() {
-            self.ends.entries += self.new_entries.len() as u64;
-            batch.insert(
-                &self.links.entries,
-                self.ends.entries.to_be_bytes(),
-                self.new_entries.as_flattened(),
-            );
+            // This comes before the commit, so that whoever can see a page can also find its links.
+            let entries = self.links.index.add(self.new_entries);
+            self.ends.entries += entries.len() as u64;
+            batch.insert(&self.links.entries, self.ends.entries.to_be_bytes(), entries.as_flattened());
         }
     }
 }

@@ -3,6 +3,8 @@
 mod shared_links;
 mod suspects;
 
+use std::sync::Arc;
+
 use linkmill_model::job::{Manifest, Mode};
 use linkmill_model::rows::{Field, Layout, Row, Rows};
 use linkmill_model::{Code, Problem, Warning, WarningCode, quote};
@@ -35,7 +37,7 @@ impl<'a> RowChecks<'a> {
         }
     }
 
-    pub fn see(&mut self, manifest: &Manifest, rows: &Rows) -> Result<(), Problem> {
+    pub fn see(&mut self, manifest: &Manifest, rows: &Arc<Rows>) -> Result<(), Problem> {
         let layout = &manifest.layout;
         let in_urls: Vec<_> =
             layout.uses().filter(|(field, _)| matches!(field, Field::LongUrl | Field::To)).collect();
@@ -48,7 +50,7 @@ impl<'a> RowChecks<'a> {
             }
         }
         if let Some(shared_links) = &mut self.shared_links {
-            shared_links.see(manifest, rows, self.input.config)?;
+            shared_links.see(manifest, rows, &self.input.config.site)?;
         }
         if let Some((column, campaign)) =
             self.doubtful_campaign_column.zip(manifest.defaults.campaign.as_ref())

@@ -3,15 +3,19 @@
 //! Any two rows of ten million may be such a pair. So each link leaves a small entry in one of 64 piles,
 //! chosen by its hash. Full piles go to a temporary file, and each pile is sorted alone at the end.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
+use std::panic::{catch_unwind, resume_unwind};
+use std::sync::{Arc, mpsc};
+use std::thread;
 
 use foldhash::quality::FixedState;
 use linkmill_model::job::Manifest;
 use linkmill_model::rows::{Field, FileKind, Layout, Row, Rows};
-use linkmill_model::{Code, Draft, Problem, SiteConfig};
+use linkmill_model::{Code, Defaults, Draft, Problem, Site};
 
 use crate::interpret::{Cells, links_of};
 
@@ -24,6 +28,9 @@ type Entry = [u8; 16];
 
 #[derive(Default)]
 pub struct SharedLinks {
+    /// The entries of the last chunks. Working out each row's links takes longer than reading it, so other
+    /// threads do that.
+    under_way: VecDeque<mpsc::Receiver<thread::Result<Vec<Entry>>>>,
     piles: Vec<Pile>,
     file: Option<File>,
     blocks_written: u64,
@@ -49,42 +56,34 @@ fn other_cells_of(entry: &Entry) -> &[u8] {
 }
 
 impl SharedLinks {
-    pub fn see(&mut self, manifest: &Manifest, rows: &Rows, config: &SiteConfig) -> Result<(), Problem> {
-        let layout = &manifest.layout;
-        let decides_link = |column: u32| {
-            layout
-                .fields
-                .iter()
-                .any(|&(field, at)| at == column && !matches!(field, Field::Title | Field::Tags))
-        };
-        let is_other: Vec<_> = (0..layout.columns.len() as u32).map(|column| !decides_link(column)).collect();
-        if !is_other.contains(&true) {
-            return Ok(());
-        }
-        let ref_column = layout.column_of(Field::Ref);
-        let has_ref =
-            |row: &Row| ref_column.is_some_and(|column| !row.cell(column as usize).trim().is_empty());
-        for row in rows.iter().filter(|row| row.problem.is_none() && !has_ref(row)) {
-            let mut other_cells = FixedState::default().build_hasher();
-            for (column, cell) in row.cells().map(str::trim).enumerate() {
-                if !cell.is_empty() && is_other.get(column) == Some(&true) {
-                    (column, cell).hash(&mut other_cells);
-                }
-            }
-            let links = links_of(&Cells::new(layout, row), &manifest.defaults).unwrap_or_default();
-            for link in links.iter().filter(|link| !link.draft.must_be_new()) {
-                self.add(identity(&link.draft, config), row.number.unwrap_or(0), other_cells.finish() as u32)
-                    .map_err(no_room)?;
-            }
+    pub fn see(&mut self, manifest: &Manifest, rows: &Arc<Rows>, site: &Site) -> Result<(), Problem> {
+        self.wait_for_chunks(rayon_core::current_num_threads() * 2)?;
+        let (layout, defaults) = (manifest.layout.clone(), manifest.defaults.clone());
+        let (rows, site, (done, entries)) = (Arc::clone(rows), site.clone(), mpsc::channel());
+        // A panic on these threads would end the process, so it is handed back to the upload's own thread.
+        rayon_core::spawn(move || {
+            drop(done.send(catch_unwind(|| entries_of(&rows, &layout, &defaults, &site))))
+        });
+        self.under_way.push_back(entries);
+        Ok(())
+    }
+
+    /// Until no more than `most` are under way.
+    fn wait_for_chunks(&mut self, most: usize) -> Result<(), Problem> {
+        while self.under_way.len() > most
+            && let Some(entries) = self.under_way.pop_front()
+        {
+            let entries =
+                entries.into_iter().flat_map(|entries| entries.unwrap_or_else(|panic| resume_unwind(panic)));
+            entries.into_iter().try_for_each(|entry| self.add(entry)).map_err(no_room)?;
         }
         Ok(())
     }
 
-    fn add(&mut self, link: u64, row: u32, other_cells: u32) -> io::Result<()> {
+    fn add(&mut self, entry: Entry) -> io::Result<()> {
         self.piles.resize_with(PILES, Pile::default);
-        let pile = &mut self.piles[link as usize % PILES];
-        pile.entries
-            .push((u128::from(link) << 64 | u128::from(row) << 32 | u128::from(other_cells)).to_be_bytes());
+        let pile = &mut self.piles[usize::from(link_of(&entry)[0]) % PILES];
+        pile.entries.push(entry);
         if pile.entries.len() == BLOCK_ENTRIES {
             let file = match &mut self.file {
                 Some(file) => file,
@@ -110,7 +109,8 @@ impl SharedLinks {
     }
 
     /// Refuses the file if two of the rows that were seen so far would share a link.
-    pub fn check(&self, layout: &Layout) -> Result<(), Problem> {
+    pub fn check(&mut self, layout: &Layout) -> Result<(), Problem> {
+        self.wait_for_chunks(0)?;
         let mut first_pair = None::<(u32, u32)>;
         for pile in &self.piles {
             for sharing in self.sorted(pile).map_err(no_room)?.chunk_by(|a, b| link_of(a) == link_of(b)) {
@@ -136,12 +136,40 @@ impl SharedLinks {
     }
 }
 
+/// One for each link of the rows that have no ref, unless the file has no other cells.
+fn entries_of(rows: &Rows, layout: &Layout, defaults: &Defaults, site: &Site) -> Vec<Entry> {
+    let decides_link = |column: u32| {
+        layout.fields.iter().any(|&(field, at)| at == column && !matches!(field, Field::Title | Field::Tags))
+    };
+    let is_other: Vec<_> = (0..layout.columns.len() as u32).map(|column| !decides_link(column)).collect();
+    if !is_other.contains(&true) {
+        return Vec::new();
+    }
+    let ref_column = layout.column_of(Field::Ref);
+    let has_ref = |row: &Row| ref_column.is_some_and(|column| !row.cell(column as usize).trim().is_empty());
+    let mut entries = Vec::with_capacity(rows.len());
+    for row in rows.iter().filter(|row| row.problem.is_none() && !has_ref(row)) {
+        let mut other_cells = FixedState::default().build_hasher();
+        for (column, cell) in row.cells().map(str::trim).enumerate() {
+            if !cell.is_empty() && is_other.get(column) == Some(&true) {
+                (column, cell).hash(&mut other_cells);
+            }
+        }
+        let of_row = u128::from(row.number.unwrap_or(0)) << 32 | u128::from(other_cells.finish() as u32);
+        let links = links_of(&Cells::new(layout, row), defaults).unwrap_or_default();
+        for link in links.iter().filter(|link| !link.draft.must_be_new()) {
+            entries.push((u128::from(identity(&link.draft, site)) << 64 | of_row).to_be_bytes());
+        }
+    }
+    entries
+}
+
 /// A hash of all that makes two rows get one link.
-fn identity(draft: &Draft, config: &SiteConfig) -> u64 {
+fn identity(draft: &Draft, site: &Site) -> u64 {
     let Draft { long_url, domain, key, key_prefix, campaign, label, settings, .. } = draft;
     FixedState::default().hash_one((
         long_url,
-        config.site.name_of(domain),
+        site.name_of(domain),
         key,
         key_prefix,
         campaign,
