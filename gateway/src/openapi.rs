@@ -1,7 +1,7 @@
 //! What the OpenAPI file says besides its routes.
 
 use linkmill_model::Code;
-use linkmill_model::api::{ProblemDetails, RowResult, WebhookBody};
+use linkmill_model::api::{ClicksWebhookBody, ProblemDetails, RowResult, WebhookBody};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
@@ -9,14 +9,16 @@ use crate::problem::PROBLEM_TYPE;
 
 #[derive(OpenApi)]
 #[openapi(
-    components(schemas(ProblemDetails, RowResult, WebhookBody)),
+    components(schemas(ProblemDetails, RowResult, WebhookBody, ClicksWebhookBody)),
     tags(
         (name = "Links", description = "Making, finding and changing single links."),
         (name = "Jobs", description = "Whole files of links. A job that has been accepted survives any crash."),
         (name = "Redirects", description = "What visitors ask for. No key is needed."),
         (name = "Campaigns", description = "Groups of links that are counted, paused and deleted together."),
-        (name = "Statistics", description = "Clicks, which show within a few seconds."),
-        (name = "Webhooks", description = "Messages at a job's end, signed as Standard Webhooks says."),
+        (name = "Statistics", description = "Totals and reports. Clicks show within a few seconds."),
+        (name = "Clicks", description = "Every visit as an event, for a CRM or a warehouse."),
+        (name = "Recipients", description = "One customer by their ref, and their purchases."),
+        (name = "Webhooks", description = "Messages about jobs' ends and clicks, signed as Standard Webhooks says."),
         (name = "Teams", description = "Workspaces, their API keys and their domains."),
         (name = "Operations", description = "For whoever runs the service."),
     )
@@ -38,11 +40,16 @@ pub fn describe(routes: utoipa::openapi::OpenApi) -> Value {
         spec["components"]["schemas"][schema]["properties"]["code"]["enum"] = json!(codes);
     }
     let body = |schema: &str| json!({"schema": {"$ref": format!("#/components/schemas/{schema}")}});
-    spec["webhooks"]["jobEnded"]["post"] = json!({
-        "summary": "A job has ended",
-        "requestBody": {"content": {"application/json": body("WebhookBody")}},
-        "responses": {"2XX": {"description": "Taken. Any other answer is retried, except 410."}},
-    });
+    for (name, summary, schema) in [
+        ("jobEnded", "A job has ended", "WebhookBody"),
+        ("linkClicked", "People have clicked", "ClicksWebhookBody"),
+    ] {
+        spec["webhooks"][name]["post"] = json!({
+            "summary": summary,
+            "requestBody": {"content": {"application/json": body(schema)}},
+            "responses": {"2XX": {"description": "Taken. Any other answer is retried, except 410."}},
+        });
+    }
     let paths = spec["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
     for operation in paths.filter_map(Value::as_object_mut).flat_map(|methods| methods.values_mut()) {
         if operation.get("security").is_some() {

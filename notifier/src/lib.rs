@@ -1,5 +1,6 @@
 //! Sends signed webhooks. The engine keeps what is owed, and decides when to try again.
 
+mod clicks;
 mod polls;
 mod receivers;
 mod sender;
@@ -60,7 +61,7 @@ impl Notifier {
         let notifier = Arc::new(Self { stop: stop.clone(), ..self });
         let work = async {
             notifier.engine.until_upgraded().await;
-            tokio::join!(notifier.listen(), notifier.poll())
+            tokio::join!(notifier.listen(), notifier.poll(), notifier.send_clicks())
         };
         stop.run_until_cancelled(work).await;
         notifier.tasks.close();
@@ -142,7 +143,8 @@ impl Notifier {
         let Some(lease) = deliveries.lease(due, LEASE).await? else { return Ok(false) };
         let (receiver, reply) = match deliveries.receiver_of(&lease.delivery).await {
             Ok(receiver) => {
-                let reply = self.sender.send(&receiver.url, &receiver.keys, &lease.delivery).await;
+                let (id, body) = (lease.delivery.id.to_string(), &lease.delivery.body);
+                let reply = self.sender.send(&receiver.url, &receiver.keys, &id, body).await;
                 (Some(receiver), reply)
             }
             Err(Error::Refused(problem)) => (None, Reply::unsent(problem.message)),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use linkmill_model::webhook::{AddressPolicy, Delivery, Reply, SigningKeys, retry_after};
+use linkmill_model::webhook::{AddressPolicy, Reply, SigningKeys, retry_after};
 use linkmill_model::{Clock, Time};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
@@ -21,7 +21,7 @@ const LOOKUPS_AT_ONCE: usize = 256;
 /// How a delivery reaches its receiver: over HTTP, or in a simulation.
 #[async_trait]
 pub trait Sender: Send + Sync {
-    async fn send(&self, url: &str, keys: &SigningKeys, delivery: &Delivery) -> Reply;
+    async fn send(&self, url: &str, keys: &SigningKeys, id: &str, body: &str) -> Reply;
 }
 
 pub struct HttpSender {
@@ -75,21 +75,21 @@ impl HttpSender {
 
 #[async_trait]
 impl Sender for HttpSender {
-    async fn send(&self, url: &str, keys: &SigningKeys, delivery: &Delivery) -> Reply {
+    async fn send(&self, url: &str, keys: &SigningKeys, id: &str, body: &str) -> Reply {
         // A literal address never reaches the resolver, and this process's list may not be the gateway's.
         let url = match self.policy.check_url(url) {
             Ok(url) => url,
             Err(problem) => return Reply::unanswered(problem.message),
         };
-        let (id, now) = (delivery.id.to_string(), self.clock.now());
+        let now = self.clock.now();
         let request = self
             .client
             .post(url)
             .header(CONTENT_TYPE, "application/json")
-            .header("webhook-signature", keys.sign(&id, now, &delivery.body))
+            .header("webhook-signature", keys.sign(id, now, body))
             .header("webhook-timestamp", now.seconds())
             .header("webhook-id", id)
-            .body(delivery.body.clone());
+            .body(body.to_owned());
         match request.send().await {
             Ok(response) => read(response, self.clock.now()).await,
             Err(error) if error.is_timeout() => {

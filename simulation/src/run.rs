@@ -75,6 +75,7 @@ async fn story(history: History) {
     world.skip_to_tomorrow();
     pause(LAST_CALM).await;
 
+    clients.check_followers().await;
     let (survey, now) = (clients.survey(&world).await, history.now());
     clients.visit_every_link_on_every_gateway().await;
     let ledger = clients.take_ledger();

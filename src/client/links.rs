@@ -65,13 +65,17 @@ pub struct LinkArgs {
 }
 
 impl LinkArgs {
-    /// A request for the link, or for what `below` names under it.
-    pub fn request(&self, api: &ApiClient, method: Method, below: &[&str]) -> Result<RequestBuilder> {
+    pub fn key_and_domain(&self) -> Result<(String, Option<String>)> {
         // Without a scheme it is a key, exactly as typed, since even `go.example.com/sale` can be one.
         let url = ShortUrl::parse(&self.link, |_| false);
         let key = if url.host.is_some() { url.key()?.as_str().to_owned() } else { self.link.clone() };
-        let request = api.request(method, &[&["links", &key], below].concat());
-        Ok(request.query(&[("domain", url.host.or(self.domain.as_deref()))]))
+        Ok((key, url.host.or(self.domain.as_deref()).map(str::to_owned)))
+    }
+
+    /// A request for the link, or for what `below` names under it.
+    pub fn request(&self, api: &ApiClient, method: Method, below: &[&str]) -> Result<RequestBuilder> {
+        let (key, domain) = self.key_and_domain()?;
+        Ok(api.request(method, &[&["links", &key], below].concat()).query(&[("domain", domain)]))
     }
 }
 

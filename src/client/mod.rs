@@ -13,15 +13,18 @@ macro_rules! lists_by_default {
 
 mod api;
 mod args;
+mod clicks;
 mod dry_run;
 mod flags;
 mod jobs;
 mod link_flags;
 mod links;
 mod loopback;
+mod move_clicks;
 mod operations;
 mod output;
 mod print;
+mod recipients;
 mod report;
 mod stats;
 mod submit;
@@ -56,6 +59,25 @@ pub enum ClientCommand {
         after_help = "Examples:\n  linkmill stats --link KkYE3m9\n  linkmill stats --campaign spring --interval hour --time-zone Europe/Berlin"
     )]
     Stats(stats::StatsArgs),
+    /// Compare campaigns, the sides of an A/B test, labels, tags or links
+    #[command(
+        after_help = "Examples:\n  linkmill report --campaign spring --by variant\n  linkmill report --by tag --tag-prefix store: --from 2031-04-01"
+    )]
+    Report(stats::ReportArgs),
+    /// Print single clicks as JSON Lines, follow them, or write them to a file
+    #[command(
+        after_help = "Examples:\n  linkmill clicks --follow --cursor-file clicks.cursor >> clicks.jsonl\n  linkmill clicks --campaign spring --from 2031-04-01 -o clicks.csv"
+    )]
+    Clicks(clicks::ClicksArgs),
+    /// Send purchases and sign-ups, to be credited to clicks
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  linkmill conversions add order-1001 --ref c-17 --amount 4990 --currency EUR\n  linkmill conversions send orders.csv"
+    )]
+    Conversions(recipients::ConversionsCommand),
+    /// Show or erase all that is known of a customer
+    #[command(subcommand, after_help = "Example:\n  linkmill recipients show c-17")]
+    Recipients(recipients::RecipientsCommand),
     /// List, follow, cancel and erase jobs, and fetch their results
     #[command(after_help = "Example:\n  linkmill jobs results ID --clicks -o who-clicked.csv")]
     Jobs(Resource<jobs::JobsCommand>),
@@ -89,6 +111,11 @@ pub enum ClientCommand {
     /// Save everything stored, and the secret, from a running server
     #[command(after_help = "Example:\n  linkmill backup linkmill.backup")]
     Backup(operations::BackupArgs),
+    /// After a move, hand the clicks that are still in the old data folder to the new server
+    #[command(
+        after_help = "Example, with the old server stopped:\n  linkmill move-clicks linkmill-data --url https://go.example.com --api-key ADMIN_KEY"
+    )]
+    MoveClicks(move_clicks::MoveClicksArgs),
 }
 
 /// Without a subcommand, a resource is listed.
@@ -109,6 +136,11 @@ impl ClientCommand {
                 Self::Import(args) => args.run(api, Mode::Import).await,
                 Self::Export(args) => args.run(api).await,
                 Self::Stats(args) => args.run(api).await,
+                Self::Report(args) => args.run(api).await,
+                Self::Clicks(args) => args.run(api).await,
+                Self::Conversions(command) => command.run(api).await,
+                Self::Recipients(command) => command.run(api).await,
+                Self::MoveClicks(args) => args.run(api).await,
                 Self::Jobs(jobs) => jobs.command.unwrap_or_default().run(api).await,
                 Self::Links(links) => links.command.unwrap_or_default().run(api).await,
                 Self::Campaigns(campaigns) => campaigns.command.unwrap_or_default().run(api).await,

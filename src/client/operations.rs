@@ -17,10 +17,15 @@ pub enum WebhooksCommand {
     Add {
         #[arg(value_name = "URL")]
         receiver: String,
-        /// Some of job.completed, job.failed and job.canceled [default: all]
+        /// Some of job.completed, job.failed, job.canceled and link.clicked [default: the three of jobs]
         #[arg(long, value_delimiter = ',')]
         events: Option<Vec<String>>,
     },
+    /// Show an endpoint, and how far it has been sent the clicks
+    #[command(alias = "show")]
+    Get { id: String },
+    /// Stop sending to an endpoint. Its clicks wait for it
+    Disable { id: String },
     /// Enable an endpoint that has been disabled
     Enable { id: String },
     /// Remove an endpoint
@@ -86,6 +91,8 @@ impl WebhooksCommand {
             Self::Add { receiver, events } => {
                 api.post(&["webhooks"]).json(&json!({"url": receiver, "events": events}))
             }
+            Self::Get { id } => api.get(&["webhooks", &id]),
+            Self::Disable { id } => api.patch(&["webhooks", &id], &json!({"disabled": true})),
             Self::Enable { id } => api.patch(&["webhooks", &id], &json!({"disabled": false})),
             Self::Remove { id } => api.delete(&["webhooks", &id]),
             Self::Secret => api.get(&["webhooks", "secret"]),

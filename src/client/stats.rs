@@ -1,6 +1,8 @@
+//! `stats` and `report`.
+
 use anyhow::Result;
 use clap::Args;
-use linkmill_model::api::{Interval, Share, Stats, StatsQuery};
+use linkmill_model::api::{Interval, Report, ReportItem, ReportQuery, Share, Stats, StatsQuery};
 use linkmill_model::dates::time_zone;
 use reqwest::Method;
 
@@ -47,7 +49,7 @@ fn describe(stats: &Stats) -> Result<String> {
     let mut totals =
         vec![row("Clicks", stats.clicks.to_string()), row("Bot clicks", stats.bot_clicks.to_string())];
     if let (Some(links), Some(clicked), Some(rate)) = (stats.links, stats.clicked_links, stats.click_rate) {
-        totals.push(row("Clicked links", format!("{clicked} of {links} ({:.1}%)", rate * 100.0)));
+        totals.push(row("Clicked links, all time", format!("{clicked} of {links} ({:.1}%)", rate * 100.0)));
     }
     let shown = |share: &Share| format!("{} {}", print::plain(&share.name), share.clicks);
     for (name, shares) in [
@@ -73,4 +75,57 @@ fn describe(stats: &Stats) -> Result<String> {
     Ok(format!("{}\n\n{}", print::aligned(&totals), print::aligned(&series.collect::<Vec<_>>()))
         .trim_end()
         .to_owned())
+}
+
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct ReportArgs {
+    /// One campaign [default: the whole workspace]
+    #[arg(long, value_name = "NAME")]
+    campaign: Option<String>,
+    #[command(flatten)]
+    query: QueryFlags<ReportQuery>,
+}
+
+impl ReportArgs {
+    pub async fn run(self, api: &ApiClient) -> Result<()> {
+        let request = match &self.campaign {
+            Some(campaign) => api.get(&["campaigns", campaign, "report"]),
+            None => api.get(&["report"]),
+        };
+        let request = request.query(&self.query.0);
+        if api.as_json {
+            return api.show(request).await;
+        }
+        let Report { total, items } = api.json(request).await?;
+        let header = [
+            "",
+            "Clicks",
+            "Clicked links",
+            "Clicked recipients",
+            "Conversions",
+            "Revenue, in smallest units",
+        ];
+        let rows = items.iter().map(|item| report_row(item.name.as_deref().unwrap_or("(none)"), item));
+        let all =
+            [header.map(String::from).into()].into_iter().chain(rows).chain([report_row("Total", &total)]);
+        print::line(print::aligned(&Vec::from_iter(all)))
+    }
+}
+
+fn report_row(name: &str, item: &ReportItem) -> Vec<String> {
+    let share = |part: u64, whole: u64| match whole {
+        0 => String::new(),
+        _ => format!("{part} of {whole} ({:.1}%)", part as f64 * 100.0 / whole as f64),
+    };
+    let revenue: Vec<_> =
+        item.revenue.iter().map(|(currency, amount)| format!("{amount} {currency}")).collect();
+    vec![
+        print::plain(name),
+        item.clicks.to_string(),
+        share(item.clicked_links, item.links),
+        share(item.clicked_recipients, item.recipients),
+        item.conversions.to_string(),
+        revenue.join(", "),
+    ]
 }

@@ -130,6 +130,15 @@ pub struct ServeArgs {
         help_heading = "Limits"
     )]
     pub retention_seconds: String,
+    /// How long single clicks and conversions are kept. Totals stay
+    #[arg(
+        long,
+        env = "LINKMILL_CLICK_RETENTION_DAYS",
+        default_value = "400",
+        value_name = "N",
+        help_heading = "Limits"
+    )]
+    pub click_retention_days: String,
 
     /// How long to go on serving, while not ready, after SIGTERM
     #[arg(

@@ -1,8 +1,12 @@
 //! Counting visits, and reporting them.
 
+mod comparisons;
 mod counts;
+mod events;
 mod folding;
+mod hooks;
 mod places;
+mod recipients;
 mod reports;
 
 use reqwest::RequestBuilder;
@@ -30,10 +34,24 @@ pub async fn counted(api: &Client, path: &str, clicks: u64, bot_clicks: u64) -> 
     let counts = |stats: &Value| [&stats["clicks"], &stats["botClicks"]].map(|count| count.as_u64().unwrap());
     let reached = |stats: &Value| counts(stats).iter().sum::<u64>() >= clicks + bot_clicks;
     let stats =
-        eventually("the clicks are counted", async || Some(api.get(path).await.is(200)).filter(reached))
+        eventually(&format!("{path} has {clicks} clicks"), async || Some(api.get(path).await.is(200)).filter(reached))
             .await;
     assert_eq!(counts(&stats), [clicks, bot_clicks], "{path}");
     stats
+}
+
+/// All of the feed, or what a query narrows it to, once that is at least this many clicks.
+pub async fn feed(api: &Client, query: &str, at_least: usize) -> Vec<Value> {
+    let read = async || {
+        let items = api.get(&format!("/clicks?limit=10000&{query}")).await.is(200)["items"].take();
+        serde_json::from_value(items).ok().filter(|items: &Vec<Value>| items.len() >= at_least)
+    };
+    eventually("the clicks are in the feed", read).await
+}
+
+/// A member of each item, as text.
+fn members(items: &[Value], name: &str) -> Vec<String> {
+    items.iter().map(|item| item[name].as_str().map_or(item[name].to_string(), str::to_owned)).collect()
 }
 
 /// A breakdown as `name count, name count`.

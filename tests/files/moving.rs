@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::clicks::counted;
+use crate::clicks::{counted, feed};
 use crate::links::{has, text};
 use crate::support::*;
 use crate::teams::with_new_key;
@@ -84,9 +84,28 @@ async fn everything_moves_to_another_store_and_back(setup: Setup) {
         assert_eq!(api.get("/links?limit=1").await.is(200)["items"][0]["key"], new);
     };
     let mut second = moved(&mut first.processes[0], setup, &dir.path().join("second")).await;
-    assert_eq!(first.api().location(text(&rows[1]["key"])).await, url_of(2));
     check(&second, 0).await;
-    check(&moved(&mut second, Setup::Embedded, &dir.path().join("third")).await, 1).await;
+    let third = moved(&mut second, Setup::Embedded, &dir.path().join("third")).await;
+    check(&third, 1).await;
+
+    // Until the DNS name has moved, visitors still come to the old server.
+    let late = text(&rows[1]["key"]);
+    assert_eq!(first.api().location(late).await, url_of(2));
+    let move_clicks = async |first: &Service, to: &Client| {
+        let folder = first.processes[0].dir.to_str().unwrap();
+        let output = first.cli(&["move-clicks", folder, "--url", &to.url]).await;
+        output.status.success().then_some(()).ok_or_else(|| String::from_utf8(output.stderr).unwrap())
+    };
+    let new = Client::new(&third.url);
+    assert!(move_clicks(&first, &new).await.unwrap_err().contains("another process is using it"));
+    assert!(first.processes[0].stop().await.success());
+    let stranger = Service::with(Setup::Embedded, &[("LINKMILL_SECRET", &"x".repeat(32))]).await;
+    assert!(move_clicks(&first, &stranger.api()).await.unwrap_err().contains("another secret"));
+    for _ in 0..2 {
+        move_clicks(&first, &new).await.unwrap();
+    }
+    counted(&new, &format!("/links/{late}/stats"), 3, 0).await;
+    assert_eq!(feed(&new, &format!("key={late}"), 3).await.len(), 3);
 }
 
 async fn a_backup_of_a_busy_server_holds_what_had_finished_and_its_jobs_go_on(setup: Setup) {

@@ -8,7 +8,8 @@ use linkmill_model::Clock;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::links::text;
+use crate::clicks::{counted, feed};
+use crate::links::{has, text};
 use crate::support::*;
 
 struct Server {
@@ -18,6 +19,10 @@ struct Server {
 }
 
 async fn start() -> Server {
+    start_with(&[]).await
+}
+
+async fn start_with(flags: &[&str]) -> Server {
     let (dir, settings) = (TempDir::new().unwrap(), Setup::Embedded.settings(&[]));
     let store = open_store(&settings, dir.path()).await;
     let (queue, hours_ahead) = (open_queue(&settings, &store).await, Arc::new(AtomicU64::new(0)));
@@ -25,7 +30,7 @@ async fn start() -> Server {
         let (system, hours_ahead) = (Clock::system(), Arc::clone(&hours_ahead));
         move || system.now() + Duration::from_hours(hours_ahead.load(SeqCst))
     });
-    Server { roles: RunningRoles::start(config_of(&[]), store, queue, clock).await, hours_ahead, _dir: dir }
+    Server { roles: RunningRoles::start(config_of(flags), store, queue, clock).await, hours_ahead, _dir: dir }
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -77,4 +82,51 @@ async fn an_endpoint_is_disabled_after_three_days_without_an_answer_but_not_for_
     eventually("the silent one is disabled", async || is_disabled().await.then_some(())).await;
     api.patch(&paths[0], json!({"disabled": false})).await.is(200);
     assert_eq!(disabled_after_a_job_at(74).await, [false, false]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn no_click_is_lost_to_a_clock_that_is_set_back() {
+    let Server { roles: RunningRoles { api, .. }, hours_ahead, .. } = &start().await;
+    hours_ahead.store(40 * 24, SeqCst);
+    let key = api.link(json!({"longUrl": url_of(1), "campaign": "spring"})).await;
+    for (hours, clicks) in [(40 * 24, 1), (40 * 24 - 2, 2), (0, 3)] {
+        hours_ahead.store(hours, SeqCst);
+        api.location(&key).await;
+        counted(api, "/campaigns/spring/stats", clicks, 0).await;
+    }
+    assert_eq!(api.get("/campaigns/spring/report").await.is(200)["total"]["clicks"], 3);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn old_clicks_stay_on_their_local_day_and_a_cursor_before_erased_ones_is_refused() {
+    // The first flag makes the sweep come every second.
+    let flags = ["--retention-seconds", "10", "--click-retention-days", "90"];
+    let Server { roles: RunningRoles { api, .. }, hours_ahead, .. } = &start_with(&flags).await;
+    let key = api.link(json!({"longUrl": url_of(1), "campaign": "spring"})).await;
+    let at_first = api.get("/clicks").await.is(200)["nextCursor"].take();
+    for hours in 0..4 {
+        hours_ahead.store(6 * hours, SeqCst);
+        api.location(&key).await;
+    }
+    let clicks = feed(api, "", 4).await;
+    let (from, to) = (text(&clicks[0]["time"]), crate::links::in_seconds(86_400));
+    let series = async |subject: &str| {
+        let query = format!("interval=hour&timeZone=Asia/Kolkata&from={from}&to={to}");
+        counted(api, &format!("{subject}/stats?{query}"), 4, 0).await["series"].take()
+    };
+    let before = series("").await;
+
+    hours_ahead.store(100 * 24, SeqCst);
+    api.location(&key).await;
+    let expired = async || {
+        Some(api.get(&format!("/clicks?cursor={}", text(&clicks[2]["id"]))).await)
+            .filter(|it| it.status != 200)
+    };
+    eventually("the old clicks are erased", expired).await.is_problem(410, "cursor_expired");
+    api.get(&format!("/clicks?cursor={}", text(&at_first))).await.is_problem(410, "cursor_expired");
+    assert_eq!(feed(api, &format!("cursor={}", text(&clicks[3]["id"])), 1).await, feed(api, "", 1).await);
+    for subject in ["", "/campaigns/spring", &format!("/links/{key}")] {
+        assert_eq!(series(subject).await, before);
+    }
+    has(&counted(api, "/campaigns/spring/stats", 5, 0).await, json!({"clickedLinks": 1}));
 }

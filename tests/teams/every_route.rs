@@ -31,7 +31,9 @@ impl Owned {
         api.post("/domains", json!({"name": "owner.test", "workspace": MARK})).await.is(201);
         let endpoint =
             owner.post("/webhooks", json!({"url": format!("{}/owner", receiver.url)})).await.is(201);
-        let (job, rows) = owner.run("campaign=owner", "url\nhttps://example.com/owner\n").await;
+        let (job, rows) = owner.run("campaign=owner", "url,ref\nhttps://example.com/owner,c-17\n").await;
+        api.location(text(&rows[0]["key"])).await;
+        crate::clicks::counted(&owner, "/stats", 1, 0).await;
         let delivered = async || owner.all("/webhooks/deliveries?state=delivered").await.pop();
         let delivery = eventually("the webhook is delivered", delivered).await;
         let names = [
@@ -44,6 +46,7 @@ impl Owned {
             ("domains", &json!("owner.test")),
             ("workspaces", &json!(MARK)),
             ("blocklist", &json!("bad.example")),
+            ("recipients", &json!("c-17")),
         ]
         .map(|(kind, name)| (kind, text(name).to_owned()));
         Self { owner, receiver, names: names.into() }
@@ -64,6 +67,7 @@ impl Owned {
             ("POST", "/campaigns" | "/keys" | "/workspaces") => json!({"name": "spare"}),
             ("POST", "/domains") => json!({"name": "spare.test"}),
             ("POST", "/webhooks") => json!({"url": self.receiver.url}),
+            ("POST", "/conversions") => json!({"items": [{"id": "1", "ref": "c-17"}]}),
             ("POST", "/blocklist") => json!({"host": "bad.example"}),
             ("PATCH", "/links/{key}" | "/campaigns/{name}") => json!({"expiresAt": "2040-01-01"}),
             ("PATCH", "/webhooks/{id}") => json!({"events": ["job.failed"]}),
@@ -89,7 +93,7 @@ fn scope_needed(operation: &Operation) -> &'static str {
     let mut segments = operation.path.trim_start_matches("/api/v1").split('/').skip(1);
     match (segments.next().unwrap(), operation.method.as_str()) {
         ("blocklist" | "backup" | "dead-letters", _)
-        | ("domains", "POST")
+        | ("domains" | "clicks", "POST")
         | ("workspaces", "POST" | "DELETE") => "operator",
         ("keys" | "webhooks", _) | ("domains", "PATCH" | "DELETE") => "admin",
         (_, "GET") => "read",
@@ -125,6 +129,8 @@ async fn no_route_shows_or_changes_another_workspace(setup: Setup) {
             ("domain", "owner.test"),
             ("job", job),
             ("q", &owned.names[0].1),
+            ("key", &owned.names[0].1),
+            ("ref", "c-17"),
         ];
         let taken =
             pointers.iter().filter(|(name, _)| operation.method != Method::POST && operation.takes(name));
@@ -135,6 +141,8 @@ async fn no_route_shows_or_changes_another_workspace(setup: Setup) {
             let (what, body) = (format!("{} {path}: {}", operation.method, reply.text()), reply.text());
             if scope_needed(&operation) == "operator" || path == "/metrics" {
                 assert_eq!(reply.status, 403, "{what}");
+            } else if operation.path.contains("{ref}") {
+                assert!(reply.status < 300 && !body.contains(MARK), "{what}");
             } else if operation.path.contains('{') {
                 assert_eq!(reply.status, 404, "{what}");
             } else {
@@ -173,8 +181,10 @@ async fn every_route_refuses_too_weak_a_key_and_answers_a_sufficient_one_as_docu
         }
         let key = if path == "/metrics" { &for_metrics } else { &keys[needed] };
         let reply = owned.send(&api, key, &operation, &path).await;
+        // A test of moving has a real batch for it.
+        let needs_a_batch = path.ends_with("/batches") && reply.status == 422;
         assert!(
-            reply.status < 300 && operation.describes(&reply),
+            (reply.status < 300 || needs_a_batch) && operation.describes(&reply),
             "{what}: {} {}",
             reply.status,
             reply.text()

@@ -21,9 +21,9 @@ use crate::update::update_links;
 
 /// A chunk that has been started this often kills its workers. Outages do not add to the count.
 const MAX_STARTS: u32 = 25;
-/// A campaign's deletion goes back to the queue after this long, well before a broker would take
+/// A campaign's deletion or an erasure goes back to the queue after this long, well before a broker would take
 /// its message back.
-const LONGEST_DELETION_STEP: Duration = Duration::from_secs(30);
+const LONGEST_REMOVAL_STEP: Duration = Duration::from_secs(30);
 /// A file's chunk that is running when its message comes has probably been taken out of turn, by a
 /// worker that will soon be done. After this long, that worker is presumed dead.
 const WAIT_FOR_ANOTHER_WORKER: Duration = Duration::from_secs(2);
@@ -95,8 +95,10 @@ impl ChunkProcessor {
     async fn work_on(&self, chunk: &ChunkMessage, job: &Job, starts: u32) -> Result<Progress> {
         let progress = match &job.task {
             Task::DeleteCampaign(name) => {
-                self.delete_campaign(job, &LinkGroup::of_campaign(&job.workspace, name.clone())).await
+                let campaign = LinkGroup::of_campaign(&job.workspace, name.clone());
+                in_steps(|| self.engine.campaigns().continue_deletion(job, &campaign)).await
             }
+            Task::EraseRecipient { .. } => in_steps(|| self.engine.recipients().continue_erasure(job)).await,
             Task::Link { .. } | Task::Rows { .. } => {
                 self.process_rows(chunk, job, starts).await.map(|()| Progress::Done)
             }
@@ -133,7 +135,7 @@ impl ChunkProcessor {
 
     /// Fails the chunk's rows. Without its manifest no chunk can be processed, so then the job fails.
     async fn give_up(&self, chunk: &ChunkMessage, job: &Job) -> Result<()> {
-        if let Task::DeleteCampaign(_) = job.task {
+        if job.task.is_removal() {
             return Ok(());
         }
         let Ok(manifest) = self.manifest_of(job).await else {
@@ -185,17 +187,17 @@ impl ChunkProcessor {
         self.metrics.count_rows(&outcomes.0);
         Ok(())
     }
+}
 
-    async fn delete_campaign(&self, job: &Job, campaign: &LinkGroup) -> Result<Progress> {
-        let began = Instant::now();
-        while began.elapsed() < LONGEST_DELETION_STEP {
-            let has_ended = with_retries(|| self.engine.campaigns().continue_deletion(job, campaign)).await?;
-            if has_ended {
-                return Ok(Progress::Done);
-            }
+/// Repeats a step until it says that its job has ended, or the time is up.
+async fn in_steps<F: Future<Output = Result<bool>>>(step: impl Fn() -> F) -> Result<Progress> {
+    let began = Instant::now();
+    while began.elapsed() < LONGEST_REMOVAL_STEP {
+        if with_retries(&step).await? {
+            return Ok(Progress::Done);
         }
-        Ok(Progress::Unfinished)
     }
+    Ok(Progress::Unfinished)
 }
 
 /// The number of the chunk's first row, and how many it has. A single link has no manifest.

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span};
 
 use crate::chunk::{ChunkProcessor, Progress};
+use crate::folds::Folds;
 use crate::metrics::WorkerMetrics;
 use crate::turns::Turns;
 
@@ -29,6 +30,7 @@ fn span_of(chunk: &ChunkMessage) -> Span {
 pub struct Consumer {
     pub engine: Engine,
     pub chunks: ChunkProcessor,
+    pub folds: Arc<Folds>,
     pub metrics: WorkerMetrics,
 }
 
@@ -99,7 +101,8 @@ impl Consumer {
     /// Acknowledges only after the work is committed. Dropping a receipt returns its message to the queue.
     async fn handle(&self, lane: Lane, Message { body, receipt }: Message) {
         let handled = match lane {
-            Lane::Clicks | Lane::Visits => self.count_clicks(&body).await,
+            Lane::Visits => self.count_clicks(&body).await,
+            Lane::Clicks => self.count_clicks_of_format_1(&body).await,
             _ => self.process_chunk(lane, &body).await,
         };
         match handled {
@@ -125,9 +128,17 @@ impl Consumer {
     }
 
     async fn count_clicks(&self, body: &[u8]) -> Result<Progress> {
-        let batch = Bus::read_clicks(body)?;
-        let (db, clock) = (self.engine.db(), self.engine.clock());
-        with_retries(|| linkmill_clicks::count_batch(db, &batch, clock.now())).await?;
+        let batch = Bus::read_visits(body)?;
+        if let Some(workspace) = with_retries(|| self.engine.clicks().append(&batch)).await? {
+            self.folds.ask_for(workspace);
+        }
+        self.metrics.clicks_counted.inc_by(batch.visits.entries.len() as u64);
+        Ok(Progress::Done)
+    }
+
+    async fn count_clicks_of_format_1(&self, body: &[u8]) -> Result<Progress> {
+        let batch = Bus::read_clicks_of_format_1(body)?;
+        with_retries(|| self.engine.clicks().append_format_1(&batch)).await?;
         self.metrics.clicks_counted.inc_by(batch.clicks.count());
         Ok(Progress::Done)
     }

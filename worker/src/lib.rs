@@ -4,6 +4,7 @@ mod chunk;
 mod claim;
 mod consume;
 mod create;
+mod folds;
 mod metrics;
 mod rows;
 mod sweep;
@@ -21,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::chunk::ChunkProcessor;
 use crate::consume::Consumer;
+use crate::folds::Folds;
 use crate::metrics::WorkerMetrics;
 
 pub struct Worker {
@@ -44,7 +46,13 @@ impl Worker {
             return;
         }
         let chunks = ChunkProcessor::new(engine.clone(), metrics.clone());
-        let consumer = Arc::new(Consumer { engine: engine.clone(), chunks, metrics: metrics.clone() });
+        let folds = Arc::<Folds>::default();
+        let consumer = Arc::new(Consumer {
+            engine: engine.clone(),
+            chunks,
+            folds: Arc::clone(&folds),
+            metrics: metrics.clone(),
+        });
         let mut tasks = JoinSet::new();
         for lane in Lane::ALL {
             let runtime = if lane == Lane::Instant { Handle::current() } else { background.clone() };
@@ -52,7 +60,8 @@ impl Worker {
             tasks.spawn_on(async move { consumer.consume(lane, &stop).await }, &runtime);
         }
         let sweep = async move {
-            stop.run_until_cancelled(sweep::run(&engine, &metrics)).await;
+            let both = async { tokio::join!(sweep::run(&engine, &metrics), folds.run(&engine)) };
+            stop.run_until_cancelled(both).await;
         };
         tasks.spawn_on(sweep, &background);
         tasks.join_all().await;

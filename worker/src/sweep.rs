@@ -37,7 +37,40 @@ pub async fn run(engine: &Engine, metrics: &WorkerMetrics) {
                 .await;
         }
     };
-    tokio::join!(stalled_jobs, dead_leases, old_records);
+    tokio::join!(
+        stalled_jobs,
+        dead_leases,
+        old_records,
+        erase_old_marks_and_conversions(engine),
+        purge(engine)
+    );
+}
+
+async fn erase_old_marks_and_conversions(engine: &Engine) {
+    // After a long stop, the click batches that were in hand still need their marks.
+    sleep(Duration::from_mins(5)).await;
+    loop {
+        report("click marks", engine.clicks().erase_old_marks().await);
+        for workspace in engine.workspaces().all_names().await.unwrap_or_default() {
+            report("old conversions", engine.conversions().erase_old(&workspace).await);
+        }
+        sleep(Duration::from_hours(12)).await;
+    }
+}
+
+/// A purge rewrites the whole store, so the erasures of some hours share one.
+async fn purge(engine: &Engine) {
+    while engine.db().store().is_local() {
+        let pause = match engine.recipients().purge_if_needed().await {
+            Ok(true) => Duration::from_hours(6),
+            Ok(false) => Duration::from_secs(5),
+            Err(error) => {
+                tracing::warn!(%error, "the store's files may still hold erased recipients; trying again in ten minutes");
+                Duration::from_mins(10)
+            }
+        };
+        sleep(pause).await;
+    }
 }
 
 fn report(step: &str, result: Result<()>) {
@@ -51,7 +84,6 @@ fn report(step: &str, result: Result<()>) {
 async fn erase_old_records(engine: &Engine) {
     let now = engine.clock().now();
     report("orphan chunks", engine.jobs().erase_orphans().await);
-    report("click marks", linkmill_clicks::erase_old_marks(engine.db(), now).await);
     let workspaces = match engine.workspaces().all_names().await {
         Ok(workspaces) => workspaces,
         Err(error) => return report("workspaces", Err(error)),
@@ -60,5 +92,7 @@ async fn erase_old_records(engine: &Engine) {
     for workspace in workspaces {
         report("old jobs", engine.jobs().erase_old(&workspace, cutoff).await);
         report("old deliveries", engine.deliveries().erase_old(&workspace, cutoff).await);
+        report("click log", engine.clicks().fold_if_due(&workspace).await);
+        report("old clicks", engine.clicks().erase_old(&workspace).await);
     }
 }

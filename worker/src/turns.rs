@@ -11,8 +11,8 @@ use linkmill_backend::Lane;
 use linkmill_engine::Engine;
 use linkmill_model::WorkspaceName;
 use linkmill_model::job::{ChunkMessage, Job, JobId};
-use linkmill_store::Result;
 use linkmill_store::repo::jobs;
+use linkmill_store::{Bus, Result};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
@@ -96,7 +96,7 @@ impl Turns {
         });
         let open = jobs::read_open(engine.db(), &markers).await?;
         let (here, others): (Vec<_>, Vec<_>) =
-            open.into_iter().partition(|job| Lane::for_rows(job.total) == self.lane);
+            open.into_iter().partition(|job| Bus::lane_of(job) == self.lane);
         elsewhere.extend(others.iter().map(|job| job.id));
         Ok(here)
     }

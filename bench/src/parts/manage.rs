@@ -78,6 +78,16 @@ pub async fn one_at_a_time(server: &Server, keys: &[&str], report: &mut Report) 
     let edit =
         async |run| server.call(Method::PATCH, &link(), &json!({"title": format!("Edit {run}")})).await;
     report.within(&format!("Edit a link, among {count}"), median(&time_each(50, edit).await?), 20.0);
+    // The oldest link is the last that a search comes to.
+    server.call(Method::PATCH, &format!("/links/{}", keys[0]), &json!({"tags": ["rare"]})).await?;
+    for (work, filter) in [("One ref", "ref=0"), ("One tag's first page", "tag=rare")] {
+        let find = async |_| {
+            let page = server.get(&format!("/links?{filter}")).await?;
+            ensure!(page["items"][0]["key"] == keys[0], "{filter} gives {page}");
+            Ok(())
+        };
+        report.within(&format!("{work}, among {count}"), median(&time_each(5, find).await?), 100.0);
+    }
     let filters = ["tag=none", "ref=none", "q=nowhere"];
     let times =
         time_each(filters.len(), async |run| server.get(&format!("/links?{}", filters[run])).await).await?;

@@ -1,4 +1,5 @@
 pub mod bulk;
+pub mod clicks;
 pub mod console;
 pub mod first_visits;
 pub mod inputs;

@@ -17,27 +17,39 @@ use crate::{Bench, inputs};
 
 const ENDPOINTS: usize = 10;
 
-/// Gives its URL, and for each webhook how long after its job's end it came.
+/// Each webhook's body, and when it came.
+type Received = mpsc::UnboundedReceiver<(Value, Timestamp)>;
+
 #[expect(clippy::disallowed_methods, reason = "it measures against the real time")]
-async fn receiver() -> Result<(String, mpsc::UnboundedReceiver<Option<Duration>>)> {
-    let (sender, delays) = mpsc::unbounded_channel();
+pub fn now() -> Timestamp {
+    Timestamp::now()
+}
+
+pub fn age(time: &Value, now: Timestamp) -> Result<Duration> {
+    Ok(now.duration_since(time.as_str().context("there is no time")?.parse()?).unsigned_abs())
+}
+
+pub async fn next(received: &mut Received) -> Result<(Value, Timestamp)> {
+    tokio::time::timeout(Duration::from_secs(60), received.recv()).await?.context("the receiver has ended")
+}
+
+/// Gives its URL too.
+pub async fn receiver() -> Result<(String, Received)> {
+    let (sender, received) = mpsc::unbounded_channel();
     let take = async move |Json(body): Json<Value>| {
-        let ended = body["timestamp"].as_str().and_then(|time| time.parse::<Timestamp>().ok());
-        let _ = sender.send(ended.map(|ended| Timestamp::now().duration_since(ended).unsigned_abs()));
+        let _ = sender.send((body, now()));
     };
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     let url = format!("http://{}", listener.local_addr()?);
     tokio::spawn(axum::serve(listener, Router::new().route("/{name}", routing::post(take))).into_future());
-    Ok((url, delays))
+    Ok((url, received))
 }
 
 pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
-    let (url, mut delays) = receiver().await?;
+    let (url, mut received) = receiver().await?;
     let mut next_delay = async || {
-        tokio::time::timeout(Duration::from_secs(60), delays.recv())
-            .await?
-            .flatten()
-            .context("a webhook has no time")
+        let (body, came) = next(&mut received).await?;
+        age(&body["timestamp"], came)
     };
     let add_endpoint = async |server: &Server, url: String| {
         server.call(Method::POST, "/webhooks", &json!({"url": url})).await

@@ -32,6 +32,14 @@ pub enum RecordKind {
     Queue = 27,
     Replays = 28,
     StoredJobs = 29,
+    ListFilters = 30,
+    LogHeads = 31,
+    LogSegments = 32,
+    LogDays = 33,
+    LogIndex = 34,
+    Subscriptions = 35,
+    Conversions = 36,
+    ConversionRefs = 37,
 }
 
 /// A kind, a partition and a sort key, as one string of bytes: the kind's number, the

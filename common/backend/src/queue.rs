@@ -69,8 +69,9 @@ impl Lane {
             Self::Instant => 128,
             Self::Small => 8,
             Self::Medium | Self::Large => 16,
-            // Batches mostly change the same few records.
-            Self::Clicks | Self::Visits => 1,
+            Self::Clicks => 1,
+            // The batches of one workspace take turns.
+            Self::Visits => 8,
         }
     }
 }

@@ -50,6 +50,11 @@ pub trait Store: Send + Sync {
         false
     }
 
+    /// For a store whose files keep what was deleted or overwritten: rewrites them without it.
+    async fn purge(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Fails while the store can take no more, such as on a full disk.
     fn check_room(&self) -> Result<()> {
         Ok(())

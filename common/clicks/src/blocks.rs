@@ -1,21 +1,22 @@
-//! A block's log of clicks, and merging it into its links' tallies.
+//! A block's runs of clicks, and merging them into its links' tallies.
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use linkmill_backend::limits;
+use linkmill_model::Serial;
 use linkmill_model::clicks::{Click, Clicks};
 use linkmill_model::tally::{Block, Run};
-use linkmill_model::{Serial, Time};
+use linkmill_model::visits::Position;
 use linkmill_store::repo::backup_leases;
 use linkmill_store::{Actor, Db, Error, Record, Result, Scan, Transaction, keys};
 
 use crate::tallies;
 
-/// A longer log makes merging cheaper for each click, and reading one link's clicks dearer.
-const MAX_RUNS: u64 = 256;
-const MAX_LOG_BYTES: u64 = 1 << 20;
-/// Each may add a page too.
-const TALLIES_IN_A_COMMIT: usize = 32;
-const COMMITS_AT_ONCE: usize = 16;
+/// A click takes several times the room in a link's tally that it takes in a run. But to read one link's
+/// clicks is to read all the runs of its block.
+const MAX_RUNS: u64 = 1024;
+const MAX_LOG_BYTES: u64 = 2 << 20;
+/// Each has a commit of its own, since DynamoDB bills a commit of several items double.
+const TALLIES_AT_ONCE: usize = 64;
 
 /// One link's clicks in one run.
 struct LinkClicks<'a> {
@@ -24,12 +25,12 @@ struct LinkClicks<'a> {
     entries: &'a [Click],
 }
 
-pub fn append(tx: &Transaction, number: u64, block: &mut Block, clicks: Clicks) {
-    let run = Run { number: block.next_run, clicks };
+/// The caller writes the block.
+pub fn append(tx: &Transaction, number: u64, block: &mut Block, clicks: Clicks, through: Position) {
+    let run = Run { number: block.next_run, clicks, through };
     block.next_run += 1;
     block.log_bytes += run.plain_size() as u64;
     tx.put(&keys::click_run(number, run.number), &run);
-    tx.put(&keys::click_block(number), block);
 }
 
 pub fn is_due_for_merging(number: u64, block: &Block) -> bool {
@@ -40,17 +41,17 @@ pub fn is_due_for_merging(number: u64, block: &Block) -> bool {
     block.next_run - block.first_run >= lowered(MAX_RUNS) || block.log_bytes >= lowered(MAX_LOG_BYTES)
 }
 
-/// The log, oldest run first. Read it before the tallies: a run is deleted only once they include it.
-pub async fn read_log(db: &Db, block: u64) -> Result<Vec<Run>> {
+/// Oldest first. Read them before the tallies: a run is deleted only once they include it.
+pub async fn read_runs(db: &Db, block: u64) -> Result<Vec<Run>> {
     let runs = Scan::ascending(db, keys::click_runs(block)).all().await?;
     if runs.iter().all(|run| run.clicks.is_well_formed()) { Ok(runs) } else { Err(Error::Corrupt(Run::NAME)) }
 }
 
 /// A run can become readable after a later one. A merge that passed over it would never count it.
-async fn read_whole_log(db: &Db, block: u64) -> Result<Vec<Run>> {
+async fn read_all_runs(db: &Db, block: u64) -> Result<Vec<Run>> {
     let first_run = db.get(&keys::click_block(block)).await?.map_or(0, |block| block.first_run);
     let (mut runs, mut next) = (Vec::new(), first_run);
-    for run in read_log(db, block).await? {
+    for run in read_runs(db, block).await? {
         for late in next..run.number {
             runs.extend(db.get_expected(&keys::click_run(block, late)).await?);
         }
@@ -60,10 +61,10 @@ async fn read_whole_log(db: &Db, block: u64) -> Result<Vec<Run>> {
     Ok(runs)
 }
 
-/// Adds the log to the tallies, and then deletes it. Each tally knows which runs it includes, so
+/// Adds the runs to the tallies, and then deletes them. Each tally knows which runs it includes, so
 /// this can stop anywhere, or run twice at once.
-pub async fn merge(db: &Db, block: u64, now: Time) -> Result<()> {
-    let runs = read_whole_log(db, block).await?;
+pub async fn merge(db: &Db, block: u64) -> Result<()> {
+    let runs = read_all_runs(db, block).await?;
     let mut all = Vec::new();
     for run in &runs {
         for entries in run.clicks.entries.chunk_by(|a, b| a.serial == b.serial) {
@@ -72,10 +73,9 @@ pub async fn merge(db: &Db, block: u64, now: Time) -> Result<()> {
     }
     // The sort is stable, so each link's runs stay in order.
     all.sort_by_key(|clicks| clicks.serial);
-    let by_link: Vec<_> = all.chunk_by(|a, b| a.serial == b.serial).collect();
     let commits: Vec<_> =
-        by_link.chunks(TALLIES_IN_A_COMMIT).map(|links| add_to_tallies(db, links, now)).collect();
-    stream::iter(commits).buffer_unordered(COMMITS_AT_ONCE).try_collect::<()>().await?;
+        all.chunk_by(|a, b| a.serial == b.serial).map(|link| add_to_tally(db, link)).collect();
+    stream::iter(commits).buffer_unordered(TALLIES_AT_ONCE).try_collect::<()>().await?;
 
     for runs in runs.chunks(limits::CHANGES - 2) {
         if !delete_runs(db, block, runs).await? {
@@ -85,26 +85,14 @@ pub async fn merge(db: &Db, block: u64, now: Time) -> Result<()> {
     Ok(())
 }
 
-async fn add_to_tallies(db: &Db, by_link: &[&[LinkClicks<'_>]], now: Time) -> Result<()> {
-    let tally_keys: Vec<_> = by_link.iter().map(|of_link| keys::link_tally(of_link[0].serial)).collect();
-    let with_new_pages = db.transact(&Actor::System, async |tx| {
-        tx.prefetch(tally_keys.iter().map(|key| key.item.clone()).collect()).await?;
-        let mut with_new_pages = Vec::new();
-        for (key, of_link) in tally_keys.iter().zip(by_link) {
-            let mut tally = tx.get(key).await?.unwrap_or_default();
-            for clicks in *of_link {
-                tally.add_run(clicks.run, clicks.entries);
-            }
-            if tallies::put(&tx, key, tally, now).await? {
-                with_new_pages.push(key);
-            }
-        }
-        Ok(with_new_pages)
-    });
-    for key in with_new_pages.await? {
-        tallies::roll_up(db, key, now).await?;
-    }
-    Ok(())
+async fn add_to_tally(db: &Db, of_link: &[LinkClicks<'_>]) -> Result<()> {
+    let key = keys::link_tally(of_link[0].serial);
+    db.transact(&Actor::System, async |tx| {
+        let mut tally = tx.get(&key).await?.unwrap_or_default();
+        of_link.iter().for_each(|clicks| tally.add_run(clicks.run, clicks.entries));
+        tallies::put(&tx, &key, tally).await
+    })
+    .await
 }
 
 /// False if a backup is being written. The runs then wait for the next merge.

@@ -1,17 +1,27 @@
-//! Counting clicks, and reading the counts.
+//! The click log, and all that is derived from it.
 //!
-//! A campaign's and a workspace's clicks are added to their tallies as they come. A link's are not,
-//! since rewriting a record for each click would cost as much as the redirect. They are appended,
-//! as sorted runs, to the log of a block of links, and merged into tallies when that log is long.
+//! Each batch of visits is appended to its workspace's log, and in the same commit to the tallies of the
+//! workspace and its campaigns. A link's tally is not written then, since that would cost as much as the
+//! redirect. From time to time the log's tail is *folded*: sorted by link into the runs of each block of
+//! links. Many runs are at last merged into the links' tallies. A link's figures are the sum of the three.
 
 mod adjust;
+mod append;
 mod blocks;
-mod count;
-mod read;
+mod fold;
+mod format_1;
+mod groups;
+mod links;
+pub mod log;
 mod repair;
+mod retention;
 mod tallies;
 
 pub use adjust::{ImportedClicks, RaisedTotals, add_imported, forget_campaign, forget_link};
-pub use count::{count_batch, erase_old_marks};
-pub use read::{CampaignTotals, Subject, TotalsReader, campaign_totals, history};
-pub use repair::BlockRepair;
+pub use append::append;
+pub use fold::{VISITS_FOR_A_BLOCK, fold_if_due};
+pub use format_1::append_batch_of_format_1;
+pub use groups::{CampaignTotals, campaign_totals, group_history};
+pub use links::{TotalsReader, link_history};
+pub use repair::{BlockRepair, count_tail_again};
+pub use retention::{erase_old_marks, erase_old_visits};

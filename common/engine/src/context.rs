@@ -27,6 +27,8 @@ const UPGRADE_POLL: Duration = Duration::from_millis(500);
 pub struct Context {
     pub db: Db,
     pub bus: Bus,
+    /// See [`keys::store_id`](linkmill_store::keys::store_id).
+    pub store_id: u64,
     pub clock: Clock,
     pub threads: Arc<dyn Threads>,
     pub settings: EngineSettings,

@@ -37,7 +37,9 @@ impl DeadLetters<'_> {
 
 fn describe(DeadLetter { lane, body, .. }: &DeadLetter) -> String {
     let described = match lane {
-        Lane::Clicks | Lane::Visits => Bus::read_clicks(body)
+        Lane::Visits => Bus::read_visits(body)
+            .map(|batch| format!("{} clicks from {}", batch.visits.entries.len(), batch.visits.start)),
+        Lane::Clicks => Bus::read_clicks_of_format_1(body)
             .map(|batch| format!("{} clicks from {}", batch.clicks.count(), batch.clicks.start)),
         _ => Bus::read_chunk(body)
             .map(|message| format!("chunk {} of job {}", message.chunk.chunk, message.chunk.job)),

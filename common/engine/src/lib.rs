@@ -7,12 +7,16 @@
 mod backups;
 mod caller;
 mod campaigns;
+mod clicks;
 mod context;
+mod conversions;
 mod dead_letters;
 mod domains;
 mod jobs;
 mod links;
 mod parts;
+mod recipients;
+mod reports;
 mod settings;
 mod start_up;
 mod statistics;
@@ -33,20 +37,25 @@ use tokio_util::sync::CancellationToken;
 pub use backups::{Backup, Backups, LeaseWatch, Restore};
 pub use caller::Caller;
 pub use campaigns::Campaigns;
+pub use clicks::{ClickExport, Clicks};
+pub use conversions::Conversions;
 pub use dead_letters::DeadLetters;
 pub use domains::{Blocklist, Domains};
 pub use jobs::{FileUpload, Fingerprint, JobResults, Jobs, KeptLinks, SingleLink, StallWatch, SubmitError};
+pub use linkmill_clicks::VISITS_FOR_A_BLOCK;
 pub use links::{Export, LinkName, Links};
 pub use parts::created_links::CreatedLink;
 pub use parts::permits::Permit;
 pub use parts::site_config::SiteConfigCache;
+pub use recipients::Recipients;
+pub use reports::Reports;
 pub use settings::{Credentials, EngineSettings, StoreMode};
 pub use start_up::StartError;
 pub use statistics::Statistics;
 pub use teams::{ApiKeys, Workspaces};
 pub use threads::{BlockingPool, Threads, cores};
 pub use visits::{LinkSource, Visits};
-pub use webhooks::{Deliveries, Endpoints, Lease, Receiver};
+pub use webhooks::{Deliveries, Endpoints, Lease, Receiver, Subscriptions};
 
 use crate::context::Context;
 
@@ -76,13 +85,18 @@ services! {
     backups: Backups,
     blocklist: Blocklist,
     campaigns: Campaigns,
+    clicks: Clicks,
+    conversions: Conversions,
     dead_letters: DeadLetters,
     deliveries: Deliveries,
     domains: Domains,
     endpoints: Endpoints,
     jobs: Jobs,
     links: Links,
+    recipients: Recipients,
+    reports: Reports,
     statistics: Statistics,
+    subscriptions: Subscriptions,
     visits: Visits,
     workspaces: Workspaces,
 }
@@ -122,6 +136,7 @@ impl Engine {
             credentials,
             settings,
             stopping,
+            store_id,
             threads,
         })))
     }

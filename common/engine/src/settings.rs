@@ -17,6 +17,10 @@ pub struct EngineSettings {
     pub max_backlog: u64,
     /// How long ended jobs and their deliveries are kept.
     pub retention: Duration,
+    /// How long single clicks and conversions are kept.
+    pub click_retention: Duration,
+    /// How many visits a click log waits for, for each block of links, before it is folded.
+    pub visits_for_a_block: u64,
     pub webhook_addresses: AddressPolicy,
 }
 

@@ -23,4 +23,6 @@ pub use interpret::interpret;
 pub use preview::{LookUp, preview};
 pub use read::{Reading, read_rows};
 pub use single::single_row;
-pub use write::{ExportWriter, ResultRow, ResultWriter, ResultsShape, output_extension, output_media_type};
+pub use write::{
+    ExportWriter, ResultRow, ResultWriter, ResultsShape, clicks_as_text, output_extension, output_media_type,
+};

@@ -1,10 +1,10 @@
-//! Clicks on their way from a gateway to the counts. They hold no address and no raw user agent.
+//! Clicks in the form in which they are counted. They hold no address and no raw user agent.
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Clock, Membership, Serial, Time};
+use crate::{LinkGroup, Serial, Time};
 
 /// An ISO 3166 code in upper case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -55,14 +55,15 @@ pub struct Click {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Clicks {
     pub start: Time,
-    pub groups: Vec<Membership>,
+    /// Only a batch of format 1 needs them.
+    pub groups: Vec<LinkGroup>,
     pub agents: Vec<Agent>,
     /// Hosts; empty for a visit without a referrer.
     pub referrers: Vec<CompactString>,
     pub entries: Vec<Click>,
 }
 
-/// The queue's message. A batch that is delivered twice is recognised by its id.
+/// The queue's message of format 1, which an upgraded queue can still hold.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClickBatch {
     pub id: Uuid,
@@ -90,25 +91,19 @@ impl Device {
     }
 }
 
-impl ClickBatch {
-    pub fn new(clicks: Clicks, clock: &Clock) -> Self {
-        Self { id: clock.new_id(), clicks }
-    }
-}
-
 /// Copies the names that a subset uses, and gives each its index in the copy.
-struct Picker<'a, T> {
+pub(crate) struct Picker<'a, T> {
     from: &'a [T],
     new_indexes: foldhash::HashMap<usize, usize>,
-    picked: Vec<T>,
+    pub picked: Vec<T>,
 }
 
 impl<'a, T: Clone> Picker<'a, T> {
-    fn new(from: &'a [T]) -> Self {
+    pub fn new(from: &'a [T]) -> Self {
         Self { from, new_indexes: Default::default(), picked: Vec::new() }
     }
 
-    fn pick(&mut self, index: usize) -> usize {
+    pub fn pick(&mut self, index: usize) -> usize {
         *self.new_indexes.entry(index).or_insert_with(|| {
             self.picked.push(self.from[index].clone());
             self.picked.len() - 1
@@ -130,31 +125,20 @@ impl Clicks {
     pub fn is_well_formed(&self) -> bool {
         self.entries.is_sorted_by_key(|click| click.serial)
             && self.entries.iter().all(|click| {
-                (click.group as usize) < self.groups.len()
-                    && usize::from(click.agent) < self.agents.len()
+                usize::from(click.agent) < self.agents.len()
                     && usize::from(click.referrer) < self.referrers.len()
             })
     }
 
-    /// Some of the entries, with only the names that those use.
-    pub fn subset(&self, entries: &[Click]) -> Self {
-        let mut groups = Picker::new(&self.groups);
-        let mut agents = Picker::new(&self.agents);
-        let mut referrers = Picker::new(&self.referrers);
-        let renumber = |click: &Click| Click {
-            group: groups.pick(click.group as usize) as u32,
-            agent: agents.pick(click.agent.into()) as u16,
-            referrer: referrers.pick(click.referrer.into()) as u16,
-            ..*click
-        };
-        let entries = entries.iter().map(renumber).collect();
-        Self {
-            start: self.start,
-            groups: groups.picked,
-            agents: agents.picked,
-            referrers: referrers.picked,
-            entries,
-        }
+    /// Sorts the entries, and joins those that are alike.
+    pub fn sorted(mut self) -> Self {
+        self.entries.sort_unstable();
+        self.entries.dedup_by(|next, kept| {
+            let is_alike = Click { count: kept.count, ..*next } == *kept;
+            kept.count += u32::from(is_alike);
+            is_alike
+        });
+        self
     }
 
     pub fn of_link(&self, serial: Serial) -> &[Click] {

@@ -2,6 +2,8 @@
 
 mod written;
 
+use std::ops::Range;
+
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
@@ -33,6 +35,18 @@ pub fn time_zone(name: Option<&str>) -> Result<TimeZone, Problem> {
             .because(format!("timeZone {} is not a name such as Europe/Berlin", quote(name)))
             .with_field("timeZone")
     })
+}
+
+/// The options `from` and `to`, each of which can be left out. A date is all of its day.
+pub fn time_range(from: Option<&str>, to: Option<&str>, zone: Option<&str>) -> Result<Range<Time>, Problem> {
+    time_zone(zone)?;
+    let style = DateStyle { time_zone: zone.map(str::to_owned), order: None };
+    let from = from.map_or(Ok(Time::default()), |text| style.parse("from", text, DayEdge::Start))?;
+    let to = to.map_or(Ok(Time::from_millis(i64::MAX)), |text| style.parse("to", text, DayEdge::End))?;
+    if from >= to {
+        return Err(Code::InvalidField.because("from must be earlier than to").with_field("from"));
+    }
+    Ok(from..to)
 }
 
 impl DateStyle {

@@ -28,3 +28,8 @@ pub const ALIASES: usize = 5;
 pub const MESSAGE_BYTES: usize = 16_384;
 /// All of a job's options together.
 pub const OPTIONS_BYTES: usize = 16_384;
+/// The name of a rule, or of a side of a split.
+pub const VARIANT_BYTES: usize = 40;
+pub const CONVERSIONS_IN_A_REQUEST: usize = 1000;
+/// A page of the feed, and the newest clicks that are shown with a recipient.
+pub const CLICKS_ON_A_PAGE: usize = 10_000;

@@ -104,6 +104,11 @@ impl Domain {
         })
     }
 
+    /// For text that [`Self::as_str`] gave.
+    pub(crate) fn as_stored(text: &str) -> Self {
+        Self(text.into())
+    }
+
     pub fn is_default(&self) -> bool {
         self.0.is_empty()
     }

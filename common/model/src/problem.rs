@@ -41,6 +41,8 @@ codes! {
     AlreadyExists "already_exists" 409 "The name is taken",
     JobNotEnded "job_not_ended" 409 "The job has not ended",
     Conflict "conflict" 409 "The resource's state does not allow this",
+    CursorUnknown "cursor_unknown" 409 "The cursor is not of this click log",
+    CursorExpired "cursor_expired" 410 "Clicks after the cursor are no longer kept",
     PreconditionFailed "precondition_failed" 412 "The resource has been edited since it was read",
     BodyTooLarge "body_too_large" 413 "The request is too large",
     TooManyRows "too_many_rows" 413 "The job has too many rows",
@@ -131,6 +133,13 @@ pub struct Problem {
 }
 
 impl Problem {
+    pub const ERASED: &str = "the details have been erased";
+
+    /// The same without its message, which can quote a user's data.
+    pub fn erased(&self) -> Self {
+        Self { message: Self::ERASED.into(), ..self.clone() }
+    }
+
     pub fn with_field(self, name: &str) -> Self {
         Self { field: Some(name.to_owned()), ..self }
     }

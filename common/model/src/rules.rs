@@ -1,10 +1,12 @@
 //! Sending visitors to different destinations by who they are, or at random for an A/B test.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::clicks::{Agent, Country, Device};
-use crate::{Code, LongUrl, Problem, limits, quote};
+use crate::{Code, LongUrl, Problem, label, limits, quote};
 
 /// Each visitor to a split is put in one of this many buckets, which the sides share by weight.
 pub const SPLIT_BUCKETS: u32 = 1_000_000;
@@ -17,6 +19,10 @@ pub struct Rule {
     pub language: Option<String>,
     /// One or more destinations with their weights.
     pub variants: Vec<(LongUrl, u16)>,
+    pub name: Option<String>,
+    /// One for each side of a split, or none if no side has a name.
+    #[serde(default)]
+    pub side_names: Vec<Option<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, strum::IntoStaticStr)]
@@ -34,6 +40,9 @@ pub enum DeviceRule {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct RuleFields {
+    /// The `variant` of the clicks that it serves, unless it is a split.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub device: Option<DeviceRule>,
     /// A two-letter code, such as `DE`.
@@ -52,6 +61,9 @@ pub struct RuleFields {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct VariantFields {
+    /// The `variant` of its clicks; `a`, `b` and so on unless given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub long_url: String,
     #[schema(minimum = 1, maximum = 65535)]
     pub weight: u16,
@@ -94,6 +106,14 @@ impl Rule {
 
     fn parse(fields: RuleFields) -> Result<Self, Problem> {
         let invalid = |message: String| Code::InvalidField.because(message);
+        let name = |text: &Option<String>| {
+            Ok(label("name", text.as_deref().unwrap_or(""), limits::VARIANT_BYTES)?.map(str::to_owned))
+        };
+        let side_names = fields.split.iter().flatten().map(|side| name(&side.name));
+        let mut side_names: Vec<_> = side_names.collect::<Result<_, Problem>>()?;
+        if side_names.iter().all(Option::is_none) {
+            side_names.clear();
+        }
         let variants = match (fields.long_url, fields.split) {
             (Some(url), None) => vec![(LongUrl::parse(&url)?, 1)],
             (None, Some(split)) if (2..=20).contains(&split.len()) => split
@@ -117,23 +137,40 @@ impl Rule {
             }
             Err(invalid(format!("the language {} is not a tag such as de or pt-BR", quote(&text))))
         });
-        Ok(Self {
+        let rule = Self {
+            name: name(&fields.name)?,
+            side_names,
             device: fields.device,
             country: country.transpose()?,
             language: language.transpose()?,
             variants,
-        })
+        };
+        let names: BTreeSet<_> = (0..rule.variants.len()).map(|side| rule.variant_name(side)).collect();
+        if names.len() < rule.variants.len() {
+            return Err(invalid("two sides have one name, so a report could not tell them apart".into()));
+        }
+        Ok(rule)
     }
 
     pub fn fields(&self) -> RuleFields {
-        let variant =
-            |(url, weight): &(LongUrl, u16)| VariantFields { long_url: url.to_string(), weight: *weight };
+        let variant = |(side, (url, weight)): (usize, &(LongUrl, u16))| VariantFields {
+            name: self.side_names.get(side).cloned().flatten(),
+            long_url: url.to_string(),
+            weight: *weight,
+        };
         let (long_url, split) = match self.variants.as_slice() {
             [(only, _)] => (Some(only.to_string()), None),
-            several => (None, Some(several.iter().map(variant).collect())),
+            several => (None, Some(several.iter().enumerate().map(variant).collect())),
         };
         let country = self.country.map(|country| country.as_str().to_owned());
-        RuleFields { device: self.device, country, language: self.language.clone(), long_url, split }
+        RuleFields {
+            name: self.name.clone(),
+            device: self.device,
+            country,
+            language: self.language.clone(),
+            long_url,
+            split,
+        }
     }
 
     pub fn destinations(&self) -> impl Iterator<Item = &LongUrl> {
@@ -154,14 +191,23 @@ impl Rule {
             && self.language.as_deref().is_none_or(speaks)
     }
 
-    pub fn destination(&self, bucket: u32) -> Option<&LongUrl> {
+    /// Where a visitor in this bucket goes, and the name of that variant.
+    pub fn destination(&self, bucket: u32) -> Option<(&LongUrl, Option<&str>)> {
         let total: u64 = self.variants.iter().map(|(_, weight)| u64::from(*weight)).sum();
         let point = u64::from(bucket) * total / u64::from(SPLIT_BUCKETS);
         let mut reached = 0;
-        self.variants.iter().find_map(|(url, weight)| {
+        self.variants.iter().enumerate().find_map(|(side, (url, weight))| {
             reached += u64::from(*weight);
-            (point < reached).then_some(url)
+            (point < reached).then(|| (url, self.variant_name(side)))
         })
+    }
+
+    fn variant_name(&self, side: usize) -> Option<&str> {
+        if !self.is_split() {
+            return self.name.as_deref();
+        }
+        let given = self.side_names.get(side).and_then(Option::as_deref);
+        given.or("abcdefghijklmnopqrstuvwxyz".get(side..=side))
     }
 
     pub(crate) fn canonical(&self) -> String {
@@ -171,7 +217,14 @@ impl Rule {
             self.country.as_ref().map_or("", Country::as_str),
             self.language.as_deref().unwrap_or("")
         );
-        self.variants.iter().fold(conditions, |text, (url, weight)| format!("{text} {weight} {url}"))
+        let text =
+            self.variants.iter().fold(conditions, |text, (url, weight)| format!("{text} {weight} {url}"));
+        // A rule without names keeps the keys that it has always had.
+        if self.name.is_none() && self.side_names.is_empty() {
+            return text;
+        }
+        let names = [&self.name].into_iter().chain(&self.side_names);
+        names.fold(text, |text, name| format!("{text}\t{}", name.as_deref().unwrap_or("")))
     }
 }
 
@@ -188,7 +241,7 @@ mod tests {
             {"longUrl": "https://example.com/b", "weight": 3},
         ]});
         let rule = Rule::parse(serde_json::from_value(fields).unwrap()).unwrap();
-        let side = |bucket| rule.destination(bucket).unwrap().as_str().chars().last().unwrap();
+        let side = |bucket| rule.destination(bucket).unwrap().0.as_str().chars().last().unwrap();
         assert_eq!([side(0), side(249_999), side(250_000), side(SPLIT_BUCKETS - 1)], ['a', 'a', 'b', 'b']);
     }
 

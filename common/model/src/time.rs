@@ -28,6 +28,11 @@ impl Time {
         self.0.div_euclid(1000)
     }
 
+    /// The number of its day in UTC.
+    pub const fn day(self) -> i64 {
+        self.seconds().div_euclid(86_400)
+    }
+
     /// Zero if `earlier` is later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))

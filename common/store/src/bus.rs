@@ -5,7 +5,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use linkmill_backend::{Lane, Queue};
 use linkmill_model::clicks::ClickBatch;
-use linkmill_model::job::Job;
+use linkmill_model::job::{Job, Task};
+use linkmill_model::visits::VisitBatch;
 use tokio::sync::broadcast::{self, error::RecvError};
 
 use crate::codec::Record;
@@ -34,10 +35,18 @@ impl Bus {
         &*self.0
     }
 
+    pub fn lane_of(job: &Job) -> Lane {
+        match job.task {
+            // It reads every job of its workspace.
+            Task::EraseRecipient { .. } => Lane::Large,
+            _ => Lane::for_rows(job.total),
+        }
+    }
+
     pub async fn publish_chunks(&self, job: &Job, chunks: impl Iterator<Item = u32> + Send) -> Result<()> {
         let messages =
             chunks.map(|chunk| QueuedChunk { chunk: job.message(chunk), new_job: None }.encode()).collect();
-        Ok(self.0.publish(Lane::for_rows(job.total), messages).await?)
+        Ok(self.0.publish(Self::lane_of(job), messages).await?)
     }
 
     /// For a single link's job that is not stored.
@@ -76,9 +85,20 @@ impl Bus {
         QueuedChunk::decode(body)
     }
 
-    pub fn read_clicks(body: &[u8]) -> Result<ClickBatch> {
+    pub fn read_visits(body: &[u8]) -> Result<VisitBatch> {
+        let batch = VisitBatch::decode(body)?;
+        if batch.visits.is_well_formed() { Ok(batch) } else { Err(Error::Corrupt(VisitBatch::NAME)) }
+    }
+
+    pub fn read_clicks_of_format_1(body: &[u8]) -> Result<ClickBatch> {
         let batch = ClickBatch::decode(body)?;
-        if batch.clicks.is_well_formed() { Ok(batch) } else { Err(Error::Corrupt(ClickBatch::NAME)) }
+        let has_groups =
+            batch.clicks.entries.iter().all(|click| (click.group as usize) < batch.clicks.groups.len());
+        if has_groups && batch.clicks.is_well_formed() {
+            Ok(batch)
+        } else {
+            Err(Error::Corrupt(ClickBatch::NAME))
+        }
     }
 }
 
@@ -114,8 +134,8 @@ impl Endings {
 }
 
 impl PackedClicks {
-    pub fn new(batch: &ClickBatch) -> Self {
-        Self { bytes: batch.encode(), clicks: batch.clicks.count() }
+    pub fn new(batch: &VisitBatch) -> Self {
+        Self { bytes: batch.encode(), clicks: batch.visits.entries.len() as u64 }
     }
 
     pub fn size(&self) -> usize {

@@ -12,6 +12,7 @@ pub mod format;
 #[cfg(test)]
 mod golden;
 pub mod keys;
+mod list_page;
 pub mod records;
 pub mod repo;
 mod scan;

@@ -7,21 +7,13 @@ use linkmill_model::webhook::{Delivery, DeliveryId};
 use linkmill_model::{Link, LinkId, Time, WorkspaceName};
 use serde::{Deserialize, Serialize};
 
+pub use crate::list_page::{ListFilter, ListPage, PackedFacts, Sought};
+
 /// What every process that shares a store has to agree on.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
     pub secret_check: [u8; 32],
     pub key_length: u8,
-}
-
-/// The links that one chunk added to a workspace or a campaign.
-#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ListPage {
-    /// A cursor names an index here, so no id is ever taken out.
-    pub ids: Vec<LinkId>,
-    /// By index, the links that are known to be deleted and need not be read. It can be shorter than `ids`.
-    #[serde(default)]
-    pub deleted: Vec<bool>,
 }
 
 /// Tells processes when to read the site's configuration again.
@@ -96,6 +88,21 @@ pub struct Due {
     pub id: DeliveryId,
     pub at: Time,
     pub url: String,
+}
+
+/// The first and the last segment of a log that have visits of one day.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LogDay {
+    pub first: u64,
+    pub last: u64,
+}
+
+/// Which segments of a log have visits to which links of one block.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LogIndex {
+    pub first_segment: u64,
+    /// A link's place in its block, and a segment's distance from the first. They are sorted.
+    pub entries: Vec<(u16, u32)>,
 }
 
 /// The queue's message for a chunk.

@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures_util::TryStreamExt;
-use linkmill_backend::{Action, Change, Condition, Item, RecordKind};
+use linkmill_backend::RecordKind::{ClickRuns, Links, Tallies};
+use linkmill_backend::{Action, Change, Condition, Item};
 
 use crate::format::Format;
+use crate::repo::link_lists;
 use crate::{Actor, Db, Result, versions, with_retries};
 
 const WRITES_AT_ONCE: usize = 64;
@@ -33,11 +35,12 @@ pub async fn in_place(db: &Db) -> Result<()> {
     let mut progress = ProgressLog::new("checking", None);
     let items = db.store().dump().err_into().inspect_ok(|_| progress.count_record());
     items
-        // Links are read in the version that they have. Rewriting them would cost as much as making them did.
-        .try_filter(|(key, _)| std::future::ready(!key.is_in(RecordKind::Links)))
+        // These are read in the version that they have. Rewriting them would cost as much as making them did.
+        .try_filter(|(key, _)| std::future::ready(!matches!(key.kind(), Some(Links | Tallies | ClickRuns))))
         .try_filter_map(|item| std::future::ready(Ok(rewritten(&item).map(|new| (item, new)))))
         .try_for_each_concurrent(WRITES_AT_ONCE, |(item, new)| replace(db, item, new))
         .await?;
+    link_lists::read_all_facts_anew(db).await?;
     set_format(db, Format::CURRENT).await
 }
 

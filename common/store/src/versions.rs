@@ -12,17 +12,20 @@
 use bytes::Bytes;
 use linkmill_backend::{ItemKey, RecordKind};
 use linkmill_model::clicks::ClickBatch;
+use linkmill_model::conversion::Conversion;
 use linkmill_model::job::{Job, Manifest};
 use linkmill_model::rows::Rows;
 use linkmill_model::tally::{Block, Periods, Run, Tally};
 use linkmill_model::team::{ApiKey, Workspace};
-use linkmill_model::webhook::{Delivery, Endpoint, Event};
+use linkmill_model::visits::{LogHead, Segment, VisitBatch};
+use linkmill_model::webhook::{Delivery, Endpoint, Event, Subscription};
 use linkmill_model::{Campaign, ConfigEntry, Link};
 
 use crate::codec::{Record, Step};
 use crate::records::{
     BackupLeases, CacheStamp, CachedLink, ChangeEntry, ConfigVersion, Due, IdempotencyRecord, Identity,
-    JobEnded, ListPage, OpenJob, OrphanChunks, Outcomes, QueuedChunk, QuotaUse, ReplayedChunks,
+    JobEnded, ListFilter, ListPage, LogDay, LogIndex, OpenJob, OrphanChunks, Outcomes, QueuedChunk, QuotaUse,
+    ReplayedChunks,
 };
 use crate::{Result, keys};
 
@@ -30,7 +33,6 @@ const PROBLEM_FIELD: Step = &[("Problem", "field")];
 const QUOTA_WRITTEN_AT: Step = &[("QuotaUse", "written_at")];
 const ENDPOINT_SILENT_SINCE: Step = &[("Endpoint", "silent_since")];
 const LINK_GENERATION: Step = &[("Link", "generation")];
-const CLICK_GENERATION: Step = &[("Membership", "generation")];
 const LINK_CHUNK: Step = &[("Link", "chunk")];
 const PAGE_DELETED: Step = &[("ListPage", "deleted")];
 const CAMPAIGN_GENERATION: Step = &[("Campaign", "generation")];
@@ -54,6 +56,15 @@ const TEMPLATES: Step = &[
     ("Layout", "sheet"),
     ("Manifest", "max_segments"),
     ("Manifest", "undo_edits"),
+];
+const RULE_NAMES: Step = &[("Rule", "name"), ("Rule", "side_names")];
+const LOG_POSITION: Step = &[("Block", "through"), ("Run", "through"), ("Tally", "through")];
+const PAGE_FACTS: Step = &[
+    ("ListPage", "facts"),
+    ("ListPage", "campaigns"),
+    ("ListPage", "labels"),
+    ("ListPage", "tags"),
+    ("ListPage", "edited_early"),
 ];
 const MORE_DEFAULTS: Step = &[
     ("Defaults", "tags"),
@@ -81,15 +92,16 @@ records! {
     Identity: "identity";
     BackupLeases: "list of backup leases";
 
-    Link: "link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS];
-    ListPage: "list page", compressed true, upgrades [PAGE_DELETED];
+    Link: "link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS, RULE_NAMES];
+    ListPage: "list page", compressed true, upgrades [PAGE_DELETED, PAGE_FACTS];
+    ListFilter: "list filter";
     ChangeEntry: "change log entry";
     Campaign: "campaign", upgrades [CAMPAIGN_GENERATION, CAMPAIGN_IS_DELETED];
     ConfigVersion: "site configuration's version", upgrades [CONFIG_LAST_CHANGED];
     ConfigEntry: "site configuration entry";
 
-    Job: "job", upgrades [PROBLEM_FIELD, JOB_CONFIG_VERSION, LABELS, LATER_IMPORTS, FILE_REPORT, JOB_IN_MESSAGE];
-    Manifest: "manifest", compressed true, upgrades [TEMPLATES, MORE_DEFAULTS];
+    Job: "job", upgrades [PROBLEM_FIELD, JOB_CONFIG_VERSION, LABELS, LATER_IMPORTS, FILE_REPORT, JOB_IN_MESSAGE, RULE_NAMES];
+    Manifest: "manifest", compressed true, upgrades [TEMPLATES, MORE_DEFAULTS, RULE_NAMES];
     Rows: "chunk", compressed true, upgrades [PROBLEM_FIELD, ROW_FACTS];
     Outcomes: "chunk's results", compressed true, upgrades [PROBLEM_FIELD];
     OpenJob: "open job";
@@ -104,17 +116,24 @@ records! {
     Event: "event", upgrades [PROBLEM_FIELD, FILE_REPORT];
     Delivery: "delivery";
     Due: "schedule entry";
+    Subscription: "subscription to clicks";
 
-    Block: "click block";
-    Run: "click run", compressed true, upgrades [CLICK_GENERATION];
-    Tally: "tally";
+    LogHead: "head of a click log";
+    Segment: "segment of a click log", compressed true;
+    LogDay: "day of a click log";
+    LogIndex: "index of a click log";
+    Conversion: "conversion";
+    Block: "click block", upgrades [LOG_POSITION];
+    Run: "click run", compressed true, upgrades [LOG_POSITION];
+    Tally: "tally", upgrades [LOG_POSITION];
     Periods: "tally page", compressed true;
 
-    QueuedChunk: "chunk message", upgrades [JOB_IN_MESSAGE];
-    ClickBatch: "click batch", compressed true, upgrades [CLICK_GENERATION];
+    QueuedChunk: "chunk message", upgrades [JOB_IN_MESSAGE, RULE_NAMES];
+    ClickBatch: "click batch of format 1", compressed true;
+    VisitBatch: "click batch", compressed true;
     JobEnded: "announcement";
     CacheStamp: "cache stamp", upgrades [STAMP_STORE_ID];
-    CachedLink: "cached link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS];
+    CachedLink: "cached link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS, RULE_NAMES];
 }
 
 /// An item's value in the present version of its record. `None` if it needs no rewriting.
@@ -131,7 +150,7 @@ pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
         ChangeLog if !key.sort().is_empty() => rewrite::<ChangeEntry>(value),
         Inputs if keys::parse_manifest(key).is_some() => rewrite::<Manifest>(value),
         // Counters and markers never change, and a queued message is read in the version that it has.
-        Meta | ChangeLog | ChainHints | Spent | StoredJobs | ClickMarks | Queue => Ok(None),
+        Meta | ChangeLog | ChainHints | Spent | StoredJobs | ClickMarks | ConversionRefs | Queue => Ok(None),
         Links => rewrite::<Link>(value),
         Lists => rewrite::<ListPage>(value),
         Campaigns => rewrite::<Campaign>(value),
@@ -150,6 +169,13 @@ pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
         Events => rewrite::<Event>(value),
         Deliveries => rewrite::<Delivery>(value),
         Schedule => rewrite::<Due>(value),
+        ListFilters => rewrite::<ListFilter>(value),
+        LogHeads => rewrite::<LogHead>(value),
+        LogSegments => rewrite::<Segment>(value),
+        LogDays => rewrite::<LogDay>(value),
+        LogIndex => rewrite::<crate::records::LogIndex>(value),
+        Subscriptions => rewrite::<Subscription>(value),
+        Conversions => rewrite::<Conversion>(value),
         ClickBlocks => rewrite::<Block>(value),
         ClickRuns => rewrite::<Run>(value),
         Tallies => rewrite::<Tally>(value),

@@ -1,4 +1,5 @@
 import { session } from "./api/session.js";
+import { observable } from "./lib/observable.js";
 import { shortenCard } from "./links/shorten.js";
 import { statsPanel } from "./stats/panel.js";
 import { page } from "./ui/layout.js";
@@ -13,6 +14,6 @@ export function overviewPage({ signal }) {
       actions: uploadButton(),
     },
     session.may("write") && shortenCard(signal),
-    statsPanel({ path: "/stats", range: "30", signal }),
+    statsPanel({ path: "/stats", period: observable("30"), signal }),
   );
 }

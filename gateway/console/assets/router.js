@@ -9,6 +9,9 @@ import { fill } from "./lib/dom.js";
 import { linkPage } from "./links/link-page.js";
 import { linksPage } from "./links/links-page.js";
 import { overviewPage } from "./overview.js";
+import { recipientPage } from "./recipients/recipient-page.js";
+import { recipientsPage } from "./recipients/recipients-page.js";
+import { reportsPage } from "./reports/reports-page.js";
 import { domainsPage } from "./settings/domains-page.js";
 import { keysPage } from "./settings/keys-page.js";
 import { webhooksPage } from "./settings/webhooks-page.js";
@@ -26,6 +29,9 @@ const ROUTES = [
   ["links/", linkPage],
   ["campaigns", campaignsPage],
   ["campaigns/", campaignPage],
+  ["reports", reportsPage],
+  ["recipients", recipientsPage],
+  ["recipients/", recipientPage],
   ["jobs", jobsPage],
   ["jobs/", jobPage],
   ["keys", keysPage],

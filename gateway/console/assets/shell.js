@@ -22,6 +22,8 @@ export function shell() {
     item("upload", "upload", "Shorten a file"),
     item("links", "link", "Links"),
     item("campaigns", "flag", "Campaigns"),
+    item("reports", "table", "Reports"),
+    item("recipients", "person", "Recipients"),
     item("jobs", "layers", "Jobs"),
     h("p", "nav-heading", "Settings"),
     item("domains", "globe", "Domains"),

@@ -14,6 +14,10 @@ consoleTest("the reference shows every operation, without a key", async ({ page,
     links.map((link) => link.hash.slice(1)).filter((id) => !document.getElementById(id));
   assert.deepEqual(await page.locator("a[href^='#']").evaluateAll(leadNowhere), []);
 
+  const clicked = page.locator("#post-linkClicked");
+  await user.sees("People have clicked", clicked);
+  await user.sees(/"variant": "b",\s+"outcome": "redirected"/, clicked);
+
   const create = page.locator("#post-api-v1-links");
   await user.sees("The destination.", create);
   await user.sees(/curl -X POST .*"longUrl": "https:\/\/example.com/s, create);

@@ -37,7 +37,7 @@ consoleTest(
     await user.signIn("campaigns");
     await page.getByRole("link", { name: CAMPAIGN }).click();
     await user.seesFigure("Clicks", "3");
-    await user.seesFigure("Click rate", "50%");
+    await user.seesFigure("All-time click rate", "50%");
     await user.seesFigure("Bots", "1");
     assert.deepEqual(await shares(user, "Countries"), ["Germany 2 66.7%", "France 1 33.3%"]);
     assert.deepEqual(await shares(user, "Referrers"), [
@@ -77,6 +77,31 @@ consoleTest("a link's chart draws its clicks, and reads them out", async ({ page
   // The hour may have turned since the clicks.
   await user.sees(/: \d clicks?, 0 bots/);
 });
+
+consoleTest(
+  "the chart of all time holds an old day's sum, which stands before the first click",
+  async ({ page, user }) => {
+    // This server cannot make old data, so the sum is put into its answers. The first click is on 2 March in
+    // Sydney, and noon UTC of its day is on 1 March there.
+    const [firstClickAt, noon] = ["2024-03-01T20:00:00Z", Date.parse("2024-03-01T12:00:00Z")];
+    let charted;
+    await page.route("**/stats?*", async (route) => {
+      const stats = await (await route.fetch()).json();
+      const day = stats.series.findLast((point) => Date.parse(point.time) <= noon);
+      if (day) day.clicks = 40;
+      charted = stats.series;
+      await route.fulfill({ json: { ...stats, clicks: 40, firstClickAt, lastClickAt: firstClickAt } });
+    });
+    await user.signIn();
+    await user.field("All").check();
+    await page.getByRole("img", { name: "Clicks per day, Australia/Sydney time" }).waitFor();
+    assert.deepEqual(
+      [Date.parse(charted[0].time), charted[0].clicks],
+      [Date.parse("2024-02-29T13:00:00Z"), 40],
+    );
+  },
+  { timezoneId: "Australia/Sydney" },
+);
 
 consoleTest("a campaign is made, paused and deleted with its links", async ({ page, server, user }) => {
   await user.signIn("campaigns");

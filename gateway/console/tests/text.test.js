@@ -9,23 +9,28 @@ async function staysText(page, user, within) {
   assert.equal(await page.locator("#planted").count(), 0);
 }
 
-consoleTest("markup in a link, a campaign and a key stays text", async ({ page, server, user }) => {
-  const fields = { title: MARKUP, ref: MARKUP, tags: [MARKUP], campaign: MARKUP, utmSource: MARKUP };
-  const { key } = await server.api("POST", "/links", { longUrl: "https://example.com/", ...fields });
-  await server.api("POST", "/keys", { name: MARKUP });
-  await user.signIn("domains");
-  for (const route of [
-    "links",
-    `links/${key}`,
-    "campaigns",
-    `campaigns/${encodeURIComponent(MARKUP)}`,
-    "keys",
-  ]) {
-    await user.open(route);
-    await page.reload();
-    await staysText(page, user);
-  }
-});
+consoleTest(
+  "markup in a link, a campaign, a recipient and a key stays text",
+  async ({ page, server, user }) => {
+    const fields = { title: MARKUP, ref: MARKUP, tags: [MARKUP], campaign: MARKUP, utmSource: MARKUP };
+    const { key } = await server.api("POST", "/links", { longUrl: "https://example.com/", ...fields });
+    await server.api("POST", "/keys", { name: MARKUP });
+    await user.signIn("domains");
+    for (const route of [
+      "links",
+      `links/${key}`,
+      "campaigns",
+      `campaigns/${encodeURIComponent(MARKUP)}`,
+      "reports",
+      `recipients/${encodeURIComponent(MARKUP)}`,
+      "keys",
+    ]) {
+      await user.open(route);
+      await page.reload();
+      await staysText(page, user);
+    }
+  },
+);
 
 consoleTest("markup in a referrer stays text", async ({ page, server, user }) => {
   await server.visit((await server.api("POST", "/links", { longUrl: "https://example.com/" })).key);

@@ -31,5 +31,5 @@ await time("download its results", async () => {
   await file.path();
 });
 await time("the page of links", opens("links"), shows("shop.example.com"));
-await time("a campaign's charts", opens("campaigns/spring"), shows("Click rate"));
+await time("a campaign's charts", opens("campaigns/spring"), shows("All-time click rate"));
 await browser.close();

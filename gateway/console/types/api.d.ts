@@ -5,6 +5,8 @@ declare namespace Api {
   type ApiKey = Schemas["ApiKey"];
   type Attempt = Schemas["Attempt"];
   type Campaign = Schemas["Campaign"];
+  type Click = Schemas["Click"];
+  type Conversion = Schemas["Conversion"];
   type Delivery = Schemas["Delivery"];
   type Domain = Schemas["Domain"];
   type Endpoint = Schemas["Endpoint"];
@@ -19,6 +21,9 @@ declare namespace Api {
   /** The console has two codes of its own, for a request that got no answer from linkmill. */
   type Problem = Omit<Schemas["Problem"], "code"> & { code: Code | "unreachable" | "unknown" };
   type ProblemDetails = Schemas["ProblemDetails"];
+  type Recipient = Schemas["Recipient"];
+  type Report = Schemas["Report"];
+  type ReportItem = Schemas["ReportItem"];
   type RowResult = Schemas["RowResult"];
   type Rule = Schemas["RuleFields"];
   type Scope = Schemas["Access"];

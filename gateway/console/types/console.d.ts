@@ -20,7 +20,7 @@ interface Upload {
 
 /** One visit to a page. */
 interface Visit {
-  /** What the address names after its section: a key, a campaign or a job. */
+  /** What the address names after its section: a key, a campaign, a recipient or a job. */
   id: string;
   query: URLSearchParams;
   /** Aborted when the user leaves. */

@@ -19,12 +19,23 @@ pub struct JsonBody<T>(pub T, pub Bytes);
 impl<T: DeserializeOwned + ToSchema, S: Sync> FromRequest<S> for JsonBody<T> {
     type Rejection = ApiError;
 
+    async fn from_request(request: Request, state: &S) -> Answer<Self> {
+        let SmallBody(bytes) = SmallBody::from_request(request, state).await?;
+        Ok(Self(parse(&bytes)?, bytes))
+    }
+}
+
+/// A body that is within the limit for requests other than jobs.
+pub struct SmallBody(pub Bytes);
+
+impl<S: Sync> FromRequest<S> for SmallBody {
+    type Rejection = ApiError;
+
     async fn from_request(request: Request, _: &S) -> Answer<Self> {
         let too_large =
             || Code::BodyTooLarge.because(format!("the body has more than {} bytes", limits::BODY_BYTES));
         let collected = Limited::new(request.into_body(), limits::BODY_BYTES).collect().await;
-        let bytes = collected.map_err(|error| problem_in(&*error).unwrap_or_else(too_large))?.to_bytes();
-        Ok(Self(parse(&bytes)?, bytes))
+        Ok(Self(collected.map_err(|error| problem_in(&*error).unwrap_or_else(too_large))?.to_bytes()))
     }
 }
 

@@ -8,6 +8,7 @@ mod auth;
 mod backup;
 mod blocklist;
 mod campaigns;
+mod clicks;
 mod deliveries;
 mod domains;
 mod download;
@@ -20,6 +21,8 @@ mod new_job;
 mod new_link;
 mod operations;
 mod qr;
+mod recipients;
+mod reports;
 mod rules;
 mod state;
 mod stats;
@@ -61,6 +64,14 @@ pub fn all_routes() -> Routes {
         .routes(routes!(stats::link_stats))
         .routes(routes!(stats::campaign_stats))
         .routes(routes!(stats::workspace_stats))
+        .routes(routes!(reports::campaign_report))
+        .routes(routes!(reports::workspace_report))
+        .routes(routes!(clicks::click_feed))
+        .routes(routes!(clicks::export_clicks))
+        .routes(routes!(clicks::link_clicks))
+        .routes(routes!(clicks::take_moved_clicks))
+        .routes(routes!(recipients::add_conversions))
+        .routes(routes!(recipients::get_recipient, recipients::erase_recipient))
         .routes(routes!(webhooks::list_endpoints, webhooks::create_endpoint))
         .routes(routes!(webhooks::get_endpoint, webhooks::edit_endpoint, webhooks::delete_endpoint))
         .routes(routes!(webhooks::rotate_endpoint_secret))

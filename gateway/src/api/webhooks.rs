@@ -30,7 +30,8 @@ pub async fn list_endpoints(
 
 /// Add an endpoint
 ///
-/// It is told of every job of the workspace that ends, those of single links included.
+/// It is told of every job of the workspace that ends, those of single links included. If `events` has
+/// `link.clicked`, it is sent the clicks from now on, in batches.
 #[utoipa::path(
     post, path = "/api/v1/webhooks", tag = "Webhooks", security(("key" = ["admin"])), request_body = NewEndpoint,
     responses((status = 201, description = "The endpoint, with its secret.", body = EndpointView))

@@ -6,7 +6,7 @@ use compact_str::CompactString;
 use http::header::HOST;
 use http::{HeaderMap, Request};
 use linkmill_engine::Engine;
-use linkmill_model::{DomainEntry, LinkId, ShortUrl, SiteConfig, link_at};
+use linkmill_model::{DomainEntry, Key, LinkId, ShortUrl, SiteConfig};
 
 pub struct Address {
     /// `None` is the default domain.
@@ -40,8 +40,10 @@ impl Address {
         )
     }
 
+    /// Also on a domain that has been removed.
     pub fn link_id(&self) -> Option<LinkId> {
-        link_at(self.domain.as_ref(), &self.path)
+        let domain = self.domain.as_ref().map(|domain| domain.name.clone()).unwrap_or_default();
+        Some(LinkId { domain, key: Key::from_path(&self.path)? })
     }
 
     /// True if its host turns out to be a domain that was added a moment ago, through another gateway.

@@ -7,7 +7,8 @@ use axum::body::Body;
 use axum::response::Response;
 use http::{Method, Request};
 use linkmill_backend::Rate;
-use linkmill_model::{Domain, LinkId};
+use linkmill_model::visits::VisitOutcome;
+use linkmill_model::{Domain, LinkId, LinkStatus};
 
 use super::address::Address;
 use super::notice::Notice;
@@ -15,7 +16,7 @@ use super::responses::found;
 use super::special::follow_settings;
 use super::state::Redirects;
 use super::target::Target;
-use super::visit::Visit;
+use super::visit::{Decision, Visit};
 use crate::visitor::{Peer, client_address, limited_network_of};
 
 const UNKNOWN_KEYS: Rate = Rate { interval: Duration::from_millis(50), burst: 1000 };
@@ -60,7 +61,8 @@ async fn respond(mut visit: Visit<'_>, mut body: Body) -> Result<Response, Notic
 
 async fn follow(visit: &Visit<'_>, body: &mut Body) -> Result<Response, Notice> {
     if visit.address.domain.as_ref().is_some_and(|domain| domain.removed) {
-        return Err(Notice::Gone);
+        let Ok((id, target)) = find(visit).await else { return Err(Notice::Gone) };
+        return visit.count(&id, target, Decision::notice(VisitOutcome::DomainRemoved, Notice::Gone));
     }
     if visit.address.path.is_empty() {
         return root(visit);
@@ -71,15 +73,15 @@ async fn follow(visit: &Visit<'_>, body: &mut Body) -> Result<Response, Notice> 
     if visit.method == Method::POST && !has_form {
         return Err(Notice::WrongMethod);
     }
-    if let Some(link) = target.special.clone() {
-        return follow_settings(visit, &id, &link, target, std::mem::take(body)).await;
-    }
-    if !target.redirects_plainly(&visit.config, visit.now) {
-        return Err(Notice::Gone);
-    }
-    let response = found(&target.location);
-    visit.count(target);
-    Ok(response)
+    let special = target.special.clone();
+    let decision = match &special {
+        Some(link) => follow_settings(visit, &id, link, &target.location, std::mem::take(body)).await?,
+        None => match target.plain_status(&visit.config, visit.now) {
+            LinkStatus::Active => Decision::redirect(VisitOutcome::Redirected, found(&target.location)),
+            ended => Decision::notice(ended.into(), Notice::Gone),
+        },
+    };
+    visit.count(&id, target, decision)
 }
 
 fn root(visit: &Visit<'_>) -> Result<Response, Notice> {

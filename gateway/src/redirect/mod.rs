@@ -17,9 +17,11 @@ mod visit;
 use axum::response::Response;
 use http::{HeaderValue, Method, Request, StatusCode};
 use linkmill_model::link_at;
+use linkmill_model::visits::VisitOutcome;
 
 use self::address::host_in;
 pub use self::answer::answer;
+use self::clicks::Served;
 use self::responses::{NO_STORE, redirect};
 pub use self::routes::routes;
 pub use self::state::Redirects;
@@ -35,14 +37,19 @@ pub fn answer_at_once<B>(state: &Redirects, peer: Peer, request: Request<B>) -> 
     let (config, now) = (state.engine.config().peek(), state.engine.clock().now());
     let domain = config.domain_serving(|| host_in(request.headers()));
     let id = request.uri().path().strip_prefix('/').and_then(|path| link_at(domain, path));
-    let cached = id.and_then(|id| state.links.cached(&id));
-    let Some(target) = cached.filter(|target| target.redirects_plainly(&config, now)) else {
+    let cached = id.as_ref().and_then(|id| Some((id, state.links.cached(id)?)));
+    let Some((id, target)) = cached.filter(|(_, target)| target.redirects_plainly(&config, now)) else {
         return Err(request);
     };
 
     let mut headers = request.into_parts().0.headers;
     let location = HeaderValue::from_str(&target.location);
-    state.clicks.count(target, peer, &headers, now);
+    state.clicks.count(
+        Served { id, target, outcome: VisitOutcome::Redirected, variant: None },
+        peer,
+        &headers,
+        now,
+    );
     state.metrics.visits.inc();
     state.links.hits.inc();
     // The request's map is used again, which saves two allocations.

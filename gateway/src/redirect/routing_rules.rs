@@ -3,7 +3,7 @@
 use http::header::{ACCEPT_LANGUAGE, COOKIE, SET_COOKIE};
 use http::{HeaderMap, HeaderValue};
 use linkmill_model::rules::{SPLIT_BUCKETS, Visitor};
-use linkmill_model::{Link, LinkId, query};
+use linkmill_model::{CampaignName, Link, LinkId, query};
 
 use super::clicks::user_agent;
 use super::visit::Visit;
@@ -11,13 +11,13 @@ use crate::visitor::network_of;
 
 const SPLIT_COOKIE: &str = "lm_side";
 
-/// The destination of the first rule that matches. A split may add a cookie to `response_headers`.
-pub fn destination_by_rules(
+/// The destination of the first rule that matches, and its variant. A split may add a cookie to `response_headers`.
+pub fn destination_by_rules<'a>(
     visit: &Visit<'_>,
     id: &LinkId,
-    link: &Link,
+    link: &'a Link,
     response_headers: &mut HeaderMap,
-) -> Option<String> {
+) -> Option<(String, Option<&'a str>)> {
     if link.settings.rules.is_empty() {
         return None;
     }
@@ -27,8 +27,22 @@ pub fn destination_by_rules(
     let country = settings.country(settings.country_source(visit.peer, headers));
     let visitor = Visitor { agent: &agent, country, language: language.as_deref() };
     let rule = link.settings.rules.iter().find(|rule| rule.matches(&visitor))?;
-    let bucket = if rule.is_split() { split_bucket(visit, id, link, response_headers) } else { 0 };
-    Some(query::with_utm(rule.destination(bucket)?.as_str(), &link.settings.utm))
+    let bucket = match &link.reference {
+        _ if !rule.is_split() => 0,
+        // So a recipient has one side on every device, and on all their links of the campaign.
+        Some(reference) => {
+            let campaign = link.group.campaign.as_ref().map_or("", CampaignName::as_str);
+            bucket_of(visit, format!("{campaign}\n{reference}").as_bytes())
+        }
+        None => split_bucket(visit, id, link, response_headers),
+    };
+    let (url, variant) = rule.destination(bucket)?;
+    Some((query::with_utm(url.as_str(), &link.settings.utm), variant))
+}
+
+fn bucket_of(visit: &Visit<'_>, visitor: &[u8]) -> u32 {
+    let [a, b, c, d, ..] = visit.state.engine.credentials().secret.digest("split", visitor);
+    u32::from_be_bytes([a, b, c, d]) % SPLIT_BUCKETS
 }
 
 /// It comes from the visitor's network and browser, and is then kept in a cookie, since phones change networks.
@@ -42,8 +56,7 @@ fn split_bucket(visit: &Visit<'_>, id: &LinkId, link: &Link, response_headers: &
     }
     let visitor =
         [&link.serial.to_be_bytes()[..], &network_of(visit.client), user_agent(&visit.headers)].concat();
-    let [a, b, c, d, ..] = visit.state.engine.credentials().secret.digest("split", &visitor);
-    let bucket = u32::from_be_bytes([a, b, c, d]) % SPLIT_BUCKETS;
+    let bucket = bucket_of(visit, &visitor);
     let path = id.key.in_path().to_string().replace(';', "%3B");
     let cookie = format!("{SPLIT_COOKIE}={bucket}; Path=/{path}; Max-Age=7776000; HttpOnly; SameSite=Lax");
     response_headers.extend(HeaderValue::try_from(cookie).ok().map(|cookie| (SET_COOKIE, cookie)));

@@ -29,7 +29,7 @@ impl Target {
         let plain = Settings { expires_at: *expires_at, utm: utm.clone(), ..Settings::default() };
         let is_plain =
             link.state == LinkState::Active && link.password_hash.is_none() && link.settings == plain;
-        (link.title, link.tags, link.reference) = (None, Vec::new(), None);
+        (link.title, link.tags) = (None, Vec::new());
         Self {
             location: query::with_utm(link.long_url.as_str(), &plain.utm).into(),
             membership,
@@ -42,12 +42,14 @@ impl Target {
 
     /// Whether every visitor gets a 302 to `location` now.
     pub fn redirects_plainly(&self, config: &SiteConfig, now: Time) -> bool {
+        self.special.is_none() && self.plain_status(config, now) == LinkStatus::Active
+    }
+
+    /// For a link that is not `special`.
+    pub fn plain_status(&self, config: &SiteConfig, now: Time) -> LinkStatus {
         let Membership { group, generation } = &*self.membership;
-        let availability = Availability {
-            generation: *generation,
-            ..Availability::until(Some(self.expires_at), &self.location, group)
-        };
-        self.special.is_none() && availability.status(config, now) == LinkStatus::Active
+        let open = Availability::until(Some(self.expires_at), &self.location, group);
+        Availability { generation: *generation, ..open }.status(config, now)
     }
 
     /// An estimate of its bytes in the cache.

@@ -1,10 +1,14 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use axum::response::Response;
 use http::{HeaderMap, Method};
+use linkmill_model::visits::VisitOutcome;
 use linkmill_model::{LinkId, SiteConfig, Time};
 
 use super::address::Address;
+use super::clicks::Served;
+use super::notice::Notice;
 use super::state::Redirects;
 use super::target::Target;
 use crate::visitor::Peer;
@@ -31,9 +35,38 @@ impl Visit<'_> {
         if self.address.query.is_empty() { short_url } else { format!("{short_url}?{}", self.address.query) }
     }
 
-    pub fn count(&self, target: Target) {
+    /// Logs the visit, and gives its answer.
+    pub fn count(
+        &self,
+        id: &LinkId,
+        target: Target,
+        Decision { outcome, variant, answer }: Decision,
+    ) -> Result<Response, Notice> {
         if self.method != Method::HEAD {
-            self.state.clicks.count(target, self.peer, &self.headers, self.now);
+            self.state.clicks.count(
+                Served { id, target, outcome, variant },
+                self.peer,
+                &self.headers,
+                self.now,
+            );
         }
+        answer
+    }
+}
+
+/// What a visitor to a link gets.
+pub struct Decision<'a> {
+    pub outcome: VisitOutcome,
+    pub variant: Option<&'a str>,
+    pub answer: Result<Response, Notice>,
+}
+
+impl Decision<'_> {
+    pub fn redirect(outcome: VisitOutcome, response: Response) -> Self {
+        Self { outcome, variant: None, answer: Ok(response) }
+    }
+
+    pub fn notice(outcome: VisitOutcome, notice: Notice) -> Self {
+        Self { outcome, variant: None, answer: Err(notice) }
     }
 }

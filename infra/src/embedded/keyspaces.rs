@@ -58,7 +58,9 @@ impl Keyspaces {
             true => Links::Plain(keyspace(LINKS_OF_FORMAT_1, sized(32))?),
             false => Links::Paged(LinkPages::open(&database)?),
         };
+        // A file with any dead value is rewritten, since that may be an erased recipient's row.
         let blobs = KvSeparationOptions::default().compression(CompressionType::None);
+        let blobs = blobs.staleness_threshold(f32::MIN_POSITIVE).age_cutoff(1.0);
         Ok(Self {
             links,
             chunks: keyspace("chunks", sized(16).with_kv_separation(Some(blobs)))?,
@@ -109,6 +111,10 @@ impl Keyspaces {
     fn plain(&self) -> impl Iterator<Item = &Keyspace> {
         let links = if let Links::Plain(links) = &self.links { Some(links) } else { None };
         [&self.records, &self.short_lived, &self.chunks].into_iter().chain(links)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Keyspace> {
+        self.plain().chain(self.link_pages().into_iter().flat_map(LinkPages::keyspaces))
     }
 
     pub fn all_items<'a>(&'a self, snapshot: &'a Snapshot) -> impl Iterator<Item = Result<Item>> {

@@ -3,6 +3,7 @@
 mod group;
 mod keyspaces;
 mod links;
+mod purge;
 mod queue;
 mod store;
 mod writer;

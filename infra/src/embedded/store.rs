@@ -15,6 +15,7 @@ use tokio::sync::oneshot;
 
 use super::keyspaces::{Keyspaces, item, require_free};
 use super::links::LinkPages;
+use super::purge::purge;
 use super::writer::{self, Write};
 
 /// Reading this many items takes less time than handing the read to another thread.
@@ -26,6 +27,8 @@ const NEW_WORK_FREE_MIB: u64 = 256;
 
 pub struct EmbeddedStore {
     keyspaces: Arc<Keyspaces>,
+    /// Each dump holds a clone while it reads its snapshot.
+    dumps: Arc<()>,
     /// The channel has no bound, but cannot grow far, since every sender waits for its answer.
     writer: Option<(mpsc::Sender<Write>, JoinHandle<()>)>,
 }
@@ -46,7 +49,7 @@ impl EmbeddedStore {
         let thread = thread
             .spawn(move || writer::run(&for_writer, link_ends, &receiver))
             .map_err(Error::unavailable)?;
-        Ok(Self { keyspaces, writer: Some((sender, thread)) })
+        Ok(Self { keyspaces, dumps: Arc::default(), writer: Some((sender, thread)) })
     }
 
     pub fn disk_use(&self) -> Result<DiskUse> {
@@ -155,8 +158,10 @@ impl Store for EmbeddedStore {
     fn dump(&self) -> BoxStream<'static, Result<Item>> {
         let (sender, mut receiver) = tokio::sync::mpsc::channel(4);
         let (keyspaces, snapshot) = (Arc::clone(&self.keyspaces), self.keyspaces.committed.load_full());
+        let dump = Arc::clone(&self.dumps);
         tokio::task::spawn_blocking(move || {
             send_all(keyspaces, snapshot, &sender);
+            drop(dump);
             // The stream ends only now, so that whoever then drops the store really closes it.
             drop(sender);
         });
@@ -174,6 +179,18 @@ impl Store for EmbeddedStore {
 
     fn is_local(&self) -> bool {
         true
+    }
+
+    async fn purge(&self) -> Result<()> {
+        let require_no_dump = || match Arc::strong_count(&self.dumps) {
+            1 => Ok(()),
+            _ => Err(Error::unavailable("a backup is reading the old files")),
+        };
+        require_no_dump()?;
+        let DiskUse { used_bytes, free_bytes, .. } = self.disk_use()?;
+        require_free(free_bytes, (used_bytes >> 20) + NEW_WORK_FREE_MIB)?;
+        self.read_elsewhere(|keyspaces| purge(keyspaces).map_err(Error::unavailable)).await?;
+        require_no_dump()
     }
 
     fn check_room(&self) -> Result<()> {

@@ -37,7 +37,8 @@ impl Clients {
     pub(super) async fn edit_link(&self, team: Team) {
         let Some((link, request)) = self.about_a_link(team, "PATCH") else { return };
         let destination = self.ledger.lock().new_destination();
-        let write = self.write(request.json(json!({"longUrl": destination})), destination).await;
+        let edit = json!({"longUrl": destination, "tags": [format!("store:{}", fastrand::u8(..3))]});
+        let write = self.write(request.json(edit), destination).await;
         self.ledger.lock().link(&link).destination.extend(write);
     }
 

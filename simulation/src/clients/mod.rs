@@ -2,8 +2,10 @@
 //! to [`Clients::do_something`], and write what it was told into the ledger.
 
 mod changes;
+mod feed;
 mod http;
 mod jobs;
+mod recipients;
 mod survey;
 mod visits;
 
@@ -15,6 +17,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio_util::task::TaskTracker;
 
+use self::feed::Followed;
 pub use self::http::{Answer, Request, text};
 use crate::history::{History, Millis, pause_up_to};
 use crate::model::{Ledger, Span, Team};
@@ -29,6 +32,10 @@ pub struct Clients {
     history: History,
     ledger: Mutex<Ledger>,
     api_keys: [String; Team::ALL.len()],
+    /// That of a third workspace, whose recipients are erased.
+    erasing_key: String,
+    /// What a reader who follows each team's feed has got.
+    followed: [Mutex<Followed>; Team::ALL.len()],
     /// The link that was changed last. Races show only if it is visited during its change.
     hot_link: Mutex<Option<String>>,
     backups: Mutex<Vec<Download>>,
@@ -68,12 +75,18 @@ impl Clients {
             post("/domains", json!({"name": team.domain(), "workspace": workspace})).await;
             let key = json!({"name": "all", "workspace": workspace, "requestsPerSecond": 1_000_000});
             api_keys[team as usize] = text(&post("/keys", key).await["key"]);
+            let endpoint = json!({"url": "https://crm.example/clicks", "events": ["link.clicked"]});
+            ask(world, &Request::api(&api_keys[team as usize], "POST /webhooks").json(endpoint)).await;
         }
+        post("/workspaces", json!({"name": "erasing"})).await;
+        let key = json!({"name": "all", "workspace": "erasing", "requestsPerSecond": 1_000_000});
         Arc::new(Self {
             world: Arc::clone(world),
             history: world.history.clone(),
             ledger: Mutex::default(),
             api_keys,
+            erasing_key: text(&post("/keys", key).await["key"]),
+            followed: Default::default(),
             hot_link: Mutex::default(),
             backups: Mutex::default(),
             operations: TaskTracker::new(),
@@ -107,12 +120,13 @@ impl Clients {
                 pause_up_to(200).await;
             }
         };
-        tokio::join!(biased; join_all((0..WRITERS).map(write)), join_all((0..VISITORS).map(visit)));
+        let follow = join_all(Team::ALL.map(|team| self.follow_feed_until(team, end)));
+        tokio::join!(biased; join_all((0..WRITERS).map(write)), join_all((0..VISITORS).map(visit)), follow);
     }
 
     async fn do_something(self: Arc<Self>) {
         let team = if fastrand::u8(..4) == 0 { Team::Sales } else { Team::Default };
-        match fastrand::u8(..100) {
+        match fastrand::u8(..103) {
             0..13 => self.create_links(team).await,
             13..18 => self.create_rows_of_links(team).await,
             18..20 => self.flood_the_queue().await,
@@ -126,6 +140,7 @@ impl Clients {
             82..91 => self.pause_or_resume_campaign(team).await,
             91..96 => self.delete_campaign(team).await,
             96..98 => self.remove_and_add_domain(team).await,
+            98..101 => self.make_and_erase_a_recipient().await,
             _ => self.back_up().await,
         }
     }

@@ -22,7 +22,31 @@ impl Clients {
             let jobs = self.list(world, team, "/jobs?").await;
             let clicks =
                 ask(world, &self.request(team, "GET /stats")).await.json()["clicks"].as_u64().unwrap();
-            survey.teams.push(TeamSurvey { team, links, campaigns, jobs, clicks });
+            let feed = self.read_feed(world, team, "", Default::default()).await.clicks;
+            let mut one_links_feed = None;
+            if let Some(click) = fastrand::choice(&feed) {
+                let filter = format!("&key={}&domain={}", text(&click["key"]), text(&click["domain"]));
+                // A backup can have a click without its link.
+                if ask(world, &self.request(team, &format!("GET /clicks?{filter}"))).await.status == 200 {
+                    one_links_feed = Some((
+                        click.clone(),
+                        self.read_feed(world, team, &filter, Default::default()).await.clicks,
+                    ));
+                }
+            }
+            let by_tag = ask(world, &self.request(team, "GET /report?by=tag")).await.json();
+            let tagged = self.list(world, team, "/links?tag=store:0").await;
+            survey.teams.push(TeamSurvey {
+                team,
+                links,
+                campaigns,
+                jobs,
+                clicks,
+                feed,
+                one_links_feed,
+                by_tag,
+                tagged,
+            });
         }
         survey
     }

@@ -1,7 +1,9 @@
-//! Judging the click totals at the end of a run.
+//! Judging the click totals: against the visits at the end of a run, and against the feed also after a restore.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+
+use serde_json::Value;
 
 use super::inputs::{IMPORTED_CLICKS, Input};
 use super::ledger::{Ledger, Link, Seen};
@@ -36,6 +38,46 @@ pub fn judge_clicks(ledger: &Ledger, all: &Survey, history: &History) {
         let imported = least_imported..=domains * highest.values().sum::<u64>();
         require(survey.team.workspace(), survey.clicks, &all_visits, &imported);
     }
+}
+
+/// Every figure agrees with the feed, and what lists keep of their links agrees with the links.
+pub(super) fn check_against_feed(survey: &TeamSurvey, violations: &mut Vec<String>) {
+    let mut compare = |what: String, found: u64, expected: usize| {
+        violations
+            .extend((found != expected as u64).then(|| format!("{what} is {found}, and not {expected}")));
+    };
+    let figure = |value: &Value| value.as_u64().unwrap_or(0) % IMPORTED_CLICKS;
+    let redirected = || survey.feed.iter().filter(|click| click["outcome"] == "redirected");
+    let is_on = |link: &Value, click: &Value| {
+        let aliases = link["aliases"].as_array().into_iter().flatten();
+        aliases.chain([&link["shortUrl"]]).any(|url| *url == click["shortUrl"])
+    };
+    let clicks_on = |link: &Value| redirected().filter(|click| is_on(link, click)).count();
+    compare("the workspace's count".into(), survey.clicks % IMPORTED_CLICKS, redirected().count());
+    compare("the report's count".into(), figure(&survey.by_tag["total"]["clicks"]), redirected().count());
+    compare(
+        "the report's number of links".into(),
+        figure(&survey.by_tag["total"]["links"]),
+        survey.links.len(),
+    );
+    for link in &survey.links {
+        compare(format!("the count of {}", link["shortUrl"]), figure(&link["clicks"]), clicks_on(link));
+    }
+    if let Some((click, narrowed)) = &survey.one_links_feed {
+        let with_its_url =
+            |feed: &[Value]| feed.iter().filter(|other| other["shortUrl"] == click["shortUrl"]).count();
+        compare(
+            format!("the feed of {}", click["shortUrl"]),
+            with_its_url(narrowed) as u64,
+            with_its_url(&survey.feed),
+        );
+    }
+    let tagged = || survey.links.iter().filter(|link| link["tags"][0] == "store:0");
+    let item = survey.by_tag["items"].as_array().unwrap().iter().find(|item| item["name"] == "store:0");
+    let of_item = |name: &str| item.map_or(0, |item| figure(&item[name]));
+    compare("the search for a tag".into(), survey.tagged.len() as u64, tagged().count());
+    compare("a tag's number of links".into(), of_item("links"), tagged().count());
+    compare("a tag's count".into(), of_item("clicks"), tagged().map(clicks_on).sum());
 }
 
 fn visits_of(link: &Link, before: Millis) -> Bounds {

@@ -25,6 +25,12 @@ pub struct TeamSurvey {
     pub campaigns: Vec<(Value, Vec<Value>)>,
     pub jobs: Vec<Value>,
     pub clicks: u64,
+    pub feed: Vec<Value>,
+    /// A click, and the feed as it is narrowed to that click's link.
+    pub one_links_feed: Option<(Value, Vec<Value>)>,
+    pub by_tag: Value,
+    /// The links that a search for the tag `store:0` finds.
+    pub tagged: Vec<Value>,
 }
 
 impl TeamSurvey {
@@ -48,6 +54,7 @@ pub fn judge_state(ledger: &Ledger, survey: &Survey, span: Span, when: &str, his
         check_links(ledger, survey, team, span, &mut violations);
         check_deletions(ledger, team, span, &mut violations);
         check_jobs(ledger, team, span, &mut violations);
+        super::clicks::check_against_feed(team, &mut violations);
         violations.into_iter().for_each(|what| history.violation(format!("{when}, {what}")));
     }
 }

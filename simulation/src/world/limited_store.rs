@@ -26,7 +26,18 @@ const BULK_BATCHES_AT_ONCE: usize = 8;
 
 /// Until when each partition's capacity for writes, and for reads, is used up.
 #[derive(Default)]
-pub struct Partitions(Mutex<BTreeMap<(Vec<u8>, Duration), Instant>>);
+pub struct Partitions {
+    busy_until: Mutex<BTreeMap<(Vec<u8>, Duration), Instant>>,
+    /// How many units of each kind have been billed.
+    billed: Mutex<BTreeMap<Duration, usize>>,
+}
+
+impl Partitions {
+    /// Write units, and read units.
+    pub fn billed(&self) -> [usize; 2] {
+        [WRITE_UNIT, READ_UNIT].map(|unit| self.billed.lock().get(&unit).copied().unwrap_or(0))
+    }
+}
 
 pub struct LimitedStore {
     store: SimulatedStore,
@@ -43,7 +54,8 @@ impl LimitedStore {
     async fn spend<'a>(&self, unit: Duration, costs: impl IntoIterator<Item = (&'a ItemKey, usize)>) {
         let now = Instant::now();
         let book = |(key, units): (&ItemKey, usize)| {
-            let mut all = self.partitions.0.lock();
+            *self.partitions.billed.lock().entry(unit).or_default() += units;
+            let mut all = self.partitions.busy_until.lock();
             let busy_until = all.entry((key.partition().to_vec(), unit)).or_insert(now);
             *busy_until = now.max(*busy_until) + unit * units as u32;
             *busy_until
@@ -54,8 +66,8 @@ impl LimitedStore {
     }
 }
 
-fn write_units(key: &ItemKey, value: &[u8]) -> usize {
-    (key.as_bytes().len() + value.len()).div_ceil(1024)
+fn write_units(key: &ItemKey, value_bytes: usize) -> usize {
+    (key.as_bytes().len() + value_bytes).div_ceil(1024)
 }
 
 #[async_trait]
@@ -72,7 +84,8 @@ impl Store for LimitedStore {
         let is_bulk = items.len() > ITEMS_IN_A_BATCH;
         let batch = async |batch: &[Item]| {
             let _place = if is_bulk { self.bulk_batches.acquire().await.ok() } else { None };
-            let costs: Vec<_> = batch.iter().map(|(key, value)| (key, write_units(key, value))).collect();
+            let costs: Vec<_> =
+                batch.iter().map(|(key, value)| (key, write_units(key, value.len()))).collect();
             self.spend(WRITE_UNIT, costs).await;
             self.store.insert(batch.to_vec()).await
         };
@@ -84,10 +97,9 @@ impl Store for LimitedStore {
         let times = if changes.len() > 1 { 2 } else { 1 };
         let mut costs = Vec::new();
         for Change { key, action, .. } in &changes {
-            costs.push((
-                key,
-                times * write_units(key, if let Action::Put(value) = action { value } else { &[] }),
-            ));
+            // The larger of an item's two states is billed, also for its deletion.
+            let new = if let Action::Put(value) = action { value.len() } else { 0 };
+            costs.push((key, times * write_units(key, new.max(self.store.size_of(key)))));
         }
         self.spend(WRITE_UNIT, costs).await;
         self.store.commit(changes).await

@@ -66,6 +66,11 @@ impl World {
         world
     }
 
+    /// Write units and read units so far, in a world that is for measuring rates.
+    pub fn billed(&self) -> [usize; 2] {
+        self.partitions.as_ref().unwrap().billed()
+    }
+
     fn store_through(&self, network: &Arc<Network>) -> Arc<dyn Store> {
         let store = store::SimulatedStore::new(&self.table, network);
         match &self.partitions {

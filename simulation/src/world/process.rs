@@ -194,6 +194,8 @@ fn engine_settings(world: &World, role: Role) -> EngineSettings {
         job_limits: InputLimits { rows: limits::JOB_ROWS, bytes: limits::JOB_BYTES, chunk_rows },
         max_backlog: 100_000,
         retention: Duration::from_hours(30 * 24),
+        click_retention: Duration::from_hours(400 * 24),
+        visits_for_a_block: 1,
         webhook_addresses: Default::default(),
     }
 }

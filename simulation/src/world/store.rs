@@ -22,6 +22,11 @@ impl SimulatedStore {
         Self { table: Arc::clone(table), network: Arc::clone(network) }
     }
 
+    /// The bytes of the value that the table has now, which a deletion is charged for.
+    pub fn size_of(&self, key: &ItemKey) -> usize {
+        self.table.read(key).map_or(0, |value| value.len())
+    }
+
     /// Now and then, the rest of a batch is throttled.
     async fn between_items(&self) {
         if chance(self.network.faults().slow_calls / 4.0) {

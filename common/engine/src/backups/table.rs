@@ -4,7 +4,8 @@
 //!
 //! 1. Jobs come first, each with its rows and results. All that such a job had done by then is in
 //!    the dump, and an open one goes on from there after a restore. Later jobs are left out.
-//! 2. Then the dump, with the links, their lists and their clicks.
+//! 2. Then the dump, with the links, their lists and their counts. The click logs follow, so that they
+//!    have every click that was counted.
 //! 3. What links refer to comes last: campaigns, domains, workspaces and counters. So none is missing,
 //!    and a campaign that is still there had lost no link to its deletion.
 //!
@@ -14,6 +15,7 @@ use futures_util::TryStreamExt;
 use linkmill_backend::{Consistency, ItemKey, RecordKind};
 use linkmill_model::WorkspaceName;
 use linkmill_model::job::{Job, JobId, Task};
+use linkmill_model::visits::Segment;
 use linkmill_store::records::OrphanChunks;
 use linkmill_store::repo::jobs;
 use linkmill_store::{Db, Record, RecordKey, Result, Scan, keys, with_retries};
@@ -34,7 +36,7 @@ fn is_left_out_of_dump(key: &ItemKey) -> bool {
     use RecordKind::*;
     let is_about_a_job =
         matches!(key.kind(), Some(Jobs | OpenJobs | Inputs | Results | Orphans | Idempotency | Queue));
-    let comes_last = matches!(key.kind(), Some(Campaigns | SiteConfig | Workspaces));
+    let comes_last = matches!(key.kind(), Some(Campaigns | SiteConfig | Workspaces | LogHeads | LogSegments));
     is_about_a_job || comes_last || (key.is_in(Meta) && last_counters().contains(key))
 }
 
@@ -55,6 +57,9 @@ impl<W: FnMut(&ItemKey, &[u8]) -> Result<()>> TableCopy<'_, W> {
             let mut items = batch.iter().filter(|(key, _)| !is_left_out_of_dump(key));
             items.try_for_each(|(key, value)| (self.write)(key, value))?;
             self.renew_lease_if_due().await?;
+        }
+        for workspace in self.workspace_names().await? {
+            self.copy_click_log(&workspace).await?;
         }
         if let Some(lease) = &mut self.lease {
             lease.renew().await?;
@@ -96,6 +101,25 @@ impl<W: FnMut(&ItemKey, &[u8]) -> Result<()>> TableCopy<'_, W> {
         }
         self.renew_lease_if_due().await?;
         Ok(!values.contains(&None))
+    }
+
+    async fn copy_click_log(&mut self, workspace: &WorkspaceName) -> Result<()> {
+        let key = keys::log_head(workspace);
+        let Some(head) = with_retries(|| self.db.get(&key)).await? else { return Ok(()) };
+        (self.write)(&key.item, &head.encode())?;
+        let numbers = Vec::from_iter(Segment::numbers_of(&(head.start..head.end)));
+        for numbers in numbers.chunks(PARTS_AT_A_TIME) {
+            let segments: Vec<_> =
+                numbers.iter().map(|number| keys::log_segment(workspace, *number).item).collect();
+            // The head can be readable before the rest of its commit.
+            let values =
+                with_retries(async || Ok(self.db.store().get(&segments, Consistency::Serializable).await?));
+            for (key, value) in segments.iter().zip(values.await?) {
+                value.iter().try_for_each(|value| (self.write)(key, value))?;
+            }
+            self.renew_lease_if_due().await?;
+        }
+        Ok(())
     }
 
     async fn copy_jobs(&mut self, workspace: &WorkspaceName) -> Result<()> {

@@ -19,7 +19,6 @@ use crate::parts::chunk_steps::put_with_event;
 const LINKS_IN_A_STEP: usize = 1000;
 /// The commit also holds the job.
 const PAGES_IN_A_STEP: usize = 90;
-const OPEN_JOBS_SEARCHED: usize = 10_000;
 
 /// One page of a campaign's list.
 struct ChunkLinks {
@@ -67,15 +66,14 @@ impl Campaigns<'_> {
             return Ok(false);
         }
         let campaign = Campaign::or_new(stored, name, now);
-        let mut markers = jobs::open(db, JobId::NARROW_SHARDS, OPEN_JOBS_SEARCHED).await?;
-        markers.retain(|marker| marker.workspace == group.workspace);
+        let markers = jobs::open_in(db, &group.workspace).await?;
         for job in jobs::read_open(db, &markers).await?.into_iter().filter(|job| campaign.is_open_to(job)) {
             let named = match job.task {
                 Task::Link { draft, .. } => draft.campaign,
                 Task::Rows { .. } => {
                     db.get_expected(&keys::manifest(job.id)).await?.and_then(|it| it.defaults.campaign)
                 }
-                Task::DeleteCampaign(_) => None,
+                Task::DeleteCampaign(_) | Task::EraseRecipient { .. } => None,
             };
             if named.as_ref() == Some(name) {
                 return Ok(true);

@@ -48,7 +48,7 @@ impl Campaigns<'_> {
     ) -> Result<Vec<LinkId>> {
         let mut by_campaign = BTreeMap::<&CampaignName, Vec<CreatedLink>>::new();
         for link in links {
-            if let Some(campaign) = &link.campaign {
+            if let Some(campaign) = &link.facts.campaign {
                 by_campaign.entry(campaign).or_default().push(link.clone());
             }
         }
@@ -68,7 +68,7 @@ impl Campaigns<'_> {
         // Only now is each page sure to be readable, so only a deletion that begins later is sure to find it.
         let campaigns = self.to_join(&chunk.workspace, names).await?;
         let is_overtaken = |link: &&CreatedLink| {
-            link.campaign.as_ref().is_some_and(|name| !campaigns[name].keeps_links_of(link.generation))
+            link.facts.campaign.as_ref().is_some_and(|name| !campaigns[name].keeps_links_of(link.generation))
         };
         let overtaken: Vec<_> = links.iter().filter(is_overtaken).map(|link| link.id.clone()).collect();
         Links(self.0).delete_with_campaign(&chunk.workspace, &overtaken).await?;

@@ -9,8 +9,8 @@ use linkmill_backend::Order;
 use linkmill_model::api::{CampaignPatch, CampaignView};
 use linkmill_model::dates::{DateStyle, DayEdge};
 use linkmill_model::{
-    Campaign, CampaignName, CampaignState, Code, ConfigEntry, Editable, LinkGroup, Precondition, Problem,
-    Versioned,
+    Campaign, CampaignName, CampaignState, Code, ConfigEntry, Editable, LinkGroup, Membership, Precondition,
+    Problem, Versioned,
 };
 use linkmill_store::repo::{campaigns, site_config};
 use linkmill_store::{Page, PageRequest, Result, Scan, Transaction, keys};
@@ -81,9 +81,12 @@ impl Campaigns<'_> {
     }
 
     async fn views(self, caller: &Caller, campaigns: Vec<Campaign>) -> Result<Vec<CampaignView>> {
-        let group = |campaign: &Campaign| LinkGroup::of_campaign(&caller.workspace, campaign.name.clone());
-        let groups: Vec<_> = campaigns.iter().map(group).collect();
-        let totals = linkmill_clicks::campaign_totals(&self.0.db, &groups).await?;
+        let membership = |campaign: &Campaign| Membership {
+            group: LinkGroup::of_campaign(&caller.workspace, campaign.name.clone()),
+            generation: campaign.generation,
+        };
+        let memberships: Vec<_> = campaigns.iter().map(membership).collect();
+        let totals = linkmill_clicks::campaign_totals(&self.0.db, &memberships).await?;
         let both = campaigns.into_iter().zip(totals);
         Ok(both
             .map(|(campaign, totals)| CampaignView::new(campaign, totals.clicked_links, totals.clicks))

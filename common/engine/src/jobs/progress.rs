@@ -27,8 +27,8 @@ pub(super) async fn add_to_workspace(
     if created.is_empty() {
         return Ok(());
     }
-    let live = created.iter().filter(|link| !link.is_deleted);
-    let added = link_lists::add(tx, &workspace_page(chunk), live, |link| &link.id).await?;
+    let live = created.iter().filter(|link| !link.facts.is_deleted);
+    let added = link_lists::add(tx, &workspace_page(chunk), live, CreatedLink::entry).await?;
     let imported = added.iter().map(|link| link.imported_clicks()).sum();
     linkmill_clicks::add_imported(tx, &LinkGroup::of_workspace(&chunk.workspace), imported).await
 }
@@ -104,8 +104,10 @@ impl Jobs<'_> {
     /// A job that has ended stays as it is.
     pub async fn cancel(self, caller: &Caller, id: JobId) -> Result<JobView> {
         let job = self.find(&caller.workspace, id).await?;
-        if matches!(job.task, Task::DeleteCampaign(_)) && !job.status.has_ended() {
-            return Err(Code::Conflict.because("the deletion of a campaign cannot be canceled").into());
+        if job.task.is_removal() && !job.status.has_ended() {
+            return Err(Code::Conflict
+                .because("the deletion of a campaign, or the erasure of a recipient, cannot be canceled")
+                .into());
         }
         let cancel = |job: &mut Job, now| {
             job.cancel(now);

@@ -123,7 +123,9 @@ impl JobResults {
                 let chunks = sizes.map(|(chunk, rows)| self.read_chunk(chunk, rows.into()));
                 (manifest.layout, chunks.buffered(CHUNKS_READ_AHEAD).boxed())
             }
-            Task::DeleteCampaign(_) => (Layout::default(), stream::empty().boxed()),
+            Task::DeleteCampaign(_) | Task::EraseRecipient { .. } => {
+                (Layout::default(), stream::empty().boxed())
+            }
         })
     }
 

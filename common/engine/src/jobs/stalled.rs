@@ -10,7 +10,7 @@ use linkmill_backend::Lane;
 use linkmill_model::Time;
 use linkmill_model::job::{Job, JobId};
 use linkmill_store::repo::jobs;
-use linkmill_store::{Actor, Result};
+use linkmill_store::{Actor, Bus, Result};
 use tokio::time::Instant;
 
 use super::Jobs;
@@ -74,8 +74,7 @@ impl Jobs<'_> {
         watch.see(jobs::read_open(&self.0.db, &markers).await?, Instant::now());
         let now = Instant::now();
         for lane in Lane::ALL {
-            let in_lane: Vec<_> =
-                watch.0.values().filter(|it| Lane::for_rows(it.job.total) == lane).collect();
+            let in_lane: Vec<_> = watch.0.values().filter(|it| Bus::lane_of(&it.job) == lane).collect();
             if !in_lane.is_empty() {
                 let lane_is_empty = self.0.bus.queue().depth(lane).await? == 0;
                 for watched in in_lane {

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use linkmill_backend::limits;
 use linkmill_clicks::RaisedTotals;
-use linkmill_model::{Link, LinkGroup, LinkId};
+use linkmill_model::{Link, LinkFacts, LinkGroup, LinkId};
 use linkmill_store::repo::{campaigns, change_log, links};
 use linkmill_store::{Record, Result, Transaction, keys};
+
+use super::relisting::Relisting;
 
 /// Leaves room for the log's entry, and for tallies.
 const BYTES_FOR_LINKS: usize = limits::COMMIT_BYTES - 3 * limits::VALUE_BYTES;
@@ -16,6 +18,7 @@ pub struct EditCommit<'a> {
     /// Under each of their ids.
     changed: BTreeMap<LinkId, Link>,
     totals: RaisedTotals,
+    lists: Relisting,
     bytes: usize,
 }
 
@@ -26,7 +29,13 @@ fn bytes_of(id: &LinkId, old: &Link, new: &Link) -> usize {
 
 impl<'a> EditCommit<'a> {
     pub fn new(tx: &'a Transaction) -> Self {
-        Self { tx, changed: BTreeMap::new(), totals: RaisedTotals::default(), bytes: 0 }
+        Self {
+            tx,
+            changed: BTreeMap::new(),
+            totals: RaisedTotals::default(),
+            lists: Relisting::default(),
+            bytes: 0,
+        }
     }
 
     /// The link with this commit's edits so far.
@@ -45,10 +54,17 @@ impl<'a> EditCommit<'a> {
         } else {
             0
         };
-        let needed = new.all_ids(id).len() + usize::from(new.has_new_limit_since(old)) + for_totals;
-        let used = self.tx.changes() + self.totals.changes() + change_log::CHANGES_IN_AN_APPEND;
+        let (for_lists, list_bytes) =
+            if LinkFacts::differ(old, new) { Relisting::MOST_FOR_A_LINK } else { (0, 0) };
+        let needed =
+            for_lists + new.all_ids(id).len() + usize::from(new.has_new_limit_since(old)) + for_totals;
+        let used = self.tx.changes()
+            + self.totals.changes()
+            + self.lists.changes()
+            + change_log::CHANGES_IN_AN_APPEND;
         self.changed.is_empty()
-            || (used + needed <= limits::CHANGES && self.bytes + bytes_of(id, old, new) <= BYTES_FOR_LINKS)
+            || (used + needed <= limits::CHANGES
+                && self.bytes + self.lists.bytes + list_bytes + bytes_of(id, old, new) <= BYTES_FOR_LINKS)
     }
 
     /// A key that `new` has gained is taken out of it again if another link has that.
@@ -69,6 +85,9 @@ impl<'a> EditCommit<'a> {
             }
             self.totals.add(self.tx, old, new, groups).await?;
         }
+        if LinkFacts::differ(old, new) {
+            self.lists.add(self.tx, id, new).await?;
+        }
         self.bytes += bytes_of(id, old, new);
         links::put(self.tx, id, new);
         self.changed.extend(new.all_ids(id).iter().map(|id| (id.clone(), new.clone())));
@@ -77,6 +96,7 @@ impl<'a> EditCommit<'a> {
 
     pub async fn finish(self) -> Result<()> {
         self.totals.write(self.tx).await?;
+        self.lists.write(self.tx).await?;
         change_log::append(self.tx, self.changed.into_keys().collect()).await
     }
 }

@@ -3,13 +3,12 @@
 use linkmill_model::api::{LinkPatch, LinkView};
 use linkmill_model::dates::DateStyle;
 use linkmill_model::job::ChunkMessage;
-use linkmill_model::{
-    Edit, Editable, Link, LinkGroup, LinkId, Precondition, Problem, Versioned, WorkspaceName,
-};
-use linkmill_store::repo::{campaigns, change_log, link_lists, links};
+use linkmill_model::{Edit, Editable, Link, LinkId, Precondition, Problem, Versioned, WorkspaceName};
+use linkmill_store::repo::{campaigns, change_log, links};
 use linkmill_store::{Actor, Result, keys};
 
 use super::edit_batch::{EditBatch, Edited};
+use super::relisting::Relisting;
 use super::{LinkName, Links, passwords};
 use crate::caller::Caller;
 
@@ -52,11 +51,28 @@ impl Links<'_> {
     /// Deletes a link, and takes it out of its campaign's counts. Its key stays taken.
     pub async fn delete(self, caller: &Caller, name: &LinkName, precondition: &Precondition) -> Result<()> {
         let id = self.id_of(name)?;
-        let deleted = self.0.db.transact(&caller.actor, async |tx| {
-            let link = tx.get(&keys::link(&id)).await?.filter(|link| link.belongs_to(&caller.workspace));
-            let link = link.ok_or_else(|| Problem::not_found("link"))?;
-            precondition.check(&link)?;
-            links::put(&tx, &id, &link.deleted());
+        self.delete_if(&caller.actor, &id, |link| {
+            let is_there = link.belongs_to(&caller.workspace);
+            if is_there { precondition.check(link) } else { Err(Problem::not_found("link")) }
+        })
+        .await?;
+        self.0.changes.catch_up_with_edit(&id).await;
+        Ok(())
+    }
+
+    pub(crate) async fn delete_if(
+        self,
+        actor: &Actor,
+        id: &LinkId,
+        check: impl Fn(&Link) -> Result<(), Problem>,
+    ) -> Result<()> {
+        let delete = self.0.db.transact(actor, async |tx| {
+            let link = tx.get(&keys::link(id)).await?.ok_or_else(|| Problem::not_found("link"))?;
+            check(&link)?;
+            let (deleted, mut lists) = (link.deleted(), Relisting::default());
+            links::put(&tx, id, &deleted);
+            lists.add(&tx, id, &deleted).await?;
+            lists.write(&tx).await?;
             if let Some(mut campaign) =
                 campaigns::keeping(&tx, &link.group, link.generation, link.created_at).await?
             {
@@ -64,26 +80,9 @@ impl Links<'_> {
                 tx.put(&keys::campaign(&link.group), &campaign);
                 linkmill_clicks::forget_link(&tx, &link).await?;
             }
-            change_log::append(&tx, link.all_ids(&id).to_vec()).await?;
-            Ok(link)
+            change_log::append(&tx, link.all_ids(id).to_vec()).await
         });
-        let link = deleted.await?;
-        tokio::join!(biased; self.0.changes.catch_up_with_edit(&id), self.mark_deleted_in_lists(link.listed_id(&id), &link));
-        Ok(())
-    }
-
-    /// Lists are right without it, only slower. So a failure is not the caller's concern.
-    async fn mark_deleted_in_lists(self, id: &LinkId, link: &Link) {
-        let mut lists = vec![LinkGroup::of_workspace(&link.group.workspace), link.group.clone()];
-        lists.dedup();
-        for list in lists {
-            let (job, chunk) = (link.origin.job, link.listed_in_chunk());
-            if let Err(error) =
-                link_lists::mark_deleted(&self.0.db, &list, job, chunk, std::slice::from_ref(id)).await
-            {
-                tracing::debug!(%error, "a deleted link stays in its list");
-            }
-        }
+        delete.await
     }
 
     /// Deletes links whose campaign is being deleted, and so no longer counts them.

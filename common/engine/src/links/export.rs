@@ -9,7 +9,7 @@ use linkmill_model::api::{ExportQuery, LinkView, OutputFormat};
 use linkmill_model::{LinkGroup, Problem};
 use linkmill_store::Result;
 use linkmill_store::repo::campaigns;
-use linkmill_store::repo::link_lists::ListReader;
+use linkmill_store::repo::list_reader::ListReader;
 
 use super::Links;
 use crate::caller::Caller;

@@ -6,6 +6,7 @@ mod edits;
 mod export;
 mod imports;
 pub(crate) mod passwords;
+mod relisting;
 mod search;
 
 use std::sync::Arc;
@@ -59,7 +60,7 @@ impl Links<'_> {
             .ok_or_else(|| Problem::not_found("link"))?)
     }
 
-    fn id_of(self, name: &LinkName) -> Result<LinkId, Problem> {
+    pub(crate) fn id_of(self, name: &LinkName) -> Result<LinkId, Problem> {
         let domain = self.stored_domain(name.domain.as_deref().unwrap_or(""))?;
         Ok(LinkId { domain, key: Key::parse(&name.key).map_err(|_| Problem::not_found("link"))? })
     }
@@ -79,7 +80,7 @@ impl Links<'_> {
     }
 
     /// With their clicks, if there is a reader for those.
-    async fn views(
+    pub(crate) async fn views(
         self,
         found: Vec<(LinkId, Link)>,
         clicks: Option<&mut TotalsReader>,

@@ -1,12 +1,14 @@
-//! Listing and searching links. A filter reads the links one by one, for a bounded time.
+//! Listing and searching links. A ref or a tag is found by the lists alone. Any other filter reads the links
+//! one by one, for a bounded time.
 
 use std::time::Duration;
 
 use linkmill_clicks::TotalsReader;
 use linkmill_model::api::{LinkView, LinksQuery};
-use linkmill_model::{Domain, Link, LinkGroup, LinkId, link_at};
-use linkmill_store::repo::link_lists::{ListReader, Listed};
-use linkmill_store::{Page, PageRequest, Result, compute, keys};
+use linkmill_model::{Domain, Link, LinkGroup, LinkId, RefDigest, RefHash, WorkspaceName, link_at};
+use linkmill_store::records::Sought;
+use linkmill_store::repo::list_reader::{ListReader, Listed};
+use linkmill_store::{Cursor, Page, PageRequest, Result, compute, keys};
 use percent_encoding::percent_decode_str;
 use tokio::time::Instant;
 
@@ -15,8 +17,16 @@ use crate::caller::Caller;
 
 const SCAN_TIME: Duration = Duration::from_millis(600);
 const LARGEST_READ: usize = 4000;
+/// A cursor that begins with this is among the links whose ref is the text. No list's own cursor does.
+const AMONG_EXACT_REFS: u8 = 0xfe;
 
 type Found = (LinkId, Link);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    ExactRefs,
+    Others,
+}
 
 struct Filter<'a> {
     group: LinkGroup,
@@ -26,6 +36,8 @@ struct Filter<'a> {
     text: Option<String>,
     /// The link whose key is the text. It heads the first page, and must not come again.
     listed_first: Option<LinkId>,
+    /// The links whose ref is this come next, and then the other matches.
+    exact_ref: Option<&'a str>,
 }
 
 impl Links<'_> {
@@ -40,6 +52,7 @@ impl Links<'_> {
             domain: query.domain.as_deref().map(|domain| self.stored_domain(domain)).transpose()?,
             text: text.map(str::to_lowercase),
             listed_first: named.clone().filter(|_| text_is_key),
+            exact_ref: text,
         };
 
         // A key or a short URL is found at once, however old its link is.
@@ -51,35 +64,75 @@ impl Links<'_> {
         let text_is_short_url =
             |id| text.is_some_and(|text| self.0.config.peek().site.short_url(id).ends_with(text));
         let Page { items, next } = match exact {
-            Some(found) if text_is_key => self.scan(&filter, Some(found), page).await?,
+            Some(found) if text_is_key => self.search(&filter, Some(found), page).await?,
             Some((ref id, _)) if text_is_short_url(id) => Page { items: Vec::from_iter(exact), next: None },
-            _ => self.scan(&filter, None, page).await?,
+            _ => self.search(&filter, None, page).await?,
         };
         let mut clicks = (query.clicks == Some(true)).then(|| TotalsReader::new(&self.0.db));
         Ok(Page { items: self.views(items, clicks.as_mut()).await?, next })
     }
 
     /// The link that the text would name if it were a key or a short URL.
-    fn link_named_by(self, text: &str) -> Option<LinkId> {
+    pub(crate) fn link_named_by(self, text: &str) -> Option<LinkId> {
         let config = self.0.config.peek();
         let url = config.parse_short_url(text);
         link_at(config.domain_serving(|| url.host), url.path)
     }
 
-    async fn scan(
+    /// All of a workspace's links that have the ref, newest first.
+    pub(crate) async fn with_ref(
+        self,
+        workspace: &WorkspaceName,
+        recipient: RefDigest,
+    ) -> Result<Vec<Found>> {
+        let (group, sought) = (LinkGroup::of_workspace(workspace), Sought::one_ref(recipient.hash()));
+        let listed = ListReader::newest_first(&self.0.db, group, Some(sought), None).next(usize::MAX).await?;
+        let links = listed.into_iter().filter_map(|listed| listed.link);
+        Ok(links.filter(|(_, link)| recipient.is_of(link.reference.as_deref())).collect())
+    }
+
+    async fn search(
         self,
         filter: &Filter<'_>,
         first: Option<Found>,
         request: PageRequest,
     ) -> Result<Page<Found>> {
+        let PageRequest { mut after, limit } = request;
+        let mut items = Vec::from_iter(first);
+        let is_among_refs =
+            after.as_ref().is_none_or(|Cursor(cursor)| cursor.first() == Some(&AMONG_EXACT_REFS));
+        if let Some(reference) = filter.exact_ref.filter(|_| is_among_refs) {
+            let after = after.take().map(|Cursor(cursor)| Cursor(cursor[1..].to_vec()));
+            let (sought, request) = (Sought::one_ref(RefHash::of(reference)), PageRequest { after, limit });
+            let page = self.scan(filter, Stage::ExactRefs, Some(sought), items, request).await?;
+            if let Some(Cursor(next)) = page.next {
+                return Ok(Page { next: Some(Cursor([&[AMONG_EXACT_REFS], &next[..]].concat())), ..page });
+            }
+            items = page.items;
+        }
+        let LinksQuery { reference, tag, .. } = filter.query;
+        let sought =
+            reference.as_deref().map(RefHash::of).map(Sought::one_ref).or(tag.clone().map(Sought::Tag));
+        self.scan(filter, Stage::Others, sought, items, PageRequest { after, limit }).await
+    }
+
+    async fn scan(
+        self,
+        filter: &Filter<'_>,
+        stage: Stage,
+        sought: Option<Sought>,
+        items: Vec<Found>,
+        request: PageRequest,
+    ) -> Result<Page<Found>> {
         let deadline = Instant::now() + SCAN_TIME;
-        let mut page = Page { items: Vec::from_iter(first), next: Some(ListReader::before_newest()) };
-        let mut list = ListReader::newest_first(&self.0.db, filter.group.clone(), request.after);
+        let mut page =
+            Page { items, next: Some(request.after.clone().unwrap_or_else(ListReader::before_newest)) };
+        let mut list = ListReader::newest_first(&self.0.db, filter.group.clone(), sought, request.after);
         let mut count = request.limit + 1;
         loop {
             let batch = list.next(count).await?;
             let list_has_ended = batch.len() < count;
-            let is_full = compute(batch.len() / 4, || filter.fill(&mut page, batch, request.limit));
+            let is_full = compute(batch.len() / 4, || filter.fill(stage, &mut page, batch, request.limit));
             if list_has_ended && !is_full {
                 return Ok(Page { next: None, ..page });
             }
@@ -93,9 +146,9 @@ impl Links<'_> {
 
 impl Filter<'_> {
     /// Adds the batch's matches to the page, and moves its cursor on. True if a match no longer fitted.
-    fn fill(&self, page: &mut Page<Found>, batch: Vec<Listed>, limit: usize) -> bool {
+    fn fill(&self, stage: Stage, page: &mut Page<Found>, batch: Vec<Listed>, limit: usize) -> bool {
         for Listed { cursor, link } in batch {
-            if let Some(found) = link.filter(|(id, link)| self.matches(id, link)) {
+            if let Some(found) = link.filter(|(id, link)| self.matches(stage, id, link)) {
                 if page.items.len() == limit {
                     return true;
                 }
@@ -106,8 +159,10 @@ impl Filter<'_> {
         false
     }
 
-    fn matches(&self, id: &LinkId, link: &Link) -> bool {
-        self.listed_first.as_ref() != Some(id)
+    fn matches(&self, stage: Stage, id: &LinkId, link: &Link) -> bool {
+        let has_exact_ref = self.exact_ref.is_some() && link.reference.as_deref() == self.exact_ref;
+        has_exact_ref == (stage == Stage::ExactRefs)
+            && self.listed_first.as_ref() != Some(id)
             && self.matches_fields(id, link)
             && self.text.as_ref().is_none_or(|text| has_text(id, link, text))
     }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use linkmill_backend::limits;
 use linkmill_clicks::ImportedClicks;
-use linkmill_model::{CampaignName, Generation, Link, LinkGroup, LinkId, LinkState, Time};
+use linkmill_model::{Generation, Link, LinkFacts, LinkGroup, LinkId, Time};
 use linkmill_store::records::ListPage;
 use linkmill_store::repo::{campaigns, link_lists};
 use linkmill_store::{RecordKey, Result, Transaction, keys};
@@ -13,16 +14,15 @@ use super::shared_commits::SharedChange;
 /// The commit also holds the campaign and its tally.
 const PAGES_IN_A_COMMIT: usize = 90;
 /// A page may be there already, and is then sent twice: as the condition, and as the new value.
-const ID_BYTES_IN_A_COMMIT: usize = 1 << 20;
+const BYTES_IN_A_COMMIT: usize = 1 << 20;
 
 /// What lists and counts need to know of a link that a chunk has made.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CreatedLink {
     pub id: LinkId,
-    pub(crate) campaign: Option<CampaignName>,
-    pub(crate) generation: Generation,
     /// A replay can find that its link has been deleted since.
-    pub(crate) is_deleted: bool,
+    pub(crate) facts: LinkFacts,
+    pub(crate) generation: Generation,
     imported_clicks: u64,
 }
 
@@ -30,11 +30,14 @@ impl CreatedLink {
     pub fn new(id: LinkId, link: &Link) -> Self {
         Self {
             id,
-            campaign: link.group.campaign.clone(),
+            facts: LinkFacts::of(link),
             generation: link.generation,
-            is_deleted: link.state == LinkState::Deleted,
             imported_clicks: link.imported_clicks,
         }
+    }
+
+    pub(crate) fn entry(&self) -> (&LinkId, &LinkFacts) {
+        (&self.id, &self.facts)
     }
 
     pub(crate) fn imported_clicks(&self) -> ImportedClicks {
@@ -52,8 +55,13 @@ pub struct CampaignPage {
 }
 
 impl CampaignPage {
-    fn id_bytes(&self) -> usize {
-        self.links.iter().map(|link| link.id.key.as_str().len() + link.id.domain.as_str().len() + 4).sum()
+    /// At most.
+    fn bytes(&self) -> usize {
+        let of_link = |CreatedLink { id, facts, .. }: &CreatedLink| {
+            let tags: usize = facts.tags.iter().map(|tag| tag.len() + 3).sum();
+            id.key.as_str().len() + id.domain.as_str().len() + tags + 24
+        };
+        limits::VALUE_BYTES.min(self.links.iter().map(of_link).sum::<usize>() + 1024)
     }
 }
 
@@ -64,8 +72,7 @@ impl SharedChange for CampaignPage {
         // Two tasks can work on one chunk, and a commit can write a page only once.
         others.len() < PAGES_IN_A_COMMIT
             && others.iter().all(|other| other.key.item != self.key.item)
-            && self.id_bytes() + others.iter().map(|other| other.id_bytes()).sum::<usize>()
-                <= ID_BYTES_IN_A_COMMIT
+            && self.bytes() + others.iter().map(|other| other.bytes()).sum::<usize>() <= BYTES_IN_A_COMMIT
     }
 
     async fn apply(tx: &Transaction, pages: &[Arc<Self>]) -> Result<Vec<()>> {
@@ -76,7 +83,7 @@ impl SharedChange for CampaignPage {
             // A job's links are all of one generation.
             let generation = page.links.first().map_or(0, |link| link.generation);
             if let Some(keeping) = campaigns::keeping(tx, group, generation, page.now).await? {
-                added.extend(link_lists::add(tx, &page.key, &page.links, |link| &link.id).await?);
+                added.extend(link_lists::add(tx, &page.key, &page.links, CreatedLink::entry).await?);
                 campaign = Some(keeping);
             }
         }

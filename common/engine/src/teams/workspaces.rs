@@ -4,7 +4,7 @@ use linkmill_backend::Order;
 use linkmill_model::api::WorkspaceView;
 use linkmill_model::team::Workspace;
 use linkmill_model::{Code, LinkGroup, Problem, WorkspaceName};
-use linkmill_store::repo::link_lists::ListReader;
+use linkmill_store::repo::list_reader::ListReader;
 use linkmill_store::{Page, PageRequest, Result, Scan, Transaction, keys};
 
 use crate::caller::Caller;

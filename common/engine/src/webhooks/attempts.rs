@@ -9,6 +9,7 @@ use linkmill_store::{Actor, Result, keys};
 
 use super::deliveries::Deliveries;
 use super::endpoints::Endpoints;
+use super::subscriptions;
 use crate::teams::Workspaces;
 
 /// The right to make one attempt. If nothing is recorded in time, the delivery is due again.
@@ -34,13 +35,20 @@ impl Deliveries<'_> {
             delivery.due_at = Some(began + length);
             is_still_due
         };
-        let delivery = self.change(&Actor::System, &due.workspace, due.id, take).await?;
-        Ok(delivery.map(|delivery| Lease { delivery, began }))
+        let Some(delivery) = self.change(&Actor::System, &due.workspace, due.id, take).await? else {
+            return Ok(None);
+        };
+        Ok(Some(Lease { delivery: self.blank_if_deleted(delivery).await?, began }))
     }
 
     /// The URL and the keys as they are now, so that a corrected URL and a new secret apply to retries.
     /// It is refused if the receiver is gone or disabled.
     pub async fn receiver_of(self, delivery: &Delivery) -> Result<Receiver> {
+        if delivery.url.is_empty() {
+            return Err(Code::Conflict
+                .because("the callback's URL has been erased with its recipient")
+                .into());
+        }
         if delivery.id.endpoint == EndpointId::CALLBACK {
             let workspace = Workspaces(self.0).find(&delivery.workspace).await?;
             return Ok(Receiver { url: delivery.url.clone(), keys: workspace.callback_keys, endpoint: None });
@@ -70,7 +78,12 @@ impl Deliveries<'_> {
         self.change(&Actor::System, workspace, *id, record).await.map(drop)
     }
 
-    async fn note_attempt(self, workspace: &WorkspaceName, tried: &Endpoint, reply: &Reply) -> Result<()> {
+    pub(super) async fn note_attempt(
+        self,
+        workspace: &WorkspaceName,
+        tried: &Endpoint,
+        reply: &Reply,
+    ) -> Result<()> {
         let now = self.0.clock.now();
         let mut noted = tried.clone();
         noted.note_attempt(reply, now);
@@ -86,6 +99,9 @@ impl Deliveries<'_> {
                 if let Some(mut endpoint) = tx.get(&key).await?.filter(|endpoint| endpoint.url == tried.url) {
                     endpoint.note_attempt(reply, now);
                     tx.put(&key, &endpoint);
+                    if endpoint.disabled {
+                        subscriptions::follow(&tx, workspace, endpoint.id, Some(&endpoint)).await?;
+                    }
                 }
                 Ok(())
             })

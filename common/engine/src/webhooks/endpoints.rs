@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::try_join_all;
 use linkmill_model::api::{EndpointPatch, EndpointView, NewEndpoint, RotateQuery, WebhookSecret};
 use linkmill_model::webhook::{Endpoint, EndpointId, EventType, SigningKeys};
 use linkmill_model::{Code, Editable, Precondition, Problem, Versioned, WorkspaceName, limits};
 use linkmill_store::{Actor, Page, PageRequest, Result, Scan, keys};
 
+use super::subscriptions::{Subscriptions, follow};
 use crate::caller::Caller;
 use crate::context::Context;
 use crate::teams::{Workspaces, require_workspace};
@@ -36,18 +38,29 @@ impl Endpoints<'_> {
         let with_sort_key =
             |endpoint: Endpoint| (format!("{:020} {}", endpoint.created_at.millis(), endpoint.id), endpoint);
         let all = self.all(&caller.workspace).await?.into_iter().map(with_sort_key).collect();
-        Ok(page.cut(all, |(sort_key, _)| sort_key).map(|(_, endpoint)| endpoint.into()))
+        let Page { items, next } = page.cut(all, |(sort_key, _)| sort_key);
+        let views = items.into_iter().map(|(_, endpoint)| self.view(caller, endpoint));
+        Ok(Page { items: try_join_all(Vec::from_iter(views)).await?, next })
+    }
+
+    async fn view(self, caller: &Caller, endpoint: Endpoint) -> Result<EndpointView> {
+        let clicks = Subscriptions(self.0).progress(&caller.workspace, &endpoint).await?;
+        Ok(EndpointView { clicks, ..endpoint.into() })
+    }
+
+    async fn versioned(self, caller: &Caller, endpoint: Endpoint) -> Result<Versioned<EndpointView>> {
+        Ok(Versioned { version: endpoint.version(), view: self.view(caller, endpoint).await? })
     }
 
     pub async fn get(self, caller: &Caller, id: EndpointId) -> Result<Versioned<EndpointView>> {
-        self.find(&caller.workspace, id).await.map(versioned)
+        self.versioned(caller, self.find(&caller.workspace, id).await?).await
     }
 
     pub async fn create(self, caller: &Caller, new: NewEndpoint) -> Result<EndpointView> {
         let endpoint = Endpoint {
             id: EndpointId::generate(),
             url: self.checked_url(&new.url)?,
-            events: checked_events(new.events.unwrap_or(EventType::ALL.to_vec()))?,
+            events: checked_events(new.events.unwrap_or(EventType::OF_JOBS.to_vec()))?,
             keys: SigningKeys::generate(),
             disabled: false,
             silent_since: None,
@@ -69,10 +82,10 @@ impl Endpoints<'_> {
                 workspace.endpoints += 1;
                 tx.put(&keys::workspace(&caller.workspace), &workspace);
                 tx.put(&key, &endpoint);
-                Ok(())
+                follow(&tx, &caller.workspace, endpoint.id, Some(&endpoint)).await
             })
             .await?;
-        Ok(endpoint.into())
+        self.view(caller, endpoint).await
     }
 
     pub async fn edit(
@@ -91,7 +104,8 @@ impl Endpoints<'_> {
             // Whoever edits it may have repaired the receiver, so it gets a fresh start.
             endpoint.silent_since = None;
         };
-        self.change(&caller.actor, &caller.workspace, id, precondition, edit).await.map(versioned)
+        self.versioned(caller, self.change(&caller.actor, &caller.workspace, id, precondition, edit).await?)
+            .await
     }
 
     pub async fn remove(self, caller: &Caller, id: EndpointId, precondition: &Precondition) -> Result<()> {
@@ -106,6 +120,7 @@ impl Endpoints<'_> {
                     workspace.endpoints = workspace.endpoints.saturating_sub(1);
                     tx.put(&keys::workspace(&caller.workspace), &workspace);
                     tx.delete(&key);
+                    follow(&tx, &caller.workspace, id, None).await?;
                 }
                 Ok(())
             })
@@ -119,7 +134,11 @@ impl Endpoints<'_> {
         query: &RotateQuery,
     ) -> Result<EndpointView> {
         let rotate = |endpoint: &mut Endpoint| self.rotate(&mut endpoint.keys, query);
-        self.change(&caller.actor, &caller.workspace, id, &Precondition::None, rotate).await.map(Into::into)
+        self.view(
+            caller,
+            self.change(&caller.actor, &caller.workspace, id, &Precondition::None, rotate).await?,
+        )
+        .await
     }
 
     /// The secret that signs the workspace's deliveries to a job's `callbackUrl`.
@@ -161,14 +180,11 @@ impl Endpoints<'_> {
                 precondition.check(&endpoint)?;
                 change(&mut endpoint);
                 tx.put(&key, &endpoint);
+                follow(&tx, workspace, id, Some(&endpoint)).await?;
                 Ok(endpoint)
             })
             .await
     }
-}
-
-fn versioned(endpoint: Endpoint) -> Versioned<EndpointView> {
-    Versioned { version: endpoint.version(), view: endpoint.into() }
 }
 
 /// In their usual order, and each once.

@@ -1,5 +1,6 @@
 //! Writing results and exports.
 
+mod clicks;
 mod export;
 mod output;
 mod results;
@@ -8,6 +9,7 @@ mod utf16;
 use linkmill_model::api::{ClickFields, OutputFormat};
 use linkmill_model::fields::FieldValue;
 
+pub use self::clicks::clicks_as_text;
 pub use self::export::ExportWriter;
 pub use self::results::{ResultRow, ResultWriter, ResultsShape};
 use crate::input::XLSX_MEDIA_TYPE;

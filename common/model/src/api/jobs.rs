@@ -24,7 +24,7 @@ pub struct JobView {
     #[schema(example = 998)]
     pub created: u32,
     pub existing: u32,
-    /// Rows that changed their links; for a campaign's deletion, the links that went with it.
+    /// Rows that changed their links; for a campaign's deletion or a recipient's erasure, the links that went.
     pub updated: u32,
     /// Rows of an update that left their links as they were.
     pub unchanged: u32,

@@ -1,5 +1,6 @@
 //! What the HTTP API takes and gives. The doc comments here are the OpenAPI file's descriptions.
 
+mod clicks;
 mod job_defaults;
 mod job_options;
 mod jobs;
@@ -7,6 +8,8 @@ mod link_bodies;
 mod link_schemas;
 mod links;
 mod preview;
+mod recipients;
+mod reports;
 mod results;
 mod stats;
 mod teams;
@@ -15,11 +18,14 @@ mod webhooks;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+pub use clicks::*;
 pub use job_options::*;
 pub use jobs::*;
 pub use link_bodies::{LinkPatch, NewLink, NewLinks};
 pub use links::*;
 pub use preview::*;
+pub use recipients::*;
+pub use reports::*;
 pub use results::*;
 pub use stats::*;
 pub use teams::*;

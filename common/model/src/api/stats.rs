@@ -95,7 +95,7 @@ pub struct CampaignView {
 }
 
 impl CampaignView {
-    pub fn new(campaign: Campaign, clicked_links: i64, clicks: u64) -> Self {
+    pub fn new(campaign: Campaign, clicked_links: u64, clicks: u64) -> Self {
         Self {
             name: campaign.name.to_string(),
             created_at: campaign.created_at,
@@ -103,7 +103,7 @@ impl CampaignView {
             deleting: campaign.state.deleting,
             expires_at: campaign.state.expires_at,
             links: campaign.link_count(),
-            clicked_links: clicked_links.try_into().unwrap_or(0),
+            clicked_links,
             clicks,
         }
     }

@@ -4,7 +4,8 @@ use utoipa::{IntoParams, ToSchema};
 use super::JobView;
 use crate::Time;
 use crate::job::JobId;
-use crate::webhook::{Attempt, Delivery, DeliveryState, Endpoint, EndpointId, EventType};
+use crate::visits::LogHead;
+use crate::webhook::{Attempt, Delivery, DeliveryState, Endpoint, EndpointId, EventType, Subscription};
 
 /// The body of a webhook.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -20,7 +21,7 @@ pub struct WebhookBody {
 #[schema(example = json!({"url": "https://crm.example/hooks/linkmill", "events": ["job.completed"]}))]
 pub struct NewEndpoint {
     pub url: String,
-    /// All of them unless given.
+    /// The three of jobs unless given. `link.clicked` has to be named.
     #[schema(min_items = 1)]
     pub events: Option<Vec<EventType>>,
 }
@@ -35,7 +36,7 @@ pub struct EndpointPatch {
     pub disabled: Option<bool>,
 }
 
-/// A receiver that is told of every job in the workspace.
+/// A receiver that is told of the workspace's jobs, or of its clicks.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 #[schema(as = Endpoint)]
@@ -50,6 +51,34 @@ pub struct EndpointView {
     #[schema(example = "whsec_...")]
     pub secret: String,
     pub created_at: Time,
+    /// Present if it gets `link.clicked`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clicks: Option<ClickProgress>,
+}
+
+/// How far an endpoint has been sent the clicks.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ClickProgress {
+    /// Visits that are still to be gone through. Those of bots, and refused ones, will not be sent.
+    pub waiting: u64,
+    /// Visits that were erased for their age before they could be sent.
+    pub missed: u64,
+    /// Why the last attempt failed, if it did.
+    pub last_error: Option<String>,
+    /// After a failure, when it is tried again.
+    pub next_attempt_at: Option<Time>,
+}
+
+impl ClickProgress {
+    pub fn new(subscription: Subscription, log: &LogHead) -> Self {
+        Self {
+            waiting: subscription.waiting(log),
+            missed: subscription.missed + log.start.saturating_sub(subscription.batch.start),
+            next_attempt_at: subscription.due_at.filter(|_| subscription.failures > 0),
+            last_error: subscription.last_error,
+        }
+    }
 }
 
 impl From<Endpoint> for EndpointView {
@@ -61,6 +90,7 @@ impl From<Endpoint> for EndpointView {
             events: endpoint.events,
             disabled: endpoint.disabled,
             created_at: endpoint.created_at,
+            clicks: None,
         }
     }
 }

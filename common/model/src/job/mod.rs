@@ -20,7 +20,7 @@ pub use report::FileReport;
 pub use summary::{JobKind, Summary};
 
 use crate::rows::Field;
-use crate::{CampaignName, Draft, Time, WorkspaceName};
+use crate::{CampaignName, Draft, RefDigest, Time, WorkspaceName};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -45,6 +45,12 @@ pub enum Task {
         columns: Vec<(Field, String)>,
     },
     DeleteCampaign(CampaignName),
+    EraseRecipient {
+        /// `None` once the job has ended.
+        recipient: Option<RefDigest>,
+        /// The jobs that were open at its submission. It waits for them, since they may make more links.
+        earlier_jobs: Vec<JobId>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,6 +93,13 @@ pub struct ChunkMessage {
     pub workspace: WorkspaceName,
     pub job: JobId,
     pub chunk: u32,
+}
+
+impl Task {
+    /// Whether it deletes or erases, and so has no rows and cannot be canceled.
+    pub fn is_removal(&self) -> bool {
+        matches!(self, Self::DeleteCampaign(_) | Self::EraseRecipient { .. })
+    }
 }
 
 impl JobStatus {

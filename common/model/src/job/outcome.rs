@@ -99,6 +99,15 @@ impl Outcome {
         Self::Detailed { status: self.status(), links: self.links().to_vec(), warning }
     }
 
+    /// Takes out its messages, which can quote the row.
+    pub fn blank(&mut self) {
+        match self {
+            Self::Failed(problem) => *problem = problem.erased(),
+            Self::Detailed { warning: Some(warning), .. } => warning.message = Problem::ERASED.into(),
+            _ => {}
+        }
+    }
+
     pub fn is_abandoned(&self) -> bool {
         self.problem().is_some_and(|problem| problem.code == Code::ChunkFailed)
     }

@@ -30,6 +30,7 @@ pub enum JobKind {
     Update,
     Import,
     DeleteCampaign,
+    EraseRecipient,
 }
 
 impl Job {
@@ -43,6 +44,7 @@ impl Job {
             Task::Rows { mode: Mode::Update, columns } => (JobKind::Update, columns.clone(), None),
             Task::Rows { mode: Mode::Import, columns } => (JobKind::Import, columns.clone(), None),
             Task::DeleteCampaign(_) => (JobKind::DeleteCampaign, Vec::new(), None),
+            Task::EraseRecipient { .. } => (JobKind::EraseRecipient, Vec::new(), None),
         };
         Summary {
             id: self.id,

@@ -74,6 +74,17 @@ impl Rows {
         self.row_widths.push((self.cell_lengths.len() - cells_before) as u32);
     }
 
+    /// The same rows, but those at these indexes have no cells. They keep the short URLs that they came with.
+    pub fn blanked(&self, is_blanked: impl Fn(usize) -> bool) -> Self {
+        let mut rows = Self::default();
+        for (index, row) in self.iter().enumerate() {
+            let problem = row.problem.map(|it| if is_blanked(index) { it.erased() } else { it.clone() });
+            let facts = RowFacts { number: row.number, problem, earlier: row.earlier.cloned() };
+            rows.push(row.cells().filter(|_| !is_blanked(index)), facts);
+        }
+        rows
+    }
+
     pub fn empty_with_same_room(&self) -> Self {
         Self { text: String::with_capacity(self.text.capacity()), ..Self::default() }
     }

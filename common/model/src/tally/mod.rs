@@ -4,8 +4,6 @@ mod breakdown;
 mod records;
 mod report;
 
-use std::time::Duration;
-
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -18,9 +16,6 @@ use crate::clicks::{Click, ClickKind, Clicks, Country};
 
 /// Every time zone's hours and days begin on a quarter of an hour.
 const QUARTER_SECONDS: i64 = 900;
-const DAY_SECONDS: i64 = 86_400;
-/// Older clicks are rolled up into whole UTC days.
-const DETAIL_KEPT: Duration = Duration::from_secs(60 * DAY_SECONDS as u64);
 
 /// Numbers of clicks. The breakdowns count people only.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,7 +29,7 @@ pub struct Figures {
     pub systems: Breakdown,
 }
 
-/// The clicks of a quarter of an hour, or of a rolled-up day.
+/// The clicks of a quarter of an hour. Format 1 has joined those that were 60 days old into days.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Period {
     /// Its start; for a day, noon UTC, which has that date in nearly every time zone.
@@ -65,12 +60,15 @@ impl Totals {
         });
     }
 
-    pub fn add_click(&mut self, clicks: &Clicks, click: &Click) {
-        let (count, at) = (click.count.into(), clicks.time_of(click));
-        self.add(match click.kind {
+    pub fn of(kind: ClickKind, count: u64, at: Time) -> Self {
+        match kind {
             ClickKind::Bot => Self { bot_clicks: count, ..Self::default() },
             _ => Self { clicks: count, bot_clicks: 0, span: Some((at, at)) },
-        });
+        }
+    }
+
+    pub fn add_click(&mut self, clicks: &Clicks, click: &Click) {
+        self.add(Self::of(click.kind, click.count.into(), clicks.time_of(click)));
     }
 }
 
@@ -165,18 +163,8 @@ impl Periods {
         sum
     }
 
-    /// The start of the oldest day that keeps its detail.
-    pub fn detail_since(now: Time) -> Time {
-        Time::from_seconds((now - DETAIL_KEPT).seconds().div_euclid(DAY_SECONDS) * DAY_SECONDS)
-    }
-
-    /// Rolls old periods up into days, and bounds every period's names.
-    pub fn compact(&mut self, now: Time) {
-        let old = self.0.partition_point(|period| period.at < Self::detail_since(now));
-        for period in self.0.drain(..old).collect::<Vec<_>>() {
-            let day = period.at.seconds().div_euclid(DAY_SECONDS);
-            self.at(Time::from_seconds(day * DAY_SECONDS + DAY_SECONDS / 2)).add(&period.figures);
-        }
+    /// Bounds every period's names.
+    pub fn trim(&mut self) {
         self.0.iter_mut().for_each(|period| period.figures.trim());
     }
 }
@@ -185,7 +173,6 @@ impl Periods {
 #[derive(Clone, Debug, Default)]
 pub struct History {
     pub totals: Totals,
-    pub clicked_links: i64,
     pub all_time: Figures,
     /// The periods of the range that was asked for, and perhaps more.
     pub periods: Periods,

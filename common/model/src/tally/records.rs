@@ -1,10 +1,13 @@
 //! The records in which clicks are kept.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Figures, History, Periods, Totals};
-use crate::Serial;
 use crate::clicks::{Click, Clicks};
+use crate::visits::Position;
+use crate::{Serial, WorkspaceName};
 
 /// The counted clicks of a link, a campaign or a workspace. It stays small: older periods move to pages.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,13 +19,16 @@ pub struct Tally {
     pub paged: Figures,
     /// Goes up whenever its pages change.
     pub generation: u32,
-    /// The sort key of the last page that is rolled up into days.
+    /// Only format 1 has set it, when it joined old periods into days.
     pub rolled_through: Option<Vec<u8>>,
     /// For a link: the number of the first run of its block that this tally does not include.
     pub next_run: u64,
+    /// It includes its subject's visits before this position of the log.
+    #[serde(default)]
+    pub through: Position,
 }
 
-/// The head of the click log that 4,096 neighbouring links share.
+/// The head of the runs that 4,096 neighbouring links share.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Block {
     /// The runs before this one are merged and gone.
@@ -31,13 +37,19 @@ pub struct Block {
     pub log_bytes: u64,
     /// A bit for each link that a person has clicked.
     pub clicked: Vec<u64>,
+    /// For each workspace, the position before which its visits to these links have been folded in.
+    #[serde(default)]
+    pub through: BTreeMap<WorkspaceName, Position>,
 }
 
-/// An entry of a block's log: one batch's clicks on that block's links.
+/// Clicks on a block's links, from one stretch of one workspace's log.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
     pub number: u64,
     pub clicks: Clicks,
+    /// Where that stretch ends.
+    #[serde(default)]
+    pub through: Position,
 }
 
 impl Tally {
@@ -48,15 +60,14 @@ impl Tally {
 
     /// Adds a link's entries of a run, unless it includes them. Runs must come in order.
     pub fn add_run(&mut self, run: &Run, entries: &[Click]) {
-        if run.number >= self.next_run {
-            self.next_run = run.number + 1;
+        if run.number >= self.next_run && !entries.is_empty() {
+            (self.next_run, self.through) = (run.number + 1, self.through.max(run.through));
             self.add_clicks(&run.clicks, entries);
         }
     }
 
     pub fn add_to(&self, history: &mut History) {
         history.totals.add(self.totals);
-        history.clicked_links += self.clicked_links;
         history.all_time.add(&self.paged);
         history.all_time.add(&self.periods.sum());
         history.periods.add(&self.periods);
@@ -64,10 +75,15 @@ impl Tally {
 }
 
 impl Block {
-    const LINKS: u64 = 4096;
+    pub const LINKS: u64 = 4096;
 
     pub fn number_of(serial: Serial) -> u64 {
         serial / Self::LINKS
+    }
+
+    pub fn is_clicked(&self, serial: Serial) -> bool {
+        let position = serial % Self::LINKS;
+        self.clicked.get((position / 64) as usize).is_some_and(|word| word >> (position % 64) & 1 == 1)
     }
 
     /// True if the link had not been clicked before.
@@ -108,14 +124,14 @@ mod tests {
         };
         let clicks = Clicks {
             start: NOW,
-            groups: vec![crate::Membership { group: spring(), generation: 0 }],
+            groups: vec![spring()],
             agents: vec![Agent::default()],
             referrers: vec!["".into()],
             entries: vec![click],
         };
         let mut tally = Tally::default();
         for number in [4, 4, 3, 5] {
-            tally.add_run(&Run { number, clicks: clicks.clone() }, &[click]);
+            tally.add_run(&Run { number, clicks: clicks.clone(), through: 0 }, &[click]);
         }
         assert_eq!((tally.totals.clicks, tally.periods.sum().clicks), (4, 4));
     }

@@ -159,18 +159,4 @@ mod tests {
         let hours = |day| report("Europe/Berlin", day, day, Interval::Hour, Periods::default()).series.len();
         assert_eq!([hours("2031-03-30"), hours("2031-06-01"), hours("2031-10-26")], [23, 24, 25]);
     }
-
-    #[test]
-    fn old_periods_are_rolled_up_into_their_days() {
-        let recent = ["2031-11-30T01:00:00Z", "2031-11-30T01:15:00Z"];
-        let mut periods =
-            one_click_at(&["2031-04-03T00:15:00Z", "2031-04-03T23:45:00Z", recent[0], recent[1]]);
-        periods.compact(time("2031-12-01T00:00:00Z"));
-        let kept: Vec<_> = periods.0.iter().map(|period| (period.at, period.figures.clicks)).collect();
-        assert_eq!(kept, [(time("2031-04-03T12:00:00Z"), 2), (time(recent[0]), 1), (time(recent[1]), 1)]);
-        assert_eq!(
-            report("America/Los_Angeles", "2031-04-03", "2031-04-03", Interval::Day, periods).clicks,
-            2
-        );
-    }
 }

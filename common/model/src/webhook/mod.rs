@@ -1,8 +1,9 @@
-//! Webhooks: the endpoints that are told when a job ends, and the deliveries to them.
+//! Webhooks: the endpoints that are told of jobs' ends and of clicks, and the deliveries to them.
 
 mod address;
 mod retries;
 mod signing;
+mod subscription;
 
 use std::fmt;
 use std::str::FromStr;
@@ -13,6 +14,7 @@ use utoipa::ToSchema;
 pub use address::AddressPolicy;
 pub use retries::{Reply, retry_after};
 pub use signing::SigningKeys;
+pub use subscription::Subscription;
 
 use crate::job::{JobId, JobStatus, Summary};
 use crate::{Time, WorkspaceName, random_bytes};
@@ -25,6 +27,8 @@ pub enum EventType {
     Failed,
     #[serde(rename = "job.canceled")]
     Canceled,
+    #[serde(rename = "link.clicked")]
+    Clicked,
 }
 
 /// A job's end that has not been turned into deliveries yet.
@@ -91,7 +95,8 @@ pub struct Attempt {
 }
 
 impl EventType {
-    pub const ALL: [Self; 3] = [Self::Completed, Self::Failed, Self::Canceled];
+    pub const OF_JOBS: [Self; 3] = [Self::Completed, Self::Failed, Self::Canceled];
+    pub const ALL: [Self; 4] = [Self::Completed, Self::Failed, Self::Canceled, Self::Clicked];
 
     pub fn of(ended: JobStatus) -> Self {
         match ended {

@@ -49,7 +49,9 @@ impl Endpoint {
 
 impl Delivery {
     pub fn log_attempt(&mut self, at: Time, url: &str, reply: &Reply) {
-        url.clone_into(&mut self.url);
+        if !self.url.is_empty() {
+            url.clone_into(&mut self.url);
+        }
         self.attempts.push(Attempt { at, status: reply.status, error: reply.error.clone() });
         self.attempts.drain(..self.attempts.len().saturating_sub(ATTEMPTS_KEPT));
     }
@@ -67,6 +69,14 @@ impl Delivery {
         self.state = if pause.is_some() { DeliveryState::Pending } else { DeliveryState::Failed };
     }
 
+    /// Forgets where it goes, and with that any attempt that is still to come.
+    pub fn give_up_url(&mut self) {
+        self.url.clear();
+        if self.due_at.take().is_some() {
+            self.state = DeliveryState::Failed;
+        }
+    }
+
     /// Makes it due now, with a new round of retries.
     pub fn restart(&mut self, now: Time) {
         (self.state, self.due_at, self.failures) = (DeliveryState::Pending, Some(now), 0);
@@ -74,7 +84,7 @@ impl Delivery {
 }
 
 /// The pause after this many failures, or `None` to give up. `chance` is from 0 to 1.
-fn pause(failures: u32, retry_after: Option<Duration>, chance: f64) -> Option<Duration> {
+pub(super) fn pause(failures: u32, retry_after: Option<Duration>, chance: f64) -> Option<Duration> {
     let planned = Duration::from_secs(*PAUSES.get(failures.checked_sub(1)? as usize)?);
     Some(planned.mul_f64(0.8 + 0.4 * chance).max(retry_after.unwrap_or_default().min(LONGEST_RETRY_AFTER)))
 }

@@ -4,17 +4,18 @@
 //! each version since. If this test fails, give the record a new version (see `versions.rs`) and add
 //! the line that the test prints. To change or remove a line instead, raise `Format::CURRENT.draft`.
 
+mod click_log;
 mod later_samples;
 mod samples;
 
 use std::fmt::Debug;
 
 use linkmill_backend::ItemKey;
-use linkmill_model::clicks::{ClickBatch, Clicks};
+use linkmill_model::clicks::ClickBatch;
 use linkmill_model::job::{Job, JobId, Task};
 use linkmill_model::tally::{Block, Run, Tally};
 use linkmill_model::{
-    Campaign, CampaignState, ConfigEntry, Domain, DomainEntry, Link, LinkGroup, LinkId, Membership, hex,
+    Campaign, CampaignState, ConfigEntry, Domain, DomainEntry, Link, LinkGroup, LinkId, hex,
 };
 
 use self::later_samples::*;
@@ -43,10 +44,6 @@ fn since<T: Default>(version: u8, first: u8, value: T) -> T {
 
 fn link_in(version: u8) -> Link {
     Link { generation: since(version, 2, 4), chunk: since(version, 3, Some(3)), ..link() }
-}
-
-fn clicks_in(version: u8) -> Clicks {
-    Clicks { groups: vec![Membership { group: group(), generation: since(version, 2, 4) }], ..clicks() }
 }
 
 impl Golden {
@@ -126,6 +123,7 @@ impl Golden {
         self.versions("list-page", keys::list_page(&group(), JOB, 3), |version| ListPage {
             ids: vec![link_id()],
             deleted: since(version, 2, vec![true]),
+            ..ListPage::default()
         });
         self.record("change-count", keys::change_count(1), 1030);
         self.record(
@@ -233,14 +231,12 @@ impl Golden {
 
     fn clicks(&mut self) {
         let id = "00000000-0000-7000-8000-000000000001".parse().unwrap();
-        self.check("click-batch", None, |version| ClickBatch { id, clicks: clicks_in(version) });
+        self.message("click-batch", ClickBatch { id, clicks: clicks() });
         self.record("click-mark", keys::click_mark(JOB.as_bytes(), 2), ());
-        let block = Block { first_run: 1, next_run: 3, log_bytes: 90, clicked: vec![0, 5] };
+        let block =
+            Block { first_run: 1, next_run: 3, log_bytes: 90, clicked: vec![0, 5], ..Block::default() };
         self.record("click-block", keys::click_block(1), block);
-        self.versions("click-run", keys::click_run(1, 2), |version| Run {
-            number: 2,
-            clicks: clicks_in(version),
-        });
+        self.record("click-run", keys::click_run(1, 2), Run { number: 2, clicks: clicks(), through: 0 });
         let mut tally = Tally {
             clicked_links: -1,
             generation: 2,
@@ -265,6 +261,7 @@ fn every_version_of_every_record_keeps_its_key_and_its_bytes() {
     golden.jobs();
     golden.teams();
     golden.clicks();
+    golden.click_log();
     assert!(golden.lines_missing.is_empty(), "not in format-2.txt:\n{}", golden.lines_missing.join("\n"));
     assert_eq!(golden.lines_checked, PINNED.iter().map(|file| file.lines().count()).sum::<usize>());
 }

@@ -45,6 +45,8 @@ pub fn draft() -> Draft {
         country: Country::parse(b"DE"),
         language: Some("de".into()),
         variants: vec![(url("r"), 2)],
+        name: None,
+        side_names: Vec::new(),
     };
     let settings = Settings {
         expires_at: Some(LATER),
@@ -215,7 +217,7 @@ pub fn endpoint(version: u8) -> Endpoint {
         silent_since: (version >= 2).then_some(LATER),
         id: EndpointId(77),
         url: HOOK.into(),
-        events: EventType::ALL.into(),
+        events: EventType::OF_JOBS.into(),
         keys,
         disabled: true,
         created_at: NOW,
@@ -255,7 +257,7 @@ pub fn clicks() -> Clicks {
     let agent = |device| Agent { device, browser: "Safari".into(), os: "iOS".into() };
     Clicks {
         start: NOW,
-        groups: vec![Membership { group: group(), generation: 0 }],
+        groups: vec![group()],
         agents: [Device::Unknown, Device::Mobile, Device::Tablet, Device::Desktop].map(agent).into(),
         referrers: vec!["t.co".into()],
         entries: [(ClickKind::Bot, 0), (ClickKind::Person, 1), (ClickKind::PersonOnImportedLink, 3)]

@@ -1,11 +1,13 @@
 use linkmill_backend::{ItemKey, RecordKind};
 use linkmill_model::tally::{Block, Periods, Run, Tally};
-use linkmill_model::{LinkGroup, Serial, Time};
+use linkmill_model::visits::{LogHead, Position, Segment};
+use linkmill_model::{LinkGroup, Serial, Time, WorkspaceName};
 
 use super::{RecordKey, group_bytes, time_prefix};
+use crate::records::{LogDay, LogIndex};
 
 const MARK_SHARDS: u8 = 4;
-/// Each process adds to one shard of a campaign's or workspace's tally, so that workers seldom collide.
+/// A campaign's or workspace's clicks go to the first shard of its tally. All else is added to the others.
 pub const TALLY_SHARDS: u8 = 4;
 
 /// Says that one part of a click batch has been counted.
@@ -15,6 +17,29 @@ pub fn click_mark(batch: &[u8; 16], part: u32) -> RecordKey<()> {
 
 pub fn click_marks() -> Vec<RecordKey<()>> {
     (0..MARK_SHARDS).map(|shard| RecordKey::new(RecordKind::ClickMarks, &[&[shard]], &[])).collect()
+}
+
+pub fn log_head(workspace: &WorkspaceName) -> RecordKey<LogHead> {
+    RecordKey::new(RecordKind::LogHeads, &[workspace.as_str().as_bytes()], &[])
+}
+
+/// Each is a partition of its own, since one partition could not take a busy log.
+pub fn log_segment(workspace: &WorkspaceName, number: u64) -> RecordKey<Segment> {
+    RecordKey::new(
+        RecordKind::LogSegments,
+        &[workspace.as_str().as_bytes(), &[0], &number.to_be_bytes()],
+        &[],
+    )
+}
+
+pub fn log_day(workspace: &WorkspaceName, day: i64) -> RecordKey<LogDay> {
+    RecordKey::new(RecordKind::LogDays, &[workspace.as_str().as_bytes()], &[&day.max(0).to_be_bytes()])
+}
+
+/// It sorts by the position at which its visits end.
+pub fn log_index(workspace: &WorkspaceName, block: u64, end: Position) -> RecordKey<LogIndex> {
+    let partition: [&[u8]; 2] = [&block.to_be_bytes(), workspace.as_str().as_bytes()];
+    RecordKey::new(RecordKind::LogIndex, &partition, &[&end.to_be_bytes()])
 }
 
 pub fn click_block(block: u64) -> RecordKey<Block> {

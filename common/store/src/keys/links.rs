@@ -5,7 +5,7 @@ use linkmill_model::{
 };
 
 use super::{RecordKey, campaign_bytes, group_bytes, meta};
-use crate::records::{ChangeEntry, ConfigVersion, ListPage};
+use crate::records::{ChangeEntry, ConfigVersion, ListFilter, ListPage};
 
 const LIST_SHARDS: u8 = 8;
 /// A workspace has these besides, for single links, each of which is a page.
@@ -67,6 +67,23 @@ pub fn list_pages(group: &LinkGroup) -> Vec<RecordKey<ListPage>> {
     (0..LIST_SHARDS + for_single_links).map(partition).collect()
 }
 
+/// A campaign's pages are few enough to be read, and a single link's page is no larger than a filter.
+fn has_filters(list: &RecordKey<ListPage>) -> bool {
+    let partition = list.item.own_partition();
+    partition[0] < LIST_SHARDS && partition.ends_with(&[0])
+}
+
+/// The filter of a page, or of the pages of its partition, if they have one.
+pub fn list_filter(page: &RecordKey<ListPage>) -> Option<RecordKey<ListFilter>> {
+    let (partition, sort) = (page.item.own_partition(), page.item.sort());
+    has_filters(page).then(|| RecordKey::new(RecordKind::ListFilters, &[partition], &[sort]))
+}
+
+/// The page that this is the key of, or the key of whose filter.
+pub fn page_of(key: &ItemKey) -> RecordKey<ListPage> {
+    RecordKey::new(RecordKind::Lists, &[key.own_partition()], &[key.sort()])
+}
+
 pub(crate) fn change_count(shard: usize) -> RecordKey<u64> {
     RecordKey::new(RecordKind::ChangeLog, &[&[shard as u8]], &[])
 }
@@ -80,7 +97,7 @@ pub fn campaign(group: &LinkGroup) -> RecordKey<Campaign> {
     RecordKey::new(RecordKind::Campaigns, &[group.workspace.as_str().as_bytes()], &[campaign_bytes(group)])
 }
 
-/// The workspace in the key of one of its campaigns or endpoints.
+/// The workspace in the key of one of its campaigns or endpoints, or of its click log's head.
 pub fn parse_workspace(key: &ItemKey) -> Option<WorkspaceName> {
     WorkspaceName::parse(str::from_utf8(key.own_partition()).ok()?).ok()
 }

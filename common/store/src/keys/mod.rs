@@ -5,6 +5,7 @@
 //! function with a plural name gives one key for each partition of a list, for a [`crate::Scan`].
 
 mod clicks;
+mod conversions;
 mod jobs;
 mod links;
 mod teams;
@@ -15,6 +16,7 @@ use linkmill_backend::{ItemKey, RecordKind};
 use linkmill_model::{CampaignName, LinkGroup, Time};
 
 pub use self::clicks::*;
+pub use self::conversions::*;
 pub use self::jobs::*;
 pub use self::links::*;
 pub use self::teams::*;
@@ -29,6 +31,11 @@ pub struct RecordKey<T> {
 impl<T> RecordKey<T> {
     fn new(kind: RecordKind, partition: &[&[u8]], sort: &[&[u8]]) -> Self {
         Self { item: ItemKey::new(kind, partition, sort), record: PhantomData }
+    }
+
+    /// For a scan over records of several types, which reads only their bytes.
+    pub(crate) fn untyped(self) -> RecordKey<()> {
+        RecordKey { item: self.item, record: PhantomData }
     }
 
     /// Another key of the same partition.
@@ -67,6 +74,11 @@ pub fn restoring() -> RecordKey<u64> {
 /// A random number, which a restored store does not share with its original.
 pub fn store_id() -> RecordKey<u64> {
     meta("store id")
+}
+
+/// Counts the erasures whose bytes the store's files may still hold.
+pub fn unpurged_erasures() -> RecordKey<u64> {
+    meta("unpurged erasures")
 }
 
 /// There only while a backup is being written.

@@ -2,7 +2,7 @@ use linkmill_backend::RecordKind;
 use linkmill_model::WorkspaceName;
 use linkmill_model::job::JobId;
 use linkmill_model::team::{ApiKey, Workspace};
-use linkmill_model::webhook::{Delivery, DeliveryId, Endpoint, EndpointId, Event};
+use linkmill_model::webhook::{Delivery, DeliveryId, Endpoint, EndpointId, Event, Subscription};
 
 use super::{RecordKey, time_prefix};
 use crate::records::{Due, QuotaUse};
@@ -35,6 +35,14 @@ pub fn endpoint(workspace: &WorkspaceName, id: EndpointId) -> RecordKey<Endpoint
 
 pub fn endpoints(workspace: &WorkspaceName) -> [RecordKey<Endpoint>; 1] {
     [RecordKey::new(RecordKind::Endpoints, &[workspace.as_str().as_bytes()], &[])]
+}
+
+pub fn subscription(workspace: &WorkspaceName, id: EndpointId) -> RecordKey<Subscription> {
+    RecordKey::new(RecordKind::Subscriptions, &[], &[&id.0.to_be_bytes(), workspace.as_str().as_bytes()])
+}
+
+pub fn subscriptions() -> [RecordKey<Subscription>; 1] {
+    [RecordKey::new(RecordKind::Subscriptions, &[], &[])]
 }
 
 fn webhook_partition<T>(kind: RecordKind, shard: u8, name: &str) -> RecordKey<T> {

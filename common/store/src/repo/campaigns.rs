@@ -1,6 +1,6 @@
 //! Campaigns. A deleted one keeps a record, which users never see.
 
-use linkmill_model::{Campaign, Generation, LinkGroup, Time};
+use linkmill_model::{Campaign, Generation, LinkGroup, Membership, Time};
 
 use crate::{Db, Result, Transaction, keys};
 
@@ -19,4 +19,9 @@ pub async fn keeping(
     let Some(name) = &group.campaign else { return Ok(None) };
     let campaign = Campaign::or_new(tx.get(&keys::campaign(group)).await?, name, now);
     Ok(campaign.keeps_links_of(generation).then_some(campaign))
+}
+
+/// Whether links of this membership count in a campaign. It may be one that their job has yet to make.
+pub async fn counts(tx: &Transaction, Membership { group, generation }: &Membership) -> Result<bool> {
+    Ok(keeping(tx, group, *generation, Time::default()).await?.is_some())
 }

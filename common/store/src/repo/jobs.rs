@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use linkmill_model::WorkspaceName;
 use linkmill_model::job::{Job, JobId, Manifest, Outcome};
 use linkmill_model::rows::Rows;
 
@@ -43,6 +44,13 @@ pub async fn insert(db: &Db, job: &Job) -> Result<bool> {
 /// The markers of the oldest jobs in these shards that have not ended.
 pub async fn open(db: &Db, shards: Range<u8>, limit: usize) -> Result<Vec<OpenJob>> {
     Ok(Scan::ascending(db, keys::open_jobs(shards)).skipping_newer().page(limit).await?.items)
+}
+
+/// The markers of a workspace's jobs that have not ended, among the oldest 10,000 of all workspaces.
+pub async fn open_in(db: &Db, workspace: &WorkspaceName) -> Result<Vec<OpenJob>> {
+    let mut markers = open(db, JobId::NARROW_SHARDS, 10_000).await?;
+    markers.retain(|marker| marker.workspace == *workspace);
+    Ok(markers)
 }
 
 /// Those that are still open. One that cannot be read is left out, so that it holds up no other.

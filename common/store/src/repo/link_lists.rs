@@ -1,13 +1,16 @@
-//! The links of a workspace and of a campaign, as pages of ids: one for each chunk that made any.
+//! Writing the lists of a workspace's and of a campaign's links: a page for each chunk that made any.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use linkmill_backend::Order;
 use linkmill_model::job::JobId;
-use linkmill_model::{Link, LinkGroup, LinkId};
+use linkmill_model::{Link, LinkFacts, LinkGroup, LinkId};
 
 use super::links;
-use crate::records::ListPage;
-use crate::{Actor, Cursor, Db, RecordKey, Result, Scan, Transaction, keys};
+use crate::records::{ListFilter, ListPage};
+use crate::{Actor, Cursor, Db, RecordKey, Result, Scan, Transaction, keys, with_retries};
+
+const PAGES_AT_ONCE: usize = 8;
 
 /// Adds to a page the links that it lacks, and gives those. So a replay adds nothing, but a second
 /// worker on the same chunk can add a link that the first did not make.
@@ -15,19 +18,94 @@ pub async fn add<'a, T: 'a>(
     tx: &Transaction,
     key: &RecordKey<ListPage>,
     links: impl IntoIterator<Item = &'a T>,
-    id_of: impl Fn(&T) -> &LinkId,
+    entry_of: impl Fn(&T) -> (&LinkId, &LinkFacts),
 ) -> Result<Vec<&'a T>> {
     let mut page = tx.get(key).await?.unwrap_or_default();
     let listed = HashSet::from_iter(&page.ids);
-    let new: Vec<_> = links.into_iter().filter(|link| !listed.contains(id_of(link))).collect();
-    if !new.is_empty() {
-        page.ids.extend(new.iter().map(|link| id_of(link).clone()));
-        tx.put(key, &page);
+    let new: Vec<_> = links.into_iter().filter(|link| !listed.contains(entry_of(link).0)).collect();
+    if new.is_empty() {
+        return Ok(new);
     }
+    let (listed, edited) = (page.ids.len(), std::mem::take(&mut page.edited_early));
+    let mut edited = HashMap::from_iter(edited);
+    let facts = |index: usize| {
+        let (id, facts) = entry_of(new.get(index.checked_sub(listed)?)?);
+        Some(edited.get(id).unwrap_or(facts))
+    };
+    page.ids.extend(new.iter().map(|link| entry_of(link).0.clone()));
+    page.set_facts(facts);
+    if !edited.is_empty() {
+        edited.retain(|id, _| !page.ids.contains(id));
+        page.edited_early.extend(edited);
+    }
+    put(tx, key, &page, new.iter().map(|link| entry_of(link).1)).await?;
     Ok(new)
 }
 
-/// Spares readers of the list from reading these links of one chunk, which have been deleted.
+/// Gives edited or deleted links of one page their new facts.
+pub async fn set_facts(
+    tx: &Transaction,
+    key: &RecordKey<ListPage>,
+    edited: &[(LinkId, LinkFacts)],
+) -> Result<()> {
+    let mut page = tx.get(key).await?.unwrap_or_default();
+    let mut by_id: HashMap<_, _> = edited.iter().map(|(id, facts)| (id, facts)).collect();
+    let by_index: Vec<_> = page.ids.iter().map(|id| by_id.remove(id)).collect();
+    page.set_facts(|index| by_index[index]);
+    page.edited_early.retain(|(id, _)| !by_id.contains_key(id));
+    page.edited_early.extend(edited.iter().filter(|(id, _)| by_id.contains_key(id)).cloned());
+    put(tx, key, &page, edited.iter().map(|(_, facts)| facts)).await
+}
+
+/// Writes the page, and has its filter know of the `new` facts.
+async fn put(
+    tx: &Transaction,
+    key: &RecordKey<ListPage>,
+    page: &ListPage,
+    new: impl Iterator<Item = &LinkFacts>,
+) -> Result<()> {
+    let (filter_key, is_dead) =
+        (keys::list_filter(key), (0..page.ids.len()).all(|index| page.is_deleted(index)));
+    let is_of_campaign = || keys::parse_list_page(&key.item).is_none_or(|(list, ..)| list.campaign.is_some());
+    // A campaign's page stays, since it is what keeps a replay from counting its links again.
+    if is_dead && page.edited_early.is_empty() && !is_of_campaign() {
+        tx.delete(key);
+        filter_key.iter().for_each(|key| tx.delete(key));
+        return Ok(());
+    }
+    tx.put(key, page);
+    let Some(filter_key) = filter_key else { return Ok(()) };
+    let fingerprints = ListFilter::fingerprints(new);
+    if !fingerprints.is_empty() {
+        tx.put(&filter_key, &tx.get(&filter_key).await?.unwrap_or_default().with(fingerprints));
+    }
+    Ok(())
+}
+
+/// The page that has the link, or will have it.
+pub async fn page_of(
+    tx: &Transaction,
+    list: &LinkGroup,
+    id: &LinkId,
+    link: &Link,
+) -> Result<RecordKey<ListPage>> {
+    let likely = keys::list_page(list, link.origin.job, link.listed_in_chunk());
+    if link.chunk.is_some() || tx.get(&likely).await?.is_some_and(|page| page.ids.contains(id)) {
+        return Ok(likely);
+    }
+    let job = link.origin.job.as_bytes();
+    let before_the_job = Some(Cursor(job.to_vec()));
+    let mut pages =
+        Scan::new(tx.db(), keys::list_pages(list), Order::Ascending, before_the_job).while_prefix(job);
+    while let Some((key, page)) = pages.next().await? {
+        if page.ids.contains(id) {
+            return Ok(key);
+        }
+    }
+    Ok(likely)
+}
+
+/// For links of one chunk that have been deleted with their campaign.
 pub async fn mark_deleted(
     db: &Db,
     group: &LinkGroup,
@@ -39,90 +117,48 @@ pub async fn mark_deleted(
     db.transact(&Actor::System, async |tx| {
         tx.lock(&key).await;
         let Some(mut page) = tx.get(&key).await? else { return Ok(()) };
-        page.deleted.resize(page.ids.len(), false);
-        for (id, is_deleted) in page.ids.iter().zip(&mut page.deleted) {
-            *is_deleted |= deleted.contains(id);
-        }
-        // A campaign's page stays, since it is what keeps a replay from counting its links again.
-        if group.campaign.is_none() && !page.deleted.contains(&false) {
-            tx.delete(&key);
-        } else {
-            tx.put(&key, &page);
-        }
-        Ok(())
+        page.deleted =
+            (0..page.ids.len()).map(|at| page.is_deleted(at) || deleted.contains(&page.ids[at])).collect();
+        page.set_facts(|_| None);
+        put(&tx, &key, &page, std::iter::empty()).await
     })
     .await
 }
 
-/// A place in the list, and the link there unless it has been deleted.
-pub struct Listed {
-    /// A page's sort key, followed by an index in that page.
-    pub cursor: Cursor,
-    pub link: Option<(LinkId, Link)>,
-}
-
-/// Reads the links of a workspace, or of one of its campaigns.
-pub struct ListReader {
-    db: Db,
-    group: LinkGroup,
-    order: Order,
-    pages: Scan<ListPage>,
-    /// What is left of the current page. The next id is the last.
-    unread: Vec<(Cursor, LinkId)>,
-    after: Option<Cursor>,
-}
-
-impl ListReader {
-    pub fn newest_first(db: &Db, group: LinkGroup, after: Option<Cursor>) -> Self {
-        Self::new(db, group, Order::Descending, after)
+/// Takes every page's facts from its links. Format 1 has none, and in a table's backup they can be out of date.
+pub async fn read_all_facts_anew(db: &Db) -> Result<()> {
+    let mut lists = Vec::new();
+    for workspace in with_retries(|| Scan::ascending(db, keys::workspaces()).all()).await? {
+        let campaigns = with_retries(|| Scan::ascending(db, keys::campaigns(&workspace.name)).all()).await?;
+        lists.extend(
+            campaigns.into_iter().map(|campaign| LinkGroup::of_campaign(&workspace.name, campaign.name)),
+        );
+        lists.push(LinkGroup::of_workspace(&workspace.name));
     }
-
-    /// The cursor from which [`Self::newest_first`] gives the whole list.
-    pub fn before_newest() -> Cursor {
-        Cursor(vec![u8::MAX])
-    }
-
-    pub fn oldest_first(db: &Db, group: LinkGroup) -> Self {
-        Self::new(db, group, Order::Ascending, None)
-    }
-
-    fn new(db: &Db, group: LinkGroup, order: Order, after: Option<Cursor>) -> Self {
-        // A cursor sorts just above its own page, so a descending scan begins with that page.
-        let pages = Scan::new(db, keys::list_pages(&group), order, after.clone());
-        Self { db: db.clone(), group, order, pages, unread: Vec::new(), after }
-    }
-
-    /// Up to `count` more places. Fewer means that the list has ended.
-    pub async fn next(&mut self, count: usize) -> Result<Vec<Listed>> {
-        let (mut cursors, mut ids) = (Vec::new(), Vec::new());
-        while ids.len() < count {
-            if let Some((cursor, id)) = self.unread.pop() {
-                cursors.push(cursor);
-                ids.push(id);
-            } else if !self.read_page().await? {
-                break;
-            }
-        }
-        let links = links::get_many(&self.db, &ids).await?;
-        let listed = |((cursor, id), link): ((Cursor, LinkId), Option<Link>)| {
-            let link = link.filter(|link| link.belongs_to(&self.group.workspace));
-            Listed { cursor, link: link.map(|link| (id, link)) }
+    for list in lists {
+        let next = async |mut pages: Scan<ListPage>| {
+            Result::Ok(pages.next_item().await?.map(|(key, _)| (key, pages)))
         };
-        Ok(cursors.into_iter().zip(ids).zip(links).map(listed).collect())
+        let pages = stream::try_unfold(Scan::ascending(db, keys::list_pages(&list)).with_retries(), next);
+        let renew = async |key| match with_retries(|| read_facts_anew(db, &key)).await {
+            Err(error @ crate::Error::Corrupt(_)) => {
+                tracing::warn!(%error, "a page was left as it is");
+                Ok(())
+            }
+            renewed => renewed,
+        };
+        pages.boxed().try_for_each_concurrent(PAGES_AT_ONCE, renew).await?;
     }
+    Ok(())
+}
 
-    /// False if there is none left.
-    async fn read_page(&mut self) -> Result<bool> {
-        let Some((key, ListPage { ids, deleted })) = self.pages.next().await? else { return Ok(false) };
-        let cursor = |index: usize| Cursor([key.item.sort(), &(index as u16).to_be_bytes()].concat());
-        let live = ids.into_iter().enumerate().filter(|(index, _)| deleted.get(*index) != Some(&true));
-        self.unread = live.map(|(index, id)| (cursor(index), id)).collect();
-        if let Some(after) = &self.after {
-            self.unread.retain(|(cursor, _)| cursor.0 < after.0);
-        }
-        if self.order == Order::Ascending {
-            self.unread.reverse();
-        }
-        Ok(true)
-    }
+async fn read_facts_anew(db: &Db, key: &RecordKey<ListPage>) -> Result<()> {
+    db.transact(&Actor::Operator, async |tx| {
+        let Some(mut page) = tx.get(key).await? else { return Ok(()) };
+        let links = links::get_many(db, &page.ids).await?;
+        let facts: Vec<_> = links.iter().map(|link| link.as_ref().map(LinkFacts::of)).collect();
+        page.set_facts(|index| facts[index].as_ref());
+        put(&tx, key, &page, facts.iter().flatten()).await
+    })
+    .await
 }

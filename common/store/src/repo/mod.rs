@@ -7,4 +7,5 @@ pub mod deliveries;
 pub mod jobs;
 pub mod link_lists;
 pub mod links;
+pub mod list_reader;
 pub mod site_config;

@@ -3,8 +3,11 @@ import { session } from "../api/session.js";
 import { address, go } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { date, dateTime, fromLocalInput, plural, toLocalInput } from "../lib/format.js";
+import { observable } from "../lib/observable.js";
 import { exportButton } from "../links/export.js";
 import { linkTable } from "../links/link-table.js";
+import { reportCard } from "../reports/report-card.js";
+import { reportTotals } from "../reports/totals.js";
 import { statsPanel } from "../stats/panel.js";
 import { button } from "../ui/buttons.js";
 import { confirmDialog, formDialog } from "../ui/dialogs.js";
@@ -71,9 +74,12 @@ export function campaignPage({ id, signal }) {
     const status = campaignStatus(campaign);
     const actions = [exportButton(name), session.may("write") && !deleting && controls(campaign, reload)];
     const add = status === "active" && links > 0 && uploadButton(name);
+    const period = observable("all");
+    const report = { path: `${campaignPath(name)}/report`, period, signal };
     return page(
       { title: name, status, lead: lead.filter(Boolean).join(" · "), actions },
-      statsPanel({ path: `${campaignPath(name)}/stats`, signal }),
+      statsPanel({ path: `${campaignPath(name)}/stats`, period, totals: reportTotals(report), signal }),
+      reportCard({ ...report, campaign: name, groupings: ["variant", "label", "tag", "link"] }),
       h(
         "section",
         "stack",

@@ -50,6 +50,6 @@ export function campaignsPage({ signal }) {
   const empty = () => emptyState("flag", "No campaigns yet", text, uploadButton());
   const list = pagedTable({ path: "/campaigns", columns: COLUMNS, id: ({ name }) => name, empty, signal });
   const actions = session.may("write") && button("New campaign", create, { icon: "plus", kind: "primary" });
-  const lead = "Links that were sent together, and how many of them were clicked.";
+  const lead = "Links that were sent together, and how many of them were ever clicked.";
   return page({ title: "Campaigns", lead, actions }, card({}, list.element));
 }

@@ -10,7 +10,14 @@ export const KINDS = {
   update: "Update",
   import: "Import",
   deleteCampaign: "Campaign deletion",
+  eraseRecipient: "Recipient erasure",
 };
+
+/**
+ * Such a job has no file and no results, and cannot be stopped.
+ * @param {Api.Job} job
+ */
+export const isRemoval = ({ kind }) => kind === "deleteCampaign" || kind === "eraseRecipient";
 
 /** @param {Api.Job} job */
 export const jobName = (job) => job.name ?? KINDS[job.kind];

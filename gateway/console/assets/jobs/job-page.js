@@ -8,12 +8,14 @@ import { button, linkButton } from "../ui/buttons.js";
 import { confirmDialog } from "../ui/dialogs.js";
 import { backLink, card, cardBody, facts, figure, page, statusBadge } from "../ui/layout.js";
 import { loader, notice } from "../ui/states.js";
-import { jobName, KINDS, progressBar } from "./describe.js";
+import { isRemoval, jobName, KINDS, progressBar } from "./describe.js";
+import { erasureHeadline, erasureNote } from "./erasure.js";
 import { columnFacts, optionFacts, warningNotices } from "./report.js";
 import { results } from "./results.js";
 
 /** @param {Api.Job} job */
 function headline(job) {
+  if (job.kind === "eraseRecipient") return erasureHeadline(job);
   if (!job.finishedAt) return `${count(rowsDone(job))} of ${plural(job.total, "row")}`;
   const seconds = (Date.parse(job.finishedAt) - Date.parse(job.createdAt)) / 1000;
   return `${plural(job.total - job.canceled, "row")} in ${duration(seconds)}`;
@@ -21,6 +23,9 @@ function headline(job) {
 
 /** @param {Api.Job} job */
 function counts(job) {
+  // An erasure has counted nothing until it is complete.
+  if (job.kind === "eraseRecipient")
+    return job.status === "completed" && h("div", "figures", figure("Links deleted", count(job.updated)));
   const changed = { update: "Updated", deleteCampaign: "Deleted" }[/** @type {string} */ (job.kind)];
   const linkCounts = [figure("Created", count(job.created)), figure("Already there", count(job.existing))];
   return h(
@@ -44,7 +49,7 @@ function progress(job, outage) {
     cardBody(
       outage && notice("warning", `The server ${cause}. This page keeps trying.`),
       h("div", "row", statusBadge(job.status), h("strong", {}, headline(job)), note),
-      !hasEnded(job) && progressBar(job),
+      job.kind === "eraseRecipient" ? h("p", "muted", erasureNote(job)) : !hasEnded(job) && progressBar(job),
       warningNotices(job.warnings),
     ),
     counts(job),
@@ -79,7 +84,7 @@ function cancelButton(job) {
       submit: () => request("POST", `${jobPath(job.id)}/cancel`),
       done() {},
     });
-  return job.kind !== "deleteCampaign" && button("Stop", ask, { icon: "close" });
+  return !isRemoval(job) && button("Stop", ask, { icon: "close" });
 }
 
 /** @param {Api.Job} job */
@@ -87,7 +92,9 @@ function eraseButton(job) {
   const ask = () =>
     confirmDialog({
       title: "Erase this job?",
-      text: "The uploaded rows and their results are erased for good. The links keep working.",
+      text: isRemoval(job)
+        ? "The job leaves the list for good. What it deleted stays deleted."
+        : "The uploaded rows and their results are erased for good. The links keep working.",
       label: "Erase job",
       submit: () => request("DELETE", jobPath(job.id)),
       done: () => go(address("jobs")),

@@ -16,14 +16,14 @@ function summary(job) {
 
 /** @param {Api.Job} job */
 function statusCell(job) {
-  if (job.status !== "running") return statusBadge(job.status);
+  if (job.status !== "running" || job.kind === "eraseRecipient") return statusBadge(job.status);
   return h("span", "gauge", progressBar(job), percent(rowsDone(job) / (job.total || 1)));
 }
 
 /** @type {Column<Api.Job>[]} */
 const COLUMNS = [
   { label: "Job", kind: "main", cell: summary },
-  { label: "Rows", kind: "number", cell: (job) => count(job.total) },
+  { label: "Rows", kind: "number", cell: (job) => job.kind !== "eraseRecipient" && count(job.total) },
   {
     label: "Failed",
     kind: "number",

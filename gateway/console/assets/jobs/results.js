@@ -11,6 +11,7 @@ import { checkbox, select, valuesOf } from "../ui/forms.js";
 import { card, cardBody, clipped, statusBadge, twoLines } from "../ui/layout.js";
 import { loader } from "../ui/states.js";
 import { table } from "../ui/tables.js";
+import { isRemoval } from "./describe.js";
 import { messageCell } from "./report.js";
 
 const FAILURES_SHOWN = 100;
@@ -138,6 +139,6 @@ function failuresCard(job, signal) {
  * @param {AbortSignal} signal
  */
 export function results(job, signal) {
-  if (job.kind === "deleteCampaign") return null;
+  if (isRemoval(job)) return null;
   return [resultCard(job, signal), job.failed > 0 && failuresCard(job, signal)];
 }

@@ -3,6 +3,7 @@
  * @typedef {object} Observable
  * @property {() => T} get
  * @property {(value: T) => void} set
+ * @property {(listener: () => void) => void} onChange Calls the listener after each change.
  * @property {(listener: () => void) => void} watch Calls the listener now, and after each change.
  */
 
@@ -20,6 +21,7 @@ export function observable(value) {
       value = next;
       for (const listener of listeners) listener();
     },
+    onChange: (listener) => void listeners.push(listener),
     watch(listener) {
       listeners.push(listener);
       listener();

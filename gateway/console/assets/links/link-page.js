@@ -1,16 +1,18 @@
 import { request } from "../api/client.js";
+import { visitsCard } from "../clicks/visits.js";
 import { address, go } from "../lib/address.js";
 import { h } from "../lib/dom.js";
-import { count, dateTime, percent, withoutScheme } from "../lib/format.js";
+import { count, dateTime, withoutScheme } from "../lib/format.js";
+import { recipientLink } from "../recipients/locate.js";
 import { statsPanel } from "../stats/panel.js";
 import { button, copy } from "../ui/buttons.js";
 import { backLink, badges, card, facts, page } from "../ui/layout.js";
 import { loader } from "../ui/states.js";
-import { table } from "../ui/tables.js";
 import { linkActions } from "./actions.js";
 import { fieldLabel, UTM } from "./fields.js";
 import { campaignLink } from "./link-table.js";
 import { linkPath } from "./locate.js";
+import { rulesCard } from "./rules.js";
 
 /** @param {Api.Link} link */
 function settings(link) {
@@ -19,7 +21,7 @@ function settings(link) {
   const entries = [
     ["title", link.title],
     ["campaign", link.campaign && campaignLink(link.campaign)],
-    ["ref", link.ref],
+    ["ref", link.ref && recipientLink(link.ref)],
     ["label", link.label],
     ["aliases", link.aliases.length > 0 && link.aliases.map((alias) => h("div", {}, withoutScheme(alias)))],
     ["tags", link.tags.length > 0 && badges(link.tags)],
@@ -35,30 +37,6 @@ function settings(link) {
     ...UTM.map((name) => /** @type {[string, Child]} */ ([name, link[name]])),
   ];
   return card({}, facts(entries.map(([name, value]) => [fieldLabel(name), value])));
-}
-
-/** @param {Api.Rule[]} rules */
-function rulesCard(rules) {
-  /** @param {Api.Rule} rule */
-  function conditions({ device, country, language }) {
-    const given = Object.entries({ device, country, language }).filter(([, value]) => value);
-    return given.length ? badges(given.map(([name, value]) => `${name}: ${value}`)) : "Everyone";
-  }
-  /** @param {Api.Rule} rule */
-  function targets({ longUrl, split }) {
-    if (longUrl || !split) return longUrl;
-    const total = split.reduce((sum, side) => sum + side.weight, 0);
-    return split.map((side) => h("div", {}, `${percent(side.weight / total)} to ${side.longUrl}`));
-  }
-  /** @type {Column<Api.Rule>[]} */
-  const columns = [
-    { label: "Visitors", cell: conditions },
-    { label: "Go to", kind: "wrap", cell: targets },
-  ];
-  return card(
-    { title: "Rules", lead: "Tried in order. They are set by a file's job, or through the API." },
-    table(columns, rules),
-  );
 }
 
 /** @param {Visit} visit */
@@ -84,6 +62,7 @@ export function linkPage({ id, query: search, signal }) {
       settings(link),
       link.rules.length > 0 && rulesCard(link.rules),
       statsPanel({ path: `${path}/stats`, query, signal }),
+      visitsCard(link, signal),
     );
   }
 

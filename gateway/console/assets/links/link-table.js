@@ -3,7 +3,9 @@
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { address } from "../lib/address.js";
+import { recipientLink } from "../recipients/locate.js";
 import { iconButton } from "../ui/buttons.js";
+import { onTypingPause } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { card, clipped, moment, statusBadge, twoLines } from "../ui/layout.js";
 import { emptyState } from "../ui/states.js";
@@ -12,13 +14,11 @@ import { uploadButton } from "../upload/upload-button.js";
 import { linkActions } from "./actions.js";
 import { shortLink } from "./locate.js";
 
-const TYPING_PAUSE_MILLISECONDS = 250;
-
 /** @param {string} name */
 export const campaignLink = (name) => h("a", { href: address("campaigns", name), class: "clip" }, name);
 
 /** @param {Api.Link} link */
-function summary(link) {
+export function linkSummary(link) {
   return twoLines(
     shortLink(link),
     clipped([link.label, link.title, link.longUrl].filter(Boolean).join(" · ")),
@@ -40,12 +40,20 @@ export function linkTable({ campaign, search = "", onSearch, signal }) {
   }
 
   /** @type {Column<Api.Link>[]} */
+  const campaignColumn = [
+    { label: "Campaign", cell: (link) => link.campaign && campaignLink(link.campaign) },
+  ];
+  /** @type {Column<Api.Link>[]} */
   const columns = [
-    { label: "Link", kind: "main", cell: summary },
-    campaign
-      ? { label: "Recipient ID", cell: (link) => link.ref && clipped(link.ref) }
-      : { label: "Campaign", cell: (link) => link.campaign && campaignLink(link.campaign) },
-    { label: "Clicks", kind: "number", cell: (link) => count(link.clicks ?? 0) },
+    { label: "Link", kind: "main", cell: linkSummary },
+    { label: "Recipient ID", cell: (link) => link.ref && recipientLink(link.ref) },
+    ...(campaign ? [] : campaignColumn),
+    // A campaign's page has a period, which this count does not follow.
+    {
+      label: campaign ? "All-time clicks" : "Clicks",
+      kind: "number",
+      cell: (link) => count(link.clicks ?? 0),
+    },
     { label: "Status", cell: (link) => statusBadge(link.status) },
     { label: "Created", cell: (link) => moment(link.createdAt) },
     { label: "Actions", kind: "actions", cell: actions },
@@ -74,15 +82,10 @@ export function linkTable({ campaign, search = "", onSearch, signal }) {
 
   const placeholder = "Search by destination, title, recipient or tag, or paste a short link";
   const box = h("input", { type: "search", value: search, placeholder, "aria-label": "Search links" });
-  let timer = 0;
-  box.oninput = () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => {
-      if (signal.aborted) return;
-      search = box.value.trim();
-      onSearch?.(search);
-      list.reload();
-    }, TYPING_PAUSE_MILLISECONDS);
-  };
+  onTypingPause(box, signal, () => {
+    search = box.value.trim();
+    onSearch?.(search);
+    list.reload();
+  });
   return card({}, h("div", "search", icon("search"), box), list.element);
 }

@@ -1,4 +1,4 @@
-// The receivers that are told of every job.
+// The receivers that are told of every job, or of clicks.
 
 import { request } from "../api/client.js";
 import { session } from "../api/session.js";
@@ -9,12 +9,14 @@ import { checkbox, input } from "../ui/forms.js";
 import { card, statusBadge, twoLines } from "../ui/layout.js";
 import { emptyState } from "../ui/states.js";
 import { pagedTable } from "../ui/tables.js";
+import { clickProgress } from "./click-progress.js";
 
-/** @type {[type: Api.EventType, verb: string][]} */
+/** @type {[type: Api.EventType, label: string][]} */
 const EVENTS = [
-  ["job.completed", "completes"],
-  ["job.failed", "fails"],
-  ["job.canceled", "is canceled"],
+  ["job.completed", "When a job completes"],
+  ["job.failed", "When a job fails"],
+  ["job.canceled", "When a job is canceled"],
+  ["link.clicked", "When people click links"],
 ];
 
 /**
@@ -70,8 +72,8 @@ function edit(endpoint, done) {
     value: endpoint?.url,
     placeholder: "https://crm.example.com/hooks",
   };
-  const boxes = EVENTS.map(([type, verb]) =>
-    checkbox(type, `When a job ${verb}`, endpoint?.events.includes(type) ?? true),
+  const boxes = EVENTS.map(([type, label]) =>
+    checkbox(type, label, endpoint?.events.includes(type) ?? type !== "link.clicked"),
   );
   const [title, label] = endpoint ? ["Edit endpoint", "Save"] : ["Add an endpoint", "Add endpoint"];
   formDialog({ title, label, submit, done }, input("url", "URL", url), boxes);
@@ -89,7 +91,7 @@ function changeButtons(endpoint, changed, removed) {
   const remove = () =>
     confirmDialog({
       title: "Delete this endpoint?",
-      text: `${url} is no longer told when a job ends.`,
+      text: `${url} gets no more webhooks.`,
       label: "Delete endpoint",
       submit: () => request("DELETE", endpointPath(endpoint)),
       done: removed,
@@ -114,14 +116,28 @@ export function endpointsCard(signal) {
     {
       label: "URL",
       kind: "main",
-      cell: ({ url, events }) => twoLines(h("span", "clip name", url), events.join(", ")),
+      cell: (endpoint) => [
+        twoLines(h("span", "clip name", endpoint.url), endpoint.events.join(", ")),
+        clickProgress(endpoint),
+      ],
     },
     { label: "Status", cell: ({ disabled }) => statusBadge(disabled ? "disabled" : "active") },
     { label: "Actions", kind: "actions", cell: buttons },
   ];
   const empty = () =>
-    emptyState("bolt", "No endpoints yet", "Add one, and your own system hears when a job ends.");
-  const list = pagedTable({ path: "/webhooks", columns, id: ({ id }) => id, empty, signal });
+    emptyState(
+      "bolt",
+      "No endpoints yet",
+      "Add one, and your own system hears when a job ends or a link is clicked.",
+    );
+  const list = pagedTable({
+    path: "/webhooks",
+    columns,
+    id: ({ id }) => id,
+    empty,
+    isChanging: ({ clicks }) => Boolean(clicks),
+    signal,
+  });
 
   const add = () =>
     edit(null, (created) => {

@@ -12,7 +12,11 @@ export function webhooksPage({ signal }) {
   const show = () => showSecret("/webhooks/secret", "the deliveries to a job's own webhook URL");
   const actions = button("Callback secret", show, { icon: "key" });
   return page(
-    { title: TITLE, lead: "Signed messages to your own systems when a job ends.", actions },
+    {
+      title: TITLE,
+      lead: "Signed messages to your own systems when a job ends or a link is clicked.",
+      actions,
+    },
     endpointsCard(signal),
     deliveriesCard(signal),
   );

@@ -3,6 +3,8 @@ import { whileBusy } from "./buttons.js";
 import { notice } from "./states.js";
 import { toast } from "./toast.js";
 
+const TYPING_PAUSE_MILLISECONDS = 250;
+
 /**
  * @param {string} label
  * @param {HTMLElement} control
@@ -23,6 +25,19 @@ export function field(label, control, hint) {
  */
 export function input(name, label, attributes = {}, hint) {
   return field(label, h("input", { name, autocomplete: "off", spellcheck: "false", ...attributes }), hint);
+}
+
+/**
+ * @param {HTMLInputElement} box
+ * @param {AbortSignal} signal
+ * @param {() => unknown} listener
+ */
+export function onTypingPause(box, signal, listener) {
+  let timer = 0;
+  box.oninput = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => signal.aborted || listener(), TYPING_PAUSE_MILLISECONDS);
+  };
 }
 
 /** @typedef {[value: string, label: string][]} Choices */

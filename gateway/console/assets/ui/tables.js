@@ -30,6 +30,26 @@ export function table(columns, items) {
 }
 
 /**
+ * A list that is loaded already, of which the user asks for more rows.
+ * @template T
+ * @param {Column<T>[]} columns
+ * @param {T[]} items
+ * @param {number} [first] How many rows are shown at the start.
+ */
+export function growingTable(columns, items, first = PAGE) {
+  let shown = first;
+  const frame = table(columns, items.slice(0, shown));
+  function showMore() {
+    const rows = items.slice(shown, shown + PAGE).map((item) => h("tr", {}, cells(columns, item)));
+    frame.querySelector("tbody")?.append(...rows);
+    shown += PAGE;
+    if (shown >= items.length) fill(footer);
+  }
+  const footer = h("div", "table-footer", items.length > shown && button("Show more", showMore));
+  return h("div", {}, frame, footer);
+}
+
+/**
  * One of the API's lists, a page at a time.
  * @template T
  * @param {object} options

@@ -79,7 +79,7 @@ export function settingsSection({ draft, signal }) {
     ...utmFields(),
     input("callbackUrl", optionLabel("callbackUrl"), { type: "url" }, "Is told when the job ends."),
   ];
-  const example = '[{"device": "ios", "longUrl": "https://apps.example.com/shop"}]';
+  const example = '[{"name": "app", "device": "ios", "longUrl": "https://apps.example.com/shop"}]';
   const rules = h("textarea", { name: "rules", rows: 2, spellcheck: "false", placeholder: example });
   return section(
     draft,

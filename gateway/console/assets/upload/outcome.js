@@ -4,6 +4,7 @@ import { columnFacts, messageCell, warningNotices } from "../jobs/report.js";
 import { h } from "../lib/dom.js";
 import { capitalised, count, dateTime, plural, withoutScheme } from "../lib/format.js";
 import { fieldLabel } from "../links/fields.js";
+import { rulesSummary } from "../links/rules.js";
 import { cardBody, facts, twoLines } from "../ui/layout.js";
 import { table } from "../ui/tables.js";
 
@@ -20,7 +21,7 @@ function setting([name, value]) {
   const label = fieldLabel(name);
   if (typeof value === "boolean") return `${label}: ${value ? "yes" : "no"}`;
   if (value === null) return `${label}: none`;
-  if (Array.isArray(value)) return `${label}: ${name === "rules" ? value.length : value.join(", ")}`;
+  if (Array.isArray(value)) return `${label}: ${name === "rules" ? rulesSummary(value) : value.join(", ")}`;
   return `${label}: ${name === "expiresAt" || name === "notBefore" ? dateTime(`${value}`) : value}`;
 }
 

@@ -1,7 +1,10 @@
 // A browser, and what a user does in it.
 
+import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
+import { isDeepStrictEqual } from "node:util";
 import { chromium } from "playwright-core";
+import { eventually } from "./server.js";
 
 export const launchBrowser = () =>
   chromium.launch({
@@ -36,6 +39,18 @@ export function userOf(page, server) {
     /** Waits until the large number with this label has this value. */
     seesFigure: (name, value) =>
       page.getByRole("group", { name, exact: true }).getByText(value, { exact: true }).waitFor(),
+
+    /** Waits until a card's table has these rows, with `|` between cells. `skip` leaves out the first columns. */
+    async seesRows(title, wanted, skip = 0) {
+      const textsOf = (rows) => rows.map((row) => [...row.cells].map((cell) => cell.innerText));
+      let shown;
+      const matches = async () => {
+        const rows = await user.region(title).locator("tbody tr").evaluateAll(textsOf);
+        shown = rows.map((cells) => cells.slice(skip).join("|").replace(/\s+/g, " "));
+        return isDeepStrictEqual(shown, wanted);
+      };
+      await eventually(`the rows of ${title}`, matches).catch(() => assert.deepEqual(shown, wanted));
+    },
 
     async signIn(route = "", key = server.adminKey) {
       await user.open(route);

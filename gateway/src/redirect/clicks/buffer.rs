@@ -5,7 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use http::HeaderMap;
 use http::header::REFERER;
-use linkmill_model::{Membership, Serial, Time};
+use linkmill_model::visits::{LinkLine, VisitOutcome};
+use linkmill_model::{LinkId, Membership, Serial, Time};
 use parking_lot::Mutex;
 
 use super::agents::{is_prefetch, user_agent};
@@ -14,7 +15,7 @@ use crate::visitor::CountrySource;
 
 /// There is a shard for each core, and this is many seconds of all that a core can answer.
 const MAX_HITS: usize = 1_000_000;
-const MAX_AGENT_BYTES: usize = 32 << 20;
+const MAX_TEXT_BYTES: usize = 48 << 20;
 const MAX_REFERRERS: usize = 5000;
 /// A scheme, the longest host that is kept, and a port.
 const REFERRER_BYTES: usize = 128;
@@ -25,8 +26,19 @@ pub struct ClickBuffer(Vec<Mutex<Hits>>);
 #[derive(Default)]
 pub struct Hits {
     pub hits: Vec<Hit>,
+    /// A [`LinkLine`] for each.
+    pub links: String,
+    pub variants: Texts,
     pub agents: Texts,
     pub referrers: Texts,
+}
+
+/// What a visitor asked for, and got.
+pub struct Served<'a> {
+    pub id: &'a LinkId,
+    pub target: Target,
+    pub outcome: VisitOutcome,
+    pub variant: Option<&'a str>,
 }
 
 pub struct Hit {
@@ -34,6 +46,8 @@ pub struct Hit {
     pub serial: Serial,
     pub at: Time,
     pub has_imported_clicks: bool,
+    pub outcome: VisitOutcome,
+    pub variant: Option<u32>,
     /// `None` for a prefetch.
     pub agent: Option<u32>,
     /// `None` if there were too many others.
@@ -71,7 +85,7 @@ impl ClickBuffer {
     pub fn add(
         &self,
         connection: usize,
-        target: Target,
+        Served { id, target, outcome, variant }: Served,
         headers: &HeaderMap,
         country_source: CountrySource,
         at: Time,
@@ -79,12 +93,15 @@ impl ClickBuffer {
         let agent = (!is_prefetch(headers)).then(|| user_agent(headers));
         let referrer = referring_origin(headers);
         let mut shard = self.0[connection % self.0.len()].lock();
-        let Hits { hits, agents, referrers } = &mut *shard;
-        if hits.len() >= MAX_HITS || agents.bytes >= MAX_AGENT_BYTES {
+        let Hits { hits, links, variants, agents, referrers } = &mut *shard;
+        if hits.len() >= MAX_HITS || agents.bytes + links.len() >= MAX_TEXT_BYTES {
             return false;
         }
         let has_room = referrers.numbers.len() < MAX_REFERRERS || referrer.is_empty();
+        LinkLine::write(links, id);
         hits.push(Hit {
+            outcome,
+            variant: variant.and_then(|name| variants.number(name.as_bytes(), true)),
             membership: target.membership,
             serial: target.serial,
             at,

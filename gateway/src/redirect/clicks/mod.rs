@@ -13,6 +13,7 @@ use std::time::Duration;
 use http::HeaderMap;
 use linkmill_engine::Engine;
 use linkmill_model::Time;
+use linkmill_model::visits::VisitBatch;
 use linkmill_store::PackedClicks;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::gauge::Gauge;
@@ -22,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 use self::agents::AgentCache;
 pub use self::agents::{is_prefetch, user_agent};
 use self::buffer::ClickBuffer;
-use super::target::Target;
+pub use self::buffer::Served;
 use crate::metrics;
 use crate::settings::GatewaySettings;
 use crate::visitor::Peer;
@@ -53,9 +54,9 @@ impl ClickCollector {
         }
     }
 
-    pub fn count(&self, target: Target, peer: Peer, headers: &HeaderMap, at: Time) {
+    pub fn count(&self, served: Served, peer: Peer, headers: &HeaderMap, at: Time) {
         let country_source = self.settings.country_source(peer, headers);
-        if !self.buffer.add(peer.number, target, headers, country_source, at) {
+        if !self.buffer.add(peer.number, served, headers, country_source, at) {
             self.dropped.inc();
         }
     }
@@ -83,8 +84,10 @@ impl ClickCollector {
         }
         let collector = Arc::clone(self);
         let pack = move || {
-            let clicks = batches::summarize(&shards, &collector.agents, &collector.settings);
-            batches::pack(&clicks, collector.engine.clock())
+            let visits = batches::name(&shards, &collector.agents, &collector.settings);
+            let pack =
+                |visits| PackedClicks::new(&VisitBatch { id: collector.engine.clock().new_id(), visits });
+            visits.cut_into_batches().into_iter().map(pack).collect()
         };
         self.engine.threads().run(pack).await.unwrap_or_default()
     }

@@ -77,6 +77,10 @@ impl LinkPages {
         Ok(Self { pages, entries, index })
     }
 
+    pub fn keyspaces(&self) -> [&Keyspace; 2] {
+        [&self.pages, &self.entries]
+    }
+
     pub fn ends(&self) -> Result<Ends> {
         let (page, entries) = (last_key(&self.pages)?, last_key(&self.entries)?);
         Ok(Ends { last_page: PageNumber::from_be_bytes(page), entries: u64::from_be_bytes(entries) })

@@ -113,7 +113,7 @@ impl ListRepair {
             links.sort_by_key(|(row, _)| *row);
             let key = keys::list_page(&list, job, chunk);
             let add = async |tx| {
-                let added = link_lists::add(&tx, &key, &links, |(_, link)| &link.id).await?;
+                let added = link_lists::add(&tx, &key, &links, |(_, link)| link.entry()).await?;
                 let imported = added.iter().map(|(_, link)| link.imported_clicks()).sum();
                 linkmill_clicks::add_imported(&tx, &list, imported).await
             };

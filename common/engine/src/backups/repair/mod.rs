@@ -2,7 +2,7 @@
 //!
 //! Links and campaigns are taken as they are, but a deletion that had begun is finished. All that
 //! follows from them is worked out anew: lists, counts, and the campaigns' entries in the site's
-//! configuration. So are the heads of click logs, the schedule of webhooks and the counts of endpoints.
+//! configuration. So are the latest click counts, the schedule of webhooks and the counts of endpoints.
 //!
 //! It takes three passes over the file, and 9 bytes of memory for each link in each list.
 
@@ -19,6 +19,7 @@ use linkmill_model::{
     Campaign, CampaignState, ConfigEntry, Generation, Link, LinkGroup, LinkState, WorkspaceName,
 };
 use linkmill_store::records::{ConfigVersion, Due, ListPage, OpenJob};
+use linkmill_store::repo::link_lists;
 use linkmill_store::{Db, Record, Result, keys, with_retries};
 
 use self::lists::{ListRepair, is_alias};
@@ -31,6 +32,8 @@ pub struct Repair {
     config_version: u64,
     endpoints: BTreeMap<WorkspaceName, u32>,
     open_jobs: BTreeSet<JobId>,
+    /// The workspaces that have a click log.
+    logs: Vec<WorkspaceName>,
 }
 
 impl Repair {
@@ -51,6 +54,7 @@ impl Repair {
                 self.config_version = self.config_version.max(ConfigVersion::decode(value).ok()?.number);
             }
             RecordKind::Endpoints => *self.endpoints.entry(keys::parse_workspace(key)?).or_default() += 1,
+            RecordKind::LogHeads => self.logs.push(keys::parse_workspace(key)?),
             RecordKind::OpenJobs => self.open_jobs.extend([OpenJob::decode(value).ok()?.job]),
             _ => self.click_blocks.see(item)?,
         }
@@ -95,7 +99,7 @@ impl Repair {
                 let is_kept = !self.open_jobs.contains(&delivery.id.job);
                 [item.clone()].into_iter().chain(entry).filter(|_| is_kept).collect()
             }
-            RecordKind::Schedule => Vec::new(),
+            RecordKind::Schedule | RecordKind::ListFilters => Vec::new(),
             // These are among the last items.
             RecordKind::ClickBlocks => Vec::new(),
             RecordKind::Campaigns if Campaign::decode(value).is_ok() => Vec::new(),
@@ -153,6 +157,10 @@ impl Repair {
     /// Once all items are in the store. It is safe to repeat.
     pub async fn finish(self, db: &Db) -> Result<()> {
         self.lists.add_unlisted(db).await?;
+        link_lists::read_all_facts_anew(db).await?;
+        for workspace in &self.logs {
+            with_retries(|| linkmill_clicks::count_tail_again(db, workspace)).await?;
+        }
         for (group, campaign) in self.campaigns.iter().filter(|(_, campaign)| campaign.is_deleted) {
             with_retries(|| linkmill_clicks::forget_campaign(db, group, campaign)).await?;
         }

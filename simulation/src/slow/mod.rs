@@ -6,6 +6,8 @@ use std::sync::Arc;
 use futures_util::future::{join_all, try_join_all};
 use serde_json::json;
 
+mod clicks;
+
 use crate::clients::{Request, ask, text};
 use crate::history::{History, Millis};
 use crate::world::{ADMIN_KEY, Role, World};
@@ -15,7 +17,7 @@ const ROWS: usize = 2_000_000;
 const SINGLES_FOR: Millis = 3000;
 const CLIENTS_FOR_A_WORKER: usize = 150;
 
-fn in_cluster(gateways: usize, workers: usize, measure: impl AsyncFnOnce(Arc<World>) -> u64) -> u64 {
+fn in_cluster<T>(gateways: usize, workers: usize, measure: impl AsyncFnOnce(Arc<World>) -> T) -> T {
     fastrand::seed(1);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     runtime.unwrap().block_on(async {
@@ -70,4 +72,21 @@ fn single_links_grow_with_the_workers() {
     });
     println!("Workers, and single links a second: {rates:?}");
     assert!(rates[2].1 >= 20_000);
+}
+
+#[test]
+#[ignore = "needs an optimised build: run scripts/simulate rates"]
+fn a_link_with_its_ref_costs_little_more_than_one_write_unit() {
+    const ROWS: usize = 200_000;
+    let [units, _] = in_cluster(1, 2, async |world| {
+        let rows = (0..ROWS).map(|row| format!("customer-{row},https://shop.example/offer?c={row}\n"));
+        let file = String::from_iter(["ref,url\n".to_owned()].into_iter().chain(rows));
+        let upload = Request::api(ADMIN_KEY, "POST /jobs?campaign=spring").body("text/csv", file);
+        let id = text(&ask(&world, &upload).await.json()["id"]);
+        let job = ask(&world, &Request::api(ADMIN_KEY, &format!("GET /jobs/{id}?wait=300"))).await.json();
+        assert_eq!(job["created"], ROWS, "{job}");
+        world.billed()
+    });
+    println!("Write units for a link with its ref: {:.3}", units as f64 / ROWS as f64);
+    assert!(units * 10 <= ROWS * 13);
 }

@@ -1,0 +1,56 @@
+//! One customer, by their ref: all that is known of them, and erasing it.
+
+mod erasure;
+mod rows;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use linkmill_clicks::TotalsReader;
+use linkmill_clicks::log::Log;
+use linkmill_model::api::{ConversionView, Recipient};
+use linkmill_model::conversion::Conversion;
+use linkmill_model::visits::{Position, VisitOutcome};
+use linkmill_model::{Code, Problem, RefDigest, label, limits};
+use linkmill_store::Result;
+
+use crate::caller::Caller;
+use crate::clicks::Clicks;
+use crate::context::Context;
+use crate::conversions::Conversions;
+use crate::links::Links;
+
+#[derive(Clone, Copy)]
+pub struct Recipients<'a>(pub(crate) &'a Arc<Context>);
+
+fn checked(reference: &str) -> Result<&str, Problem> {
+    label("ref", reference, limits::LABEL_BYTES)?
+        .ok_or_else(|| Code::InvalidField.because("ref is empty").with_field("ref"))
+}
+
+impl Recipients<'_> {
+    pub async fn get(self, caller: &Caller, reference: &str) -> Result<Recipient> {
+        let (db, workspace, reference) = (&self.0.db, &caller.workspace, checked(reference)?);
+        let links = Links(self.0).with_ref(workspace, RefDigest::of(reference)).await?;
+        let serials = BTreeSet::from_iter(links.iter().map(|(_, link)| link.serial));
+        let log = Log::open(db, workspace).await?;
+        let mut clicks =
+            Clicks(self.0).newest(&log, &serials, Position::MAX, limits::CLICKS_ON_A_PAGE).await?.items;
+        clicks.reverse();
+        let with_click = |conversion: Conversion| {
+            let people =
+                clicks.iter().filter(|click| click.outcome == VisitOutcome::Redirected && !click.bot);
+            let last =
+                people.filter(|click| conversion.may_follow(click.time)).max_by_key(|click| click.time);
+            let click = last.map(|click| click.id.clone());
+            ConversionView::new(conversion, click)
+        };
+        let conversions = Conversions(self.0).of_recipient(workspace, RefDigest::of(reference)).await?;
+        Ok(Recipient {
+            reference: reference.to_owned(),
+            links: Links(self.0).views(links, Some(&mut TotalsReader::new(db))).await?,
+            conversions: conversions.into_iter().map(with_click).collect(),
+            clicks,
+        })
+    }
+}

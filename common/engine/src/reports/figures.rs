@@ -1,0 +1,51 @@
+use linkmill_model::RefHash;
+use linkmill_model::api::ReportItem;
+use linkmill_model::conversion::Conversion;
+
+/// One item of a report, while it is being added up.
+#[derive(Default)]
+pub struct Figures {
+    item: ReportItem,
+    /// For each link with a ref: its hash, with the lowest bit set if the link was clicked.
+    refs: Vec<u64>,
+}
+
+impl Figures {
+    /// For a link that has not been deleted.
+    pub fn add_link(&mut self, reference: Option<RefHash>, is_clicked: bool) {
+        self.item.links += 1;
+        self.item.clicked_links += u64::from(is_clicked);
+        self.refs
+            .extend(reference.map(|RefHash(hash)| u64::from_be_bytes(hash) & !1 | u64::from(is_clicked)));
+    }
+
+    pub fn add_clicks(&mut self, clicks: u64) {
+        self.item.clicks += clicks;
+    }
+
+    pub fn add_conversion(&mut self, conversion: &Conversion) {
+        self.item.conversions += 1;
+        if let Some((amount, currency)) = &conversion.revenue {
+            let sum = self.item.revenue.entry(currency.clone()).or_default();
+            *sum = sum.saturating_add(*amount);
+        }
+    }
+
+    /// Higher comes first.
+    pub fn rank(&self) -> (u64, u64) {
+        (self.item.clicks, self.item.conversions)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.item == ReportItem::default()
+    }
+
+    pub fn named(mut self, name: Option<String>) -> ReportItem {
+        self.refs.sort_unstable();
+        for links in self.refs.chunk_by(|a, b| a >> 1 == b >> 1) {
+            self.item.recipients += 1;
+            self.item.clicked_recipients += links[links.len() - 1] & 1;
+        }
+        ReportItem { name, ..self.item }
+    }
+}
