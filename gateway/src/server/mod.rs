@@ -25,7 +25,7 @@ const REFUSAL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nc
 pub async fn serve(server: &Arc<Server>, mut listener: impl Listener, stopping: &CancellationToken) {
     let (connections, refusals, closing) = (TaskTracker::new(), TaskTracker::new(), CancellationToken::new());
     let accept = async {
-        for number in 0.. {
+        for number in 0..usize::MAX {
             let (stream, peer) = match listener.accept().await {
                 Ok(accepted) => accepted,
                 Err(error) => {

@@ -33,7 +33,7 @@ pub trait Record: Serialize + DeserializeOwned + Send + Sync {
     fn encode(&self) -> Bytes {
         let mut bytes = Vec::with_capacity(256);
         bytes.push(Self::VERSION);
-        let mut bytes = postcard::to_extend(self, bytes).expect("records have no part that postcard refuses");
+        postcard::to_extend(self, &mut bytes).expect("records have no part that postcard refuses");
         if Self::COMPRESSED {
             let packed = lz4_flex::block::compress_prepend_size(&bytes[1..]);
             bytes = [&[Self::VERSION], packed.as_slice()].concat();
@@ -48,7 +48,7 @@ pub trait Record: Serialize + DeserializeOwned + Send + Sync {
 
     /// The size of its bytes before compression.
     fn plain_size(&self) -> usize {
-        postcard::serialize_with_flavor(self, postcard::ser_flavors::Size::default()).unwrap_or(0)
+        postcard::serialized_size(self).unwrap_or(0)
     }
 }
 
@@ -65,7 +65,7 @@ pub(crate) fn decode<T: Record>(bytes: &[u8]) -> Result<T> {
         if later_steps.is_empty() { postcard::from_bytes(&body) } else { older::read(&body, later_steps) };
     record.map_err(|error| match error {
         // The bytes are well formed, but name a variant or an error code that this version lacks.
-        postcard::Error::SerdeDeCustom => Error::Newer(T::NAME),
+        postcard::DeserializerError::Custom(_) => Error::Newer(T::NAME),
         _ => Error::Corrupt(T::NAME),
     })
 }

@@ -4,8 +4,11 @@
 //! cannot tell that one is missing. This reader is told which fields the bytes lack, and gives each
 //! struct only the others, by name. It leaves numbers and strings to postcard.
 
+use std::convert::Infallible;
+
 use postcard::de_flavors::Slice;
-use postcard::{Error, Result};
+use postcard::{DeserializerError, UnexpectedEnd};
+use serde::de::value::U32Deserializer;
 use serde::de::{
     DeserializeOwned, DeserializeSeed, EnumAccess, IntoDeserializer, MapAccess, SeqAccess, VariantAccess,
     Visitor,
@@ -13,6 +16,9 @@ use serde::de::{
 use serde::{Deserialize, Deserializer};
 
 use super::Step;
+
+type Error = DeserializerError<UnexpectedEnd, Infallible>;
+type Result<T> = std::result::Result<T, Error>;
 
 pub fn read<T: DeserializeOwned>(bytes: &[u8], absent: &[Step]) -> Result<T> {
     T::deserialize(&mut Reader { input: postcard::Deserializer::from_bytes(bytes), absent })
@@ -160,7 +166,7 @@ impl<'de> EnumAccess<'de> for Variant<'_, 'de> {
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
         let index = u32::deserialize(&mut self.reader.input)?;
-        Ok((seed.deserialize(index.into_deserializer())?, self))
+        Ok((seed.deserialize(U32Deserializer::<Error>::new(index))?, self))
     }
 }
 

@@ -32,7 +32,7 @@ struct Slot {
     page: PageNumber,
 }
 
-pub type Pages = SmallVec<[PageNumber; 2]>;
+pub type Pages = SmallVec<PageNumber, 2>;
 
 /// The entries of one write, each with its shard, until they join the index together.
 #[derive(Default)]
