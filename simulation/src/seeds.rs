@@ -3,7 +3,7 @@
 //! - `world/` is what they run on: a store, a queue, a cache and clocks that misbehave.
 //! - `clients/` do every operation at once, and write down what they were told.
 //! - `model/` judges those answers, and the state at the end.
-//! - `slow.rs` measures the rates of a large cluster.
+//! - `slow/` measures the rates of a large cluster.
 //!
 //! Every choice comes from `fastrand`'s generator for the thread, so one seed repeats one run exactly.
 

@@ -33,9 +33,10 @@ pub async fn visit_with(api: &Client, key: &str, headers: &[(&'static str, &str)
 pub async fn counted(api: &Client, path: &str, clicks: u64, bot_clicks: u64) -> Value {
     let counts = |stats: &Value| [&stats["clicks"], &stats["botClicks"]].map(|count| count.as_u64().unwrap());
     let reached = |stats: &Value| counts(stats).iter().sum::<u64>() >= clicks + bot_clicks;
-    let stats =
-        eventually(&format!("{path} has {clicks} clicks"), async || Some(api.get(path).await.is(200)).filter(reached))
-            .await;
+    let stats = eventually(&format!("{path} has {clicks} clicks"), async || {
+        Some(api.get(path).await.is(200)).filter(reached)
+    })
+    .await;
     assert_eq!(counts(&stats), [clicks, bot_clicks], "{path}");
     stats
 }

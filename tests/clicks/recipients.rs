@@ -4,10 +4,11 @@ use std::path::Path;
 
 use linkmill_files::BackupReader;
 use linkmill_model::random_token;
+use reqwest::Method;
 use serde_json::json;
 
 use super::{counted, feed, members};
-use crate::links::{comes_to, has, text};
+use crate::links::{has, text};
 use crate::support::*;
 
 on_both!(
@@ -84,7 +85,9 @@ async fn an_erased_recipient_is_in_no_answer_webhook_backup_or_file(setup: Setup
         holds(&erased.stderr, "deletes their links") && holds(&erased.stdout, "Links deleted: 2"),
         "{erased:?}"
     );
-    comes_to(&service.other_api(), key, 410, "").await;
+    // A HEAD is no click, should it come before that gateway has seen the deletion.
+    let ask = async || Reply::from(service.other_api().plain(Method::HEAD, &format!("/{key}"))).await.status;
+    eventually("the link is gone", async || (ask().await == 410).then_some(())).await;
     let sent_before = receiver.wait_for(6).await.len();
     let deliveries = api.all("/webhooks/deliveries?").await;
     for delivery in &deliveries {

@@ -107,6 +107,7 @@ async fn old_clicks_stay_on_their_local_day_and_a_cursor_before_erased_ones_is_r
     for hours in 0..4 {
         hours_ahead.store(6 * hours, SeqCst);
         api.location(&key).await;
+        feed(api, "", hours as usize + 1).await;
     }
     let clicks = feed(api, "", 4).await;
     let (from, to) = (text(&clicks[0]["time"]), crate::links::in_seconds(86_400));

@@ -53,7 +53,9 @@ impl Expected {
         let old = items_in(&dir.path().join("store")).await;
         run_upgrade(&settings(), dir.path()).await.unwrap();
         let new = items_in(&dir.path().join("store")).await;
-        assert!(new.len() == old.len() && new != old);
+        // The lists have gained their filters.
+        let without_filters = new.iter().filter(|(key, _)| !key.is_in(RecordKind::ListFilters));
+        assert!(without_filters.count() == old.len() && new != old);
         Self { old, new, dir }
     }
 

@@ -179,8 +179,7 @@ impl ChunkProcessor {
         results.withdraw(&deleted);
         results.withdraw(&with_retries(|| self.engine.jobs().make_sure_are_listed(&results.existing)).await?);
         let (outcomes, created) = (Arc::new(Outcomes(results.outcomes)), results.created);
-        let has_ended =
-            with_retries(|| self.engine.jobs().finish_chunk(job, chunk, &outcomes, &created)).await?;
+        let has_ended = self.engine.jobs().finish_chunk(job, chunk, &outcomes, &created).await?;
         if has_ended && job.total > 1 {
             tracing::info!(rows = job.total, "the job has ended");
         }

@@ -24,8 +24,7 @@ pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let mut server = Server::start(bench).await?;
     // The job's results would expire during the month, and so hide some of the clicks' bytes.
     server.settings.push(("LINKMILL_RETENTION_SECONDS", "31536000".into()));
-    let options =
-        "campaign=spring&tagColumn=store&to=https://shop.example.com/?c={customer_id}%26t={token}";
+    let options = "campaign=spring&tagColumn=store&to=https://shop.example.com/?c={customer_id}%26t={token}";
     let made = server.run_csv(options, inputs::customers(bench.links)).await?;
     let keys = made.keys()?;
     let file = key_file(server.dir.path(), &keys)?;
@@ -98,7 +97,8 @@ fn ages(clicks: &Value, now: Timestamp) -> Result<Vec<Duration>> {
 
 /// Makes real visits, while libfaketime runs the server's clock so fast that they take about a month of it.
 async fn visit_for_a_month(server: &mut Server, key_file: &str, wanted: usize) -> Result<usize> {
-    let libraries = fs::read_dir("/usr/lib")?.flatten().map(|it| it.path().join("faketime/libfaketimeMT.so.1"));
+    let libraries =
+        fs::read_dir("/usr/lib")?.flatten().map(|it| it.path().join("faketime/libfaketimeMT.so.1"));
     let library = libraries.into_iter().find(|path| path.exists()).context("libfaketime is not installed")?;
     let (usual, mut clicks) = (server.settings.clone(), 0);
     // Each stretch starts the clock anew, so a wrong guess of the rate cannot add up.
@@ -106,7 +106,8 @@ async fn visit_for_a_month(server: &mut Server, key_file: &str, wanted: usize) -
     let mut rate = 60_000.0;
     for stretch in 0..STRETCHES {
         let seconds = (wanted as f64 / STRETCHES as f64 / rate).ceil() as u64;
-        let (days_ago, speed) = (DAYS - stretch * DAYS / STRETCHES, DAYS / STRETCHES * 86_400 / (seconds + 3));
+        let (days_ago, speed) =
+            (DAYS - stretch * DAYS / STRETCHES, DAYS / STRETCHES * 86_400 / (seconds + 3));
         server.settings.extend([
             ("LD_PRELOAD", library.display().to_string()),
             ("FAKETIME", format!("-{days_ago}d x{speed}")),
@@ -141,7 +142,8 @@ async fn read_feed(server: &Server, clicks: usize) -> Result<f64> {
     let (pages, mut cursor) = (clicks.div_ceil(PAGE), String::new());
     let read = async {
         for _ in 0..pages {
-            let page = server.send(server.request(Method::GET, &format!("/clicks?limit={PAGE}{cursor}"))).await?;
+            let page =
+                server.send(server.request(Method::GET, &format!("/clicks?limit={PAGE}{cursor}"))).await?;
             let page = str::from_utf8(&page)?;
             ensure!(page.matches("\"outcome\"").count() == PAGE, "a page of the feed is not full");
             let next = page.rsplit_once("\"nextCursor\":\"").and_then(|(_, rest)| rest.split('"').next());

@@ -9,6 +9,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use crate::codec::Record;
 use crate::keys::RecordKey;
+use crate::locks::Locks;
 use crate::{Result, compute};
 
 /// A store of typed records. Reading is here, and writing in [`Db::transact`]. Clones share one store.
@@ -17,7 +18,7 @@ pub struct Db(Arc<Shared>);
 
 struct Shared {
     store: Arc<dyn Store>,
-    locks: [Arc<Mutex<()>>; 256],
+    locks: Locks,
     shared_reads: [SharedRead; 64],
     own_shard: u8,
     next_shard: AtomicUsize,
@@ -37,11 +38,11 @@ fn place_of(key: &ItemKey, places: usize) -> usize {
 
 impl Db {
     pub fn new(store: Arc<dyn Store>) -> Self {
-        let (locks, own_shard) = (std::array::from_fn(|_| Arc::default()), fastrand::u8(..));
+        let own_shard = fastrand::u8(..);
         let shared_reads = std::array::from_fn(|_| SharedRead::default());
         Self(Arc::new(Shared {
             store,
-            locks,
+            locks: Locks::default(),
             shared_reads,
             own_shard,
             next_shard: usize::from(own_shard).into(),
@@ -63,10 +64,10 @@ impl Db {
         &*self.0.store
     }
 
-    /// Queues this process's writers of a busy record, who would otherwise spoil each other's
-    /// commits. Nothing relies on it for correctness. Records share locks, so never take two at once.
+    /// Waits for this process's other writers of a busy record. Nothing relies on it for correctness.
+    /// Whoever needs several takes them in this order: a tally, one page of a list, the change log.
     pub async fn lock<T>(&self, key: &RecordKey<T>) -> OwnedMutexGuard<()> {
-        Arc::clone(&self.0.locks[place_of(&key.item, self.0.locks.len())]).lock_owned().await
+        self.0.locks.take(&key.item).await
     }
 
     pub(crate) async fn read(

@@ -13,6 +13,7 @@ pub mod format;
 mod golden;
 pub mod keys;
 mod list_page;
+mod locks;
 pub mod records;
 pub mod repo;
 mod scan;

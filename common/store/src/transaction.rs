@@ -40,7 +40,7 @@ struct Attempt {
 struct State {
     read: HashMap<ItemKey, Option<Bytes>>,
     writes: HashMap<ItemKey, Action>,
-    lock: Option<OwnedMutexGuard<()>>,
+    locks: Vec<OwnedMutexGuard<()>>,
 }
 
 impl Db {
@@ -86,7 +86,7 @@ impl Db {
 
 impl Attempt {
     async fn commit(&self) -> Result<bool> {
-        let State { mut read, writes, lock: _lock } = std::mem::take(&mut *self.state.lock());
+        let State { mut read, writes, locks: _locks } = std::mem::take(&mut *self.state.lock());
         let change = |(key, action)| {
             let condition = match read.remove(&key) {
                 None => Condition::Any,
@@ -118,7 +118,7 @@ impl Transaction {
     /// Takes [`Db::lock`] for a busy record, and keeps it until this attempt's commit is answered.
     pub async fn lock<T>(&self, key: &RecordKey<T>) {
         let lock = self.0.db.lock(key).await;
-        self.0.state.lock().lock = Some(lock);
+        self.0.state.lock().locks.push(lock);
     }
 
     /// Reads in one call what later `get`s will ask for.

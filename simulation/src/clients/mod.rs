@@ -73,10 +73,12 @@ impl Clients {
         for team in Team::ALL {
             let workspace = team.workspace();
             post("/domains", json!({"name": team.domain(), "workspace": workspace})).await;
-            let key = json!({"name": "all", "workspace": workspace, "requestsPerSecond": 1_000_000});
+            let key = json!({"name": "all", "workspace": workspace, "scopes": ["read", "write", "admin"], "requestsPerSecond": 1_000_000});
             api_keys[team as usize] = text(&post("/keys", key).await["key"]);
             let endpoint = json!({"url": "https://crm.example/clicks", "events": ["link.clicked"]});
-            ask(world, &Request::api(&api_keys[team as usize], "POST /webhooks").json(endpoint)).await;
+            let added =
+                ask(world, &Request::api(&api_keys[team as usize], "POST /webhooks").json(endpoint)).await;
+            assert_eq!(added.status, 201);
         }
         post("/workspaces", json!({"name": "erasing"})).await;
         let key = json!({"name": "all", "workspace": "erasing", "requestsPerSecond": 1_000_000});

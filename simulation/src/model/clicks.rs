@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
+use super::Span;
 use super::inputs::{IMPORTED_CLICKS, Input};
 use super::ledger::{Ledger, Link, Seen};
 use super::state::{Survey, TeamSurvey};
@@ -41,7 +42,12 @@ pub fn judge_clicks(ledger: &Ledger, all: &Survey, history: &History) {
 }
 
 /// Every figure agrees with the feed, and what lists keep of their links agrees with the links.
-pub(super) fn check_against_feed(survey: &TeamSurvey, violations: &mut Vec<String>) {
+pub(super) fn check_against_feed(
+    ledger: &Ledger,
+    survey: &TeamSurvey,
+    span: Span,
+    violations: &mut Vec<String>,
+) {
     let mut compare = |what: String, found: u64, expected: usize| {
         violations
             .extend((found != expected as u64).then(|| format!("{what} is {found}, and not {expected}")));
@@ -60,10 +66,18 @@ pub(super) fn check_against_feed(survey: &TeamSurvey, violations: &mut Vec<Strin
         figure(&survey.by_tag["total"]["links"]),
         survey.links.len(),
     );
-    for link in &survey.links {
+    // A link that was made during a backup can be missing from it, although its first click is there. If its job
+    // makes it again after the restore, it is another link.
+    let may_be_made_anew = |link: &&Value| {
+        span.start < span.end
+            && ledger.links.get(link["shortUrl"].as_str().unwrap()).is_some_and(|it| it.known_at > span.start)
+    };
+    for link in survey.links.iter().filter(|link| !may_be_made_anew(link)) {
         compare(format!("the count of {}", link["shortUrl"]), figure(&link["clicks"]), clicks_on(link));
     }
-    if let Some((click, narrowed)) = &survey.one_links_feed {
+    if let Some((click, narrowed)) =
+        survey.one_links_feed.as_ref().filter(|(click, _)| !may_be_made_anew(&click))
+    {
         let with_its_url =
             |feed: &[Value]| feed.iter().filter(|other| other["shortUrl"] == click["shortUrl"]).count();
         compare(
@@ -77,7 +91,9 @@ pub(super) fn check_against_feed(survey: &TeamSurvey, violations: &mut Vec<Strin
     let of_item = |name: &str| item.map_or(0, |item| figure(&item[name]));
     compare("the search for a tag".into(), survey.tagged.len() as u64, tagged().count());
     compare("a tag's number of links".into(), of_item("links"), tagged().count());
-    compare("a tag's count".into(), of_item("clicks"), tagged().map(clicks_on).sum());
+    if !tagged().any(|link| may_be_made_anew(&link) && clicks_on(link) > 0) {
+        compare("a tag's count".into(), of_item("clicks"), tagged().map(clicks_on).sum());
+    }
 }
 
 fn visits_of(link: &Link, before: Millis) -> Bounds {

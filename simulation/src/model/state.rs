@@ -54,7 +54,7 @@ pub fn judge_state(ledger: &Ledger, survey: &Survey, span: Span, when: &str, his
         check_links(ledger, survey, team, span, &mut violations);
         check_deletions(ledger, team, span, &mut violations);
         check_jobs(ledger, team, span, &mut violations);
-        super::clicks::check_against_feed(team, &mut violations);
+        super::clicks::check_against_feed(ledger, team, span, &mut violations);
         violations.into_iter().for_each(|what| history.violation(format!("{when}, {what}")));
     }
 }

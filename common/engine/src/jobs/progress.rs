@@ -1,13 +1,15 @@
 //! A job's steps, each a conditional change of its record.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use linkmill_backend::Consistency;
 use linkmill_model::api::JobView;
 use linkmill_model::job::{ChunkMessage, Job, JobId, Task};
-use linkmill_model::{Code, LinkGroup, Time, WorkspaceName};
+use linkmill_model::{Code, Link, LinkGroup, LinkState, Time, WorkspaceName};
 use linkmill_store::records::{JobEnded, ListPage, Outcomes};
 use linkmill_store::repo::link_lists;
-use linkmill_store::{Actor, Record, RecordKey, Result, Transaction, keys};
+use linkmill_store::{Actor, Record, RecordKey, Result, Transaction, keys, with_retries};
 
 use super::Jobs;
 use crate::caller::Caller;
@@ -73,17 +75,50 @@ impl Jobs<'_> {
         outcomes: &Arc<Outcomes>,
         created: &[CreatedLink],
     ) -> Result<bool> {
-        let db = &self.0.db;
-        let list = async |tx: &Transaction| {
-            tx.guess(&workspace_page(chunk), None);
-            add_to_workspace(tx, chunk, created).await
-        };
         // Whoever sees that the job has ended must find all its links in an export. A remote store could show
         // the page later than the job in one commit, and DynamoDB would bill both double.
-        let lists_at_once = chunk.job.is_single() && db.store().is_local();
-        if !lists_at_once {
-            db.transact(&Actor::System, async |tx| list(&tx).await).await?;
+        if chunk.job.is_single() && self.0.db.store().is_local() {
+            return with_retries(|| self.commit_results(job, chunk, outcomes, created)).await;
         }
+        self.list_in_workspace(chunk, created).await?;
+        with_retries(|| self.commit_results(job, chunk, outcomes, &[])).await
+    }
+
+    /// A page goes once all its links are deleted. If an earlier attempt, or another worker, may have listed
+    /// these links, they are read again, so that such a page does not come back.
+    async fn list_in_workspace(self, chunk: &ChunkMessage, created: &[CreatedLink]) -> Result<()> {
+        if created.is_empty() {
+            return Ok(());
+        }
+        let (db, was_tried) = (&self.0.db, AtomicBool::new(false));
+        let list = async |tx: Transaction| {
+            let replayed = db.get(&keys::replayed_chunks(chunk.job)).await?;
+            if !was_tried.swap(true, Relaxed) && replayed.is_none_or(|it| !it.0.contains(&chunk.chunk)) {
+                tx.guess(&workspace_page(chunk), None);
+                return add_to_workspace(&tx, chunk, created).await;
+            }
+            // The page is read first. If it has gone, then the deletions that took it can be seen.
+            tx.get(&workspace_page(chunk)).await?;
+            let keys = Vec::from_iter(created.iter().map(|link| keys::link(&link.id).item));
+            let mut live = Vec::new();
+            for (link, stored) in created.iter().zip(db.store().get(&keys, Consistency::Serializable).await?)
+            {
+                let stored = stored.as_deref().map(Link::decode).transpose()?;
+                live.extend(stored.filter(|it| it.state != LinkState::Deleted).map(|_| link.clone()));
+            }
+            add_to_workspace(&tx, chunk, &live).await
+        };
+        with_retries(|| db.transact(&Actor::System, &list)).await
+    }
+
+    /// `to_list` has links only for a single link's job.
+    async fn commit_results(
+        self,
+        job: &Job,
+        chunk: &ChunkMessage,
+        outcomes: &Arc<Outcomes>,
+        to_list: &[CreatedLink],
+    ) -> Result<bool> {
         let record = matches!(job.task, Task::Rows { .. }).then(|| outcomes.encode());
         let kind = StepKind::Finish { outcomes: Arc::clone(outcomes), record };
         if !chunk.job.is_single() {
@@ -91,9 +126,10 @@ impl Jobs<'_> {
         }
         // A single link's job has no other steps to share a commit with, and is as this worker has left it.
         let step = [Arc::new(ChunkStep { chunk: chunk.clone(), now: self.0.clock.now(), kind })];
-        let finish = db.transact(&Actor::System, async |tx| {
-            if lists_at_once {
-                list(&tx).await?;
+        let finish = self.0.db.transact(&Actor::System, async |tx| {
+            if !to_list.is_empty() {
+                tx.guess(&workspace_page(chunk), None);
+                add_to_workspace(&tx, chunk, to_list).await?;
             }
             tx.guess(&keys::job(&chunk.workspace, chunk.job), Some(job));
             ChunkStep::apply(&tx, &step).await

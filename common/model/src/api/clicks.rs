@@ -132,6 +132,7 @@ pub struct ClickExportQuery {
 /// The body of the webhook `link.clicked`.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ClicksWebhookBody {
+    #[schema(value_type = String, example = "link.clicked")]
     pub r#type: EventType,
     /// The time of the last click.
     pub timestamp: Time,
