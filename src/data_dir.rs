@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 pub const SECRET: &str = "secret";
@@ -38,6 +38,18 @@ impl DataDir<'_> {
             File::open(self.0)?.sync_all()
         };
         write().with_context(|| format!("cannot write {}", self.0.join(name).display()))
+    }
+
+    /// A server keeps this for as long as it runs, so that clients can tell that it does.
+    pub fn mark_admin_key_in_use(&self) -> Option<File> {
+        File::open(self.0.join(ADMIN_KEY)).ok().filter(|file| file.lock_shared().is_ok())
+    }
+
+    /// Once the server has stopped, any program can have its port. So the key is not given out then.
+    pub fn admin_key_in_use(&self) -> Result<Option<String>> {
+        let is_unused = File::open(self.0.join(ADMIN_KEY)).is_ok_and(|file| file.try_lock().is_ok());
+        ensure!(!is_unused, "no server is running on {}: start one with `linkmill serve`", self.0.display());
+        self.read(ADMIN_KEY)
     }
 
     pub fn read_or_generate(&self, name: &str) -> Result<String> {

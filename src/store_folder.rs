@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use futures_util::TryStreamExt;
 use indicatif::HumanBytes;
 use linkmill_backend::Store;
-use linkmill_infra::{DiskUse, EmbeddedStore};
+use linkmill_infra::{DiskUse, EmbeddedStore, StoreLimits};
 use linkmill_store::Db;
 use linkmill_store::format::{Format, StoreState, state_of};
 use linkmill_store::upgrade::{self, Loader, ProgressLog};
@@ -28,21 +28,21 @@ const SPARE_BYTES: u64 = 256 << 20;
 
 pub struct StoreFolder<'a> {
     data_dir: &'a Path,
-    cache_bytes: u64,
+    limits: StoreLimits,
     /// The store's own lock cannot keep other processes out while its folder is being renamed.
     _lock: File,
 }
 
 impl<'a> StoreFolder<'a> {
     /// Makes the data folder if it is missing.
-    pub fn lock(data_dir: &'a Path, cache_bytes: u64) -> Result<Self> {
+    pub fn lock(data_dir: &'a Path, limits: StoreLimits) -> Result<Self> {
         DataDir(data_dir).create()?;
         let lock = File::open(data_dir)?;
         // Some network file systems have no locks on folders. The store's own lock then has to do.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             bail!("another process is using it");
         }
-        let folder = Self { data_dir, cache_bytes, _lock: lock };
+        let folder = Self { data_dir, limits, _lock: lock };
         if folder.path(FINISHED).exists() && !folder.path(STORE).exists() {
             folder.rename(FINISHED, STORE)?;
         }
@@ -108,7 +108,7 @@ impl<'a> StoreFolder<'a> {
     fn open_named(&self, name: &str) -> Result<Arc<EmbeddedStore>> {
         // This makes it private, even inside a data folder that is not.
         DataDir(&self.path(name)).create()?;
-        Ok(Arc::new(EmbeddedStore::open(&self.path(name), self.cache_bytes)?))
+        Ok(Arc::new(EmbeddedStore::open(&self.path(name), self.limits)?))
     }
 
     /// Durably, so that a power cut keeps the renames in their order.

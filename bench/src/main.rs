@@ -16,9 +16,9 @@ use crate::report::Report;
 
 #[derive(Clone, Parser)]
 pub struct Bench {
-    /// What to time [default: all but weekly, scale and upgrade]
+    /// What to time [default: all but weekly, scale, small-machine and upgrade]
     parts: Vec<Part>,
-    /// The number of links in most parts. `weekly` and `scale` take ten times as many
+    /// The number of links in most parts. `weekly`, `scale` and `small-machine` take ten times as many
     #[arg(long, default_value_t = 1_000_000)]
     links: usize,
     /// Use DynamoDB, RabbitMQ and Redis, with separate processes. Give far fewer links
@@ -54,6 +54,7 @@ enum Part {
     Clicks,
     Weekly,
     Scale,
+    SmallMachine,
     Upgrade,
 }
 
@@ -62,7 +63,8 @@ async fn main() -> Result<()> {
     #[expect(deprecated, reason = "ring is the one provider that is built")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let bench = Bench::parse();
-    let is_usual = |part: &&Part| ![Part::Weekly, Part::Scale, Part::Upgrade].contains(part);
+    let is_usual =
+        |part: &&Part| ![Part::Weekly, Part::Scale, Part::SmallMachine, Part::Upgrade].contains(part);
     let usual = Part::value_variants().iter().filter(|part| is_usual(part) && bench.parts.is_empty());
     let mut report = Report::default();
     for part in usual.chain(&bench.parts) {
@@ -79,6 +81,7 @@ async fn main() -> Result<()> {
             Part::Clicks => parts::clicks::run(&bench, &mut report).await,
             Part::Weekly => parts::weekly::run(&bench, &mut report).await,
             Part::Scale => parts::scale::run(&bench, &mut report).await,
+            Part::SmallMachine => parts::small_machine::run(&bench, &mut report).await,
             Part::Upgrade => parts::upgrade::run(&bench, &mut report).await,
         }?;
     }

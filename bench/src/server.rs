@@ -299,6 +299,7 @@ impl Ran {
 }
 
 pub fn bytes_under(path: &Path) -> Result<u64> {
-    let usage = Command::new("du").args(["-s", "--block-size=1"]).arg(path).output()?.stdout;
+    let usage =
+        Command::new("du").args(["-s", "--block-size=1", "--exclude=reserve"]).arg(path).output()?.stdout;
     Ok(String::from_utf8(usage)?.split_whitespace().next().context("du printed nothing")?.parse()?)
 }

@@ -7,8 +7,8 @@ use std::time::Instant;
 use axum::extract::{MatchedPath, Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
-use http::HeaderValue;
 use http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
+use http::{HeaderValue, Method};
 use linkmill_model::random_bytes;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -17,6 +17,7 @@ use prometheus_client::registry::Registry;
 use tracing::Instrument;
 
 use crate::etags::Tagger;
+use crate::large_bodies::Account;
 use crate::metrics::{self, Label};
 
 pub struct RequestMetrics {
@@ -35,7 +36,7 @@ impl RequestMetrics {
 
 pub async fn around_every_request(
     State(metrics): State<Arc<RequestMetrics>>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Response {
     static NEXT_ID: LazyLock<AtomicU64> = LazyLock::new(|| u64::from_be_bytes(random_bytes()).into());
@@ -45,8 +46,14 @@ pub async fn around_every_request(
     let route = request.extensions().get::<MatchedPath>().map_or("unknown", MatchedPath::as_str).to_owned();
     let span = tracing::info_span!("request", request = id, method = %request.method(), route);
 
+    let (account, is_read) = (Account::default(), request.method() == Method::GET);
+    request.extensions_mut().insert(account.clone());
+
     let response = next.run(request).instrument(span.clone()).await;
     let mut response = tagger.tag(response).await;
+    if is_read {
+        response = account.hold(response).await;
+    }
     let (status, seconds) = (response.status(), began.elapsed().as_secs_f64());
     tracing::debug!(parent: &span, status = status.as_u16(), seconds, "answered");
     metrics.seconds.observe(seconds);

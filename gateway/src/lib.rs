@@ -6,6 +6,7 @@
 mod api;
 mod console;
 mod etags;
+mod large_bodies;
 mod layers;
 mod limiter;
 mod metrics;
@@ -30,6 +31,7 @@ use crate::api::Api;
 use crate::layers::RequestMetrics;
 use crate::limiter::Limiter;
 use crate::redirect::Redirects;
+pub use crate::redirect::Unpublished;
 pub use crate::server::Listener;
 use crate::server::Server;
 pub use crate::settings::{GatewaySettings, GeoIp, Serves};
@@ -57,6 +59,10 @@ impl Gateway {
         let redirects = Arc::new(redirects);
         let router = router::build(settings.serves, Arc::new(api), Arc::clone(&redirects), request_metrics);
         Self { engine, server: Arc::new(Server { settings, redirects, router, connections }) }
+    }
+
+    pub fn unpublished_clicks(&self) -> Arc<Unpublished> {
+        self.server.redirects.unpublished_clicks()
     }
 
     /// Serves until the engine is told to stop. Then it finishes the requests in hand, and publishes

@@ -12,6 +12,8 @@ pub struct GatewaySettings {
     /// For each public address, if there is a limit.
     pub redirect_rate: Option<Rate>,
     pub max_connections: usize,
+    /// Connections past that limit that are being told so. Any more are just closed.
+    pub max_refusals: usize,
     pub idle_timeout: Duration,
     /// How long to go on serving, while not ready, after being told to stop.
     pub drain_delay: Duration,

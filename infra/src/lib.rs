@@ -8,5 +8,5 @@ mod redis;
 
 pub use self::redis::RedisCache;
 pub use dynamodb::{DynamoSettings, DynamoStore, ExplicitAws};
-pub use embedded::{DiskUse, EmbeddedQueue, EmbeddedStore};
+pub use embedded::{DiskUse, EmbeddedQueue, EmbeddedStore, StoreLimits};
 pub use rabbitmq::RabbitQueue;

@@ -11,8 +11,6 @@ use tokio::task::JoinHandle;
 use crate::{LEASE, Notifier};
 
 const POLL: Duration = Duration::from_millis(400);
-/// Each holds a batch in memory. The others wait for a later poll.
-const ENDPOINTS_AT_ONCE: usize = 256;
 
 impl Notifier {
     pub(crate) async fn send_clicks(self: &Arc<Self>) {
@@ -22,7 +20,7 @@ impl Notifier {
             let due = self.engine.subscriptions().due().await;
             let due = due.inspect_err(|error| tracing::warn!(%error, "could not look for clicks to send"));
             for subscription in due.unwrap_or_default() {
-                if sending.len() < ENDPOINTS_AT_ONCE {
+                if sending.len() < self.click_batches_at_once {
                     let start = || self.tasks.spawn(Arc::clone(self).catch_up(subscription.clone()));
                     sending.entry(subscription.endpoint).or_insert_with(start);
                 }

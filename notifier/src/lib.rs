@@ -35,6 +35,8 @@ pub struct Notifier {
     engine: Engine,
     sender: Box<dyn Sender>,
     receivers: Receivers,
+    /// The other endpoints wait for a later poll.
+    click_batches_at_once: usize,
     event_permits: Arc<Semaphore>,
     tasks: TaskTracker,
     stop: CancellationToken,
@@ -42,13 +44,20 @@ pub struct Notifier {
 }
 
 impl Notifier {
-    pub fn new(engine: Engine, sender: impl Sender + 'static, registry: &mut Registry) -> Self {
+    /// It opens up to `connections` for the ends of jobs, and an eighth as many for clicks.
+    pub fn new(
+        engine: Engine,
+        sender: impl Sender + 'static,
+        connections: usize,
+        registry: &mut Registry,
+    ) -> Self {
         let attempts = Family::default();
         registry.register("webhook_attempts", "Attempts to deliver a webhook, by outcome", attempts.clone());
         Self {
             sender: Box::new(sender),
             engine,
-            receivers: Receivers::default(),
+            receivers: Receivers::new(connections),
+            click_batches_at_once: connections / 8,
             event_permits: Arc::new(Semaphore::new(EVENTS_AT_ONCE)),
             tasks: TaskTracker::new(),
             stop: CancellationToken::new(),

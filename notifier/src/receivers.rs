@@ -14,14 +14,15 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 const FIRST_FOR_A_URL: usize = 2;
 const MOST_FOR_A_URL: usize = 32;
 const FOR_A_HOST: usize = 256;
-const FOR_ALL: usize = 2048;
 /// Deliveries that wait in memory. Any more wait in the store.
 const WAITING_FOR_A_URL: usize = 5000;
 const WAITING_FOR_A_HOST: usize = 20_000;
 const WAITING_FOR_ALL: usize = 200_000;
 
-#[derive(Default)]
-pub struct Receivers(Arc<Mutex<InHand>>);
+pub struct Receivers {
+    in_hand: Arc<Mutex<InHand>>,
+    connections: usize,
+}
 
 #[derive(Default)]
 struct InHand {
@@ -47,16 +48,21 @@ pub struct Ticket {
 }
 
 impl Receivers {
+    /// With so many connections to all of them together.
+    pub fn new(connections: usize) -> Self {
+        Self { in_hand: Arc::default(), connections }
+    }
+
     pub fn admit(&self, due: &Due) -> Option<Ticket> {
         let url = due.url.split(['?', '#']).next().unwrap_or_default();
         let origin = url.match_indices('/').nth(2).map_or(url, |(end, _)| &url[..end]);
         let gates = [
             (url, FIRST_FOR_A_URL, WAITING_FOR_A_URL),
-            (origin, FOR_A_HOST, WAITING_FOR_A_HOST),
-            ("", FOR_ALL, WAITING_FOR_ALL),
+            (origin, FOR_A_HOST.min(self.connections / 2), WAITING_FOR_A_HOST),
+            ("", self.connections, WAITING_FOR_ALL),
         ];
 
-        let mut in_hand = self.0.lock();
+        let mut in_hand = self.in_hand.lock();
         let is_full = gates
             .iter()
             .any(|(name, _, most)| in_hand.gates.get(*name).is_some_and(|gate| gate.tickets >= *most));
@@ -69,7 +75,7 @@ impl Receivers {
             gate.tickets += 1;
             (name.to_owned(), Arc::clone(&gate.connections))
         });
-        Some(Ticket { in_hand: Arc::clone(&self.0), id: due.id, gates })
+        Some(Ticket { in_hand: Arc::clone(&self.in_hand), id: due.id, gates })
     }
 }
 

@@ -3,10 +3,11 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use linkmill_model::Code;
 use linkmill_model::api::{PageQuery, ProblemDetails};
 use linkmill_model::query::COMPONENT;
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,7 +15,7 @@ use serde_json::Value;
 
 use super::args::{ClientArgs, DEFAULT_DATA_DIR};
 use super::flags::QueryFlags;
-use super::loopback::is_loopback;
+use super::loopback::{is_loopback, is_same_server};
 use super::print;
 use crate::data_dir::{self, DataDir};
 
@@ -54,12 +55,22 @@ impl ApiClient {
         let dir = DataDir(&args.data_dir);
         let given = |value| crate::given(value).map(str::to_owned);
         let listen = || variable("LINKMILL_LISTEN").unwrap_or("127.0.0.1:8080".into());
-        let url = given(&args.url).map_or_else(|| dir.read(data_dir::URL), |url| Ok(Some(url)))?;
-        let url = url.unwrap_or_else(|| format!("http://{}", listen()));
+        let own_url =
+            || dir.read(data_dir::URL).map(|url| url.unwrap_or_else(|| format!("http://{}", listen())));
+        let url = given(&args.url).map_or_else(own_url, Ok)?;
         let site =
             linkmill_model::Site::parse(&url).map_err(|why| anyhow!("the server's URL {url:?} {why}"))?;
-        let key = given(&args.api_key).or_else(|| variable("LINKMILL_ADMIN_KEY"));
-        let key = key.map_or_else(|| dir.read(data_dir::ADMIN_KEY), |key| Ok(Some(key)))?;
+        let key = match given(&args.api_key).or_else(|| variable("LINKMILL_ADMIN_KEY")) {
+            Some(key) => Some(key),
+            None if own_url().is_ok_and(|own_url| is_same_server(&url, &own_url)) => {
+                dir.admin_key_in_use()?
+            }
+            // Even without a key, a request would give that host the user's file.
+            None => bail!(
+                "{url} is not the server of the data folder, so nothing was sent to it. If it is a linkmill server, \
+                 give its key with --api-key or LINKMILL_API_KEY. If it has another folder, give --data-dir. For a landing page, use --to"
+            ),
+        };
 
         let mut client =
             Client::builder().connect_timeout(Duration::from_secs(10)).redirect(redirect::Policy::none());
@@ -122,13 +133,21 @@ impl ApiClient {
             })
         })?;
         let status = response.status();
-        if status.is_success() {
+        // Such a page is a proxy's, and must not be saved in place of a download.
+        let is_page =
+            response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+        if status.is_success() && !is_page {
             return Ok(response);
         }
         let may_pass = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
         Err(match response.json::<ProblemDetails>().await {
             Ok(problem) if may_pass => Unreachable(self.explain(&problem)).into(),
             Ok(problem) => Refused { explanation: self.explain(&problem), problem }.into(),
+            Err(_) if status == StatusCode::SERVICE_UNAVAILABLE => Unreachable(format!(
+                "{} answered {status}: it has too many connections, or is down",
+                self.url
+            ))
+            .into(),
             Err(_) => {
                 let message =
                     format!("{} answered {status}, and not as linkmill would: check LINKMILL_URL", self.url);

@@ -13,9 +13,12 @@ pub struct ClientArgs {
     /// The server to talk to [default: the one that uses the data folder]
     #[arg(long, global = true, env = "LINKMILL_URL")]
     pub(super) url: Option<String>,
-    /// The key to talk to it with [default: the admin key in the data folder]
+    /// The key to talk to it with [default: for the data folder's own server, its admin key]
     #[arg(long, global = true, env = "LINKMILL_API_KEY", hide_env_values = true, value_name = "KEY")]
     pub(super) api_key: Option<String>,
+    /// On a terminal, do not ask before deleting something
+    #[arg(short, long, global = true)]
+    pub(super) yes: bool,
     /// Print the server's answers as JSON
     #[arg(long, global = true)]
     pub(super) json: bool,

@@ -14,6 +14,7 @@ macro_rules! lists_by_default {
 mod api;
 mod args;
 mod clicks;
+mod confirm;
 mod dry_run;
 mod flags;
 mod jobs;
@@ -130,6 +131,9 @@ impl ClientCommand {
     pub async fn run(self, args: &ClientArgs) -> Result<()> {
         let api = &ApiClient::new(args)?;
         let work = async {
+            if let Some(question) = confirm::question(&self).filter(|_| !args.yes) {
+                confirm::ask(&question).await?;
+            }
             match self {
                 Self::Shorten(args) => args.run(api, Mode::Create).await,
                 Self::Update(args) => args.run(api, Mode::Update).await,

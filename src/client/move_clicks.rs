@@ -5,15 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use linkmill_backend::{Lane, Message, Queue};
-use linkmill_infra::EmbeddedQueue;
+use linkmill_infra::{EmbeddedQueue, StoreLimits};
 use linkmill_model::api::MovedBatchQuery;
 use linkmill_model::hex;
 use linkmill_store::{Db, keys};
 
 use super::api::ApiClient;
 use crate::store_folder::StoreFolder;
-
-const CACHE_BYTES: u64 = 16 << 20;
 
 #[derive(Args)]
 #[command(about = None, long_about = None)]
@@ -27,7 +25,7 @@ impl MoveClicksArgs {
     pub async fn run(self, api: &ApiClient) -> Result<()> {
         let cannot_open = || format!("cannot open the store in {}", self.folder.display());
         ensure!(StoreFolder::exists_in(&self.folder), "{}: there is none", cannot_open());
-        let folder = StoreFolder::lock(&self.folder, CACHE_BYTES).with_context(cannot_open)?;
+        let folder = StoreFolder::lock(&self.folder, StoreLimits::SMALL).with_context(cannot_open)?;
         let store = folder.open().with_context(cannot_open)?;
         let identity = Db::new(store.clone()).get(&keys::identity()).await?.context("the store is empty")?;
         let (queue, mut batches) = (EmbeddedQueue::open(store).await?, 0);

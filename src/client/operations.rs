@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
+use reqwest::header::CONTENT_TYPE;
 use serde_json::json;
 
 use super::api::{ApiClient, PageFlags};
@@ -128,6 +129,9 @@ impl DeadLettersCommand {
 impl BackupArgs {
     pub async fn run(self, api: &ApiClient) -> Result<()> {
         let output = Output::open(self.file.or(self.output).as_deref(), 0o600, true)?;
-        output.save(api.send(api.get(&["backup"])).await?).await
+        let response = api.send(api.get(&["backup"])).await?;
+        let is_file = response.headers().get(CONTENT_TYPE).is_some_and(|it| it == "application/octet-stream");
+        ensure!(is_file, "the server's answer is not a backup: check LINKMILL_URL");
+        output.save(response).await
     }
 }

@@ -1,17 +1,19 @@
 //! `recipients` and `conversions`.
 
-use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
+use linkmill_files::{ConversionsFile, read_conversions};
 use linkmill_model::api::{ConversionCounts, NewConversion, NewConversions};
-use linkmill_model::conversion::Conversion;
+use linkmill_model::dates::{DateOrder, DateStyle};
 use linkmill_model::job::JobStatus;
 use linkmill_model::{Clock, limits};
 use serde_json::{Value, json};
 
-use super::api::ApiClient;
+use super::api::{ApiClient, Refused};
+use super::flags::one_of;
 use super::{jobs, print};
 
 #[derive(Subcommand)]
@@ -26,9 +28,6 @@ pub enum RecipientsCommand {
     Erase {
         #[arg(value_name = "REF", required = true)]
         references: Vec<String>,
-        /// Do not ask first
-        #[arg(short, long)]
-        yes: bool,
     },
 }
 
@@ -58,14 +57,25 @@ pub enum ConversionsCommand {
         currency: Option<String>,
     },
     /// Send those of a CSV file with the columns id, and ref or short_url, and any of name, time, amount and currency
-    Send { file: PathBuf },
+    Send {
+        file: PathBuf,
+        /// The file's encoding, such as windows-1252 [default: UTF-8]
+        #[arg(long, value_name = "NAME")]
+        charset: Option<String>,
+        /// Whether 03.04.2031 has the day or the month first
+        #[arg(long, value_parser = one_of::<DateOrder>())]
+        date_order: Option<DateOrder>,
+        /// The zone of times that name none, such as Europe/Berlin [default: UTC]
+        #[arg(long, value_name = "ZONE")]
+        time_zone: Option<String>,
+    },
 }
 
 impl RecipientsCommand {
     pub async fn run(self, api: &ApiClient) -> Result<()> {
         match self {
             Self::Show { reference } => show(api, &reference).await,
-            Self::Erase { references, yes } => erase(api, &references, yes).await,
+            Self::Erase { references } => erase(api, &references).await,
         }
     }
 }
@@ -88,13 +98,8 @@ async fn show(api: &ApiClient, reference: &str) -> Result<()> {
     Ok(())
 }
 
-async fn erase(api: &ApiClient, references: &[String], is_confirmed: bool) -> Result<()> {
+async fn erase(api: &ApiClient, references: &[String]) -> Result<()> {
     eprintln!("Erasing a recipient deletes their links, which stop working in messages that have been sent.");
-    if !is_confirmed && io::stdin().is_terminal() {
-        eprint!("Erase {} for good? [y/N] ", print::plain(&references.join(", ")));
-        let answer = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await?.transpose()?;
-        ensure!(answer.is_some_and(|it| matches!(it.trim(), "y" | "Y" | "yes")), "nothing was erased");
-    }
     let mut begun = Vec::new();
     for reference in references {
         api.advice.set(Some("Some may not have been erased. It is safe to run this again.".into()));
@@ -105,6 +110,10 @@ async fn erase(api: &ApiClient, references: &[String], is_confirmed: bool) -> Re
         ensure!(job.status == JobStatus::Completed, "the job {} has not completed", job.id);
         match api.as_json {
             true => print::line(json!(job))?,
+            false if job.updated == 0 => print::line(format!(
+                "No link has the ref {}. Any rows and conversions of it are erased.",
+                print::plain(reference)
+            ))?,
             false => {
                 print::line(format!("Erased {}. Links deleted: {}", print::plain(reference), job.updated))?
             }
@@ -115,34 +124,43 @@ async fn erase(api: &ApiClient, references: &[String], is_confirmed: bool) -> Re
 
 impl ConversionsCommand {
     pub async fn run(self, api: &ApiClient) -> Result<()> {
-        let all = match self {
+        match self {
             Self::Add { id, reference, short_url, name, time, amount, currency } => {
-                vec![NewConversion { id, reference, short_url, name, time, amount, currency }]
+                let items = vec![NewConversion { id, reference, short_url, name, time, amount, currency }];
+                api.show(api.post(&["conversions"]).json(&NewConversions { items })).await
             }
-            Self::Send { file } => read(&file).with_context(|| format!("cannot use {}", file.display()))?,
-        };
-        let mut sum = ConversionCounts::default();
-        for items in all.chunks(limits::CONVERSIONS_IN_A_REQUEST) {
-            let request = api.post(&["conversions"]).json(&NewConversions { items: items.to_vec() });
-            let counts: ConversionCounts = api.json(request).await?;
-            (sum.created, sum.existing) = (sum.created + counts.created, sum.existing + counts.existing);
-            let sent = sum.created + sum.existing;
-            api.advice.set(Some(format!(
-                "The first {sent} are stored, and items[0] is the next. It is safe to send the file again."
-            )));
+            Self::Send { file, charset, date_order, time_zone } => {
+                let cannot_use = || format!("cannot use {}", file.display());
+                let (source, dates) =
+                    (File::open(&file).with_context(cannot_use)?, DateStyle { time_zone, order: date_order });
+                let read = read_conversions(source, charset.as_deref(), &dates, Clock::system().now());
+                send(api, read.with_context(cannot_use)?).await
+            }
         }
-        api.print(&json!(sum))
     }
 }
 
-/// Every row is checked before any is sent.
-fn read(path: &Path) -> Result<Vec<NewConversion>> {
-    let (mut reader, now) =
-        (csv::ReaderBuilder::new().trim(csv::Trim::All).from_path(path)?, Clock::system().now());
-    let checked = |(row, number): (csv::Result<NewConversion>, usize)| {
-        let new = row.with_context(|| format!("row {number}"))?;
-        Conversion::new(&new, now).with_context(|| format!("row {number}"))?;
-        Ok(new)
-    };
-    reader.deserialize().zip(2..).map(checked).collect()
+async fn send(api: &ApiClient, ConversionsFile { rows, unused_columns }: ConversionsFile) -> Result<()> {
+    if !unused_columns.is_empty() {
+        eprintln!("These columns are not used: {}", print::plain(&unused_columns.join(", ")));
+    }
+    let mut sum = ConversionCounts::default();
+    for rows in rows.chunks(limits::CONVERSIONS_IN_A_REQUEST) {
+        let items = rows.iter().map(|(_, new)| new.clone()).collect();
+        let stored = sum.created + sum.existing;
+        api.advice.set(Some(format!("{stored} are stored. It is safe to send the whole file again.")));
+        let sent = api.json(api.post(&["conversions"]).json(&NewConversions { items })).await;
+        let counts: ConversionCounts =
+            sent.map_err(|error| match index_at_fault(&error).and_then(|at| rows.get(at)) {
+                Some((row, _)) => error.context(format!("row {row}")),
+                None => error,
+            })?;
+        (sum.created, sum.existing) = (sum.created + counts.created, sum.existing + counts.existing);
+    }
+    api.print(&json!(sum))
+}
+
+/// The server names the field as `items[7].shortUrl`.
+fn index_at_fault(error: &anyhow::Error) -> Option<usize> {
+    error.downcast_ref::<Refused>()?.problem.field.as_deref()?.split(['[', ']']).nth(1)?.parse().ok()
 }

@@ -73,9 +73,9 @@ pub struct ServeArgs {
     /// A limit on all redirects for each public address, such as 10/min
     #[arg(long, env = "LINKMILL_REDIRECT_LIMIT", value_name = "RATE", help_heading = "Limits")]
     pub redirect_limit: Option<String>,
-    /// Memory for cached links; a million take about 300
-    #[arg(long, env = "LINKMILL_CACHE_MB", default_value = "512", value_name = "N", help_heading = "Limits")]
-    pub cache_mb: String,
+    /// Memory for cached links; a million take about 300 [default: a quarter of --memory-mb]
+    #[arg(long, env = "LINKMILL_CACHE_MB", value_name = "N", help_heading = "Limits")]
+    pub cache_mb: Option<String>,
     /// Rows in a job
     #[arg(
         long,
@@ -103,15 +103,9 @@ pub struct ServeArgs {
         help_heading = "Limits"
     )]
     pub max_backlog: String,
-    /// Open connections
-    #[arg(
-        long,
-        env = "LINKMILL_MAX_CONNECTIONS",
-        default_value = "20000",
-        value_name = "N",
-        help_heading = "Limits"
-    )]
-    pub max_connections: String,
+    /// Open connections [default: 20000, or as many as the memory allows]
+    #[arg(long, env = "LINKMILL_MAX_CONNECTIONS", value_name = "N", help_heading = "Limits")]
+    pub max_connections: Option<String>,
     /// How long a client may be idle or stalled
     #[arg(
         long,

@@ -17,10 +17,12 @@ use linkmill_model::{KeyMaker, Secret, Site, limits};
 use tracing_subscriber::EnvFilter;
 
 use super::args::ServeArgs;
+use super::machine::OpenFiles;
 use super::store_args::StoreKind;
 use crate::given;
 
 const YEAR_SECONDS: u64 = 365 * 86_400;
+const USUAL_CONNECTIONS: usize = 20_000;
 
 #[derive(Debug, Default, thiserror::Error)]
 #[error("the settings cannot be used:\n  {}", .0.join("\n  "))]
@@ -32,6 +34,7 @@ pub struct Config {
     pub site: Option<Site>,
     pub has_worker: bool,
     pub has_notifier: bool,
+    pub webhook_connections: usize,
     pub engine: EngineSettings,
     pub gateway: GatewaySettings,
 }
@@ -99,7 +102,8 @@ impl Config {
         bad.require(are_known, "LINKMILL_ROLES: the roles are gateway, worker and notifier");
         let serves = if has("gateway") { Serves::Everything } else { Serves::Operations };
         let listen = bad.take("LISTEN", address(&args.listen));
-        let gateway = gateway_settings(args, serves, &mut bad);
+        let files = OpenFiles::of_this_process();
+        let gateway = gateway_settings(args, serves, files, &mut bad);
         let site = given(&args.base_url).and_then(|url| bad.take("BASE_URL", Site::parse(url)));
         let engine = engine_settings(args, &mut bad);
         bad.take("LOG", EnvFilter::try_new(&args.log));
@@ -119,11 +123,6 @@ impl Config {
             "LINKMILL_ADMIN_KEY: it must have 16 or more ASCII characters, and no space",
         );
 
-        let is_wildcard = listen.is_some_and(|listen| listen.ip().is_unspecified());
-        bad.require(
-            !is_wildcard || given(&args.base_url).is_some(),
-            "LINKMILL_BASE_URL is needed with a wildcard listen address",
-        );
         bad.require(
             !args.read_only || has("gateway"),
             "--read-only is for gateways, and LINKMILL_ROLES has none",
@@ -137,7 +136,15 @@ impl Config {
         let (has_worker, has_notifier) =
             (has("worker") && !args.read_only, has("notifier") && !args.read_only);
         match listen.filter(|_| bad.0.is_empty()) {
-            Some(listen) => Ok(Self { listen, site, has_worker, has_notifier, engine, gateway }),
+            Some(listen) => Ok(Self {
+                listen,
+                site,
+                has_worker,
+                has_notifier,
+                webhook_connections: files.webhooks,
+                engine,
+                gateway,
+            }),
             None => Err(bad),
         }
     }
@@ -183,11 +190,17 @@ fn engine_settings(args: &ServeArgs, bad: &mut BadSettings) -> EngineSettings {
             bytes: bad.number("MAX_JOB_BYTES", &args.max_job_bytes, 1..=4 * limits::JOB_BYTES),
             chunk_rows: Rows::MAX_ROWS,
         },
+        memory: args.store.memory(),
         max_backlog: bad.number("MAX_BACKLOG", &args.max_backlog, 1..=1_000_000_000),
     }
 }
 
-fn gateway_settings(args: &ServeArgs, serves: Serves, bad: &mut BadSettings) -> GatewaySettings {
+fn gateway_settings(
+    args: &ServeArgs,
+    serves: Serves,
+    files: OpenFiles,
+    bad: &mut BadSettings,
+) -> GatewaySettings {
     let trusted_proxies = bad.networks("TRUSTED_PROXIES", &args.trusted_proxies);
     let country_header =
         given(&args.country_header).and_then(|name| bad.take("COUNTRY_HEADER", name.parse()));
@@ -195,9 +208,15 @@ fn gateway_settings(args: &ServeArgs, serves: Serves, bad: &mut BadSettings) -> 
         country_header.is_none() || !trusted_proxies.is_empty(),
         "LINKMILL_COUNTRY_HEADER is believed only from LINKMILL_TRUSTED_PROXIES, which is empty",
     );
+    let memory = args.store.memory();
+    let connections = given(&args.max_connections)
+        .map_or(USUAL_CONNECTIONS.min(memory.connections()), |text| {
+            bad.number("MAX_CONNECTIONS", text, 1..=10_000_000)
+        });
     GatewaySettings {
         serves,
-        cache_bytes: bad.number("CACHE_MB", &args.cache_mb, 1..=1 << 20) << 20,
+        cache_bytes: given(&args.cache_mb)
+            .map_or(memory.link_cache(), |text| bad.number("CACHE_MB", text, 1..=1 << 20) << 20),
         trusted_proxies,
         country_header,
         geoip: args
@@ -205,7 +224,8 @@ fn gateway_settings(args: &ServeArgs, serves: Serves, bad: &mut BadSettings) -> 
             .as_ref()
             .and_then(|path| bad.take("GEOIP_FILE", linkmill_gateway::GeoIp::open_readfile(path))),
         redirect_rate: given(&args.redirect_limit).and_then(|text| bad.take("REDIRECT_LIMIT", rate(text))),
-        max_connections: bad.number("MAX_CONNECTIONS", &args.max_connections, 1..=10_000_000),
+        max_connections: connections.min(files.connections),
+        max_refusals: files.refusals,
         idle_timeout: bad.seconds("IDLE_SECONDS", &args.idle_seconds, 1),
         drain_delay: bad.seconds("DRAIN_DELAY_SECONDS", &args.drain_delay_seconds, 0),
         drain_timeout: bad.seconds("DRAIN_SECONDS", &args.drain_seconds, 1),

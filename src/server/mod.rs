@@ -2,6 +2,7 @@
 
 mod args;
 mod config;
+mod machine;
 mod roles;
 mod store_args;
 
@@ -34,45 +35,48 @@ use crate::given;
 pub(crate) async fn serve(args: ServeArgs, data_dir: &Path) -> Result<()> {
     let config = Config::new(&args)?;
     init_logging(&args.log, args.log_format == "json");
-    let _ = rlimit::increase_nofile_limit(u64::MAX);
     let listener = listen(config.listen).with_context(|| {
         format!("cannot listen on {}: choose another address with --listen", config.listen)
     })?;
     let address = listener.local_addr()?;
-    let site = config
-        .site
-        .clone()
-        .map_or_else(|| Site::parse(&format!("http://{address}")), Ok)
-        .map_err(|why| anyhow!(why))?;
+    let url = local_url(address);
+    let site = config.site.clone().map_or_else(|| Site::parse(&url), Ok).map_err(|why| anyhow!(why))?;
+    if config.site.is_none() && address.ip().is_unspecified() {
+        tracing::warn!(
+            "short URLs begin with {url}, which works only on this machine: set LINKMILL_BASE_URL"
+        );
+    }
+    let (memory_mb, connections) = (config.engine.memory.0 >> 20, config.gateway.max_connections);
     let backends = open_backends(&args, data_dir).await?;
     let credentials = credentials(&args, &Db::new(Arc::clone(&backends.store)), &DataDir(data_dir)).await?;
+    let _in_use = DataDir(data_dir).mark_admin_key_in_use();
     let shows_next_steps =
         args.log_format == "text" && config.gateway.serves == Serves::Everything && !args.read_only;
 
     let (stop, interrupted) = (CancellationToken::new(), crate::interrupted()?);
     let roles = Roles::new(config, site.clone(), credentials, backends, stop.clone()).await?;
-    let url = local_url(address);
     if data_dir.is_dir()
         && let Err(error) = DataDir(data_dir).write(data_dir::URL, &url)
     {
         tracing::warn!("client commands will need LINKMILL_URL: {error:#}");
     }
-    tracing::info!(%address, base_url = site.base_url(), roles = args.roles, read_only = args.read_only, "serving");
+    tracing::info!(%address, base_url = site.base_url(), roles = args.roles, read_only = args.read_only, memory_mb, connections, "serving");
     if shows_next_steps {
         print_next_steps(&args, &url, data_dir);
     }
 
     let background =
         tokio::runtime::Builder::new_multi_thread().enable_all().thread_name("background").build()?;
+    let unpublished = roles.unpublished_clicks();
     let signals = async {
         interrupted.await;
         tracing::info!("stopping; a second signal stops at once");
         stop.cancel();
         crate::interrupted()?.await;
-        bail!("stopped at once")
+        bail!("stopped at once, and lost {} clicks", unpublished.count())
     };
     let done = tokio::select! {
-        () = roles.run(listener, background.handle()) => Ok(()),
+        done = roles.run(listener, background.handle()) => done,
         forced = signals => forced,
     };
     background.shutdown_background();

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use linkmill_backend::{Queue, SharedCache, Store};
 use linkmill_engine::{BlockingPool, Credentials, Engine, Resources};
-use linkmill_gateway::Gateway;
+use linkmill_gateway::{Gateway, Unpublished};
 use linkmill_model::{Clock, Site};
 use linkmill_notifier::{HttpSender, Notifier};
 use linkmill_store::{Bus, Db};
@@ -18,6 +18,10 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::config::Config;
+
+const LOOK_AT_STORE_EVERY: Duration = Duration::from_millis(250);
+/// The probes tell of a failed store for this long, and the requests in hand are answered.
+const TIME_TO_SHOW_FAILURE: Duration = Duration::from_secs(3);
 
 pub struct Backends {
     pub store: Arc<dyn Store>,
@@ -31,6 +35,7 @@ pub struct Roles {
     gateway: Gateway,
     worker: Option<Worker>,
     notifier: Option<Notifier>,
+    store: Arc<dyn Store>,
     bus: Bus,
     stop: CancellationToken,
     /// From `stop` to the end, whatever is left undone.
@@ -49,7 +54,7 @@ impl Roles {
         let Backends { store, queue, cache, clock, mut registry } = backends;
         let bus = Bus::new(queue);
         let resources = Resources {
-            db: Db::new(store),
+            db: Db::new(Arc::clone(&store)),
             bus: bus.clone(),
             shared_cache: cache.clone(),
             clock,
@@ -62,14 +67,22 @@ impl Roles {
             || HttpSender::new(engine.settings().webhook_addresses.clone(), engine.clock().clone());
         let sender =
             config.has_notifier.then(new_sender).transpose().context("cannot set up HTTPS for webhooks")?;
-        let notifier = sender.map(|sender| Notifier::new(engine.clone(), sender, &mut registry));
+        let notifier = sender
+            .map(|sender| Notifier::new(engine.clone(), sender, config.webhook_connections, &mut registry));
         let deadline = config.gateway.drain_delay + config.gateway.drain_timeout;
         let gateway = Gateway::new(engine, config.gateway, cache, registry);
-        Ok(Self { gateway, worker, notifier, bus, stop, deadline })
+        Ok(Self { gateway, worker, notifier, store, bus, stop, deadline })
     }
 
+    pub fn unpublished_clicks(&self) -> Arc<Unpublished> {
+        self.gateway.unpublished_clicks()
+    }
+
+    /// Fails if the store has, or if clicks were lost at the stop.
+    ///
     /// The notifier and the worker's long tasks run on `background`, so that they never hold up a redirect.
-    pub async fn run(self, listener: TcpListener, background: &Handle) {
+    pub async fn run(self, listener: TcpListener, background: &Handle) -> Result<()> {
+        let unpublished = self.unpublished_clicks();
         let (gateway_is_done, mut others) = (CancellationToken::new(), JoinSet::new());
         if let Some(worker) = self.worker {
             others.spawn(worker.run(background.clone(), gateway_is_done.clone()));
@@ -88,9 +101,28 @@ impl Roles {
             self.stop.cancelled().await;
             tokio::time::sleep(self.deadline).await;
         };
+        let store_has_failed = async {
+            while self.store.failure().is_none() {
+                tokio::time::sleep(LOOK_AT_STORE_EVERY).await;
+            }
+            tracing::error!(cause = self.store.failure(), "the store has failed, so this process is ending");
+            tokio::time::sleep(TIME_TO_SHOW_FAILURE).await;
+        };
         tokio::select! {
             () = run => {}
-            () = overdue => tracing::warn!("stopping with work unfinished: jobs will resume, and clicks that the queue has not taken are lost"),
+            () = overdue => tracing::warn!("stopping with work unfinished: jobs will resume"),
+            () = store_has_failed => {}
+        }
+        match (self.store.failure(), unpublished.count()) {
+            (None, 0) => Ok(()),
+            (None, lost) => {
+                bail!("{lost} clicks were lost, since the queue did not take them before the stop")
+            }
+            (Some(cause), lost) => {
+                bail!(
+                    "the store has failed ({cause}), and {lost} clicks were lost. Start again to recover it"
+                )
+            }
         }
     }
 }

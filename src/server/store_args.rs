@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use linkmill_backend::Store;
-use linkmill_infra::{DynamoSettings, DynamoStore};
+use linkmill_engine::MemoryBudget;
+use linkmill_infra::{DynamoSettings, DynamoStore, StoreLimits};
 use prometheus_client::registry::Registry;
 
+use super::machine::{LEAST_MEMORY_MB, OpenFiles, usual_memory};
 use crate::given;
 use crate::store_folder::StoreFolder;
 
@@ -26,9 +28,13 @@ pub struct StoreArgs {
     /// The HMAC key of generated keys, 32 bytes or more [default: generated once]
     #[arg(long, env = "LINKMILL_SECRET", hide_env_values = true, value_name = "TEXT")]
     secret: Option<String>,
-    /// Memory for the embedded store's own cache
-    #[arg(long, env = "LINKMILL_STORE_CACHE_MB", default_value_t = 64, value_name = "N")]
-    store_cache_mb: u32,
+    /// Memory for all caches and buffers together [default: half of the machine's, and 2048 at most]
+    #[arg(long, env = "LINKMILL_MEMORY_MB", value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u32).range(i64::from(LEAST_MEMORY_MB)..))]
+    memory_mb: Option<u32>,
+    /// Memory for the embedded store's own cache [default: a 32nd of --memory-mb]
+    #[arg(long, env = "LINKMILL_STORE_CACHE_MB", value_name = "N")]
+    store_cache_mb: Option<u32>,
     /// The table. `serve` and `restore` make it if it is missing
     #[arg(long, env = "LINKMILL_DYNAMODB_TABLE", default_value = "linkmill", value_name = "NAME")]
     pub dynamodb_table: String,
@@ -68,6 +74,10 @@ struct Opening {
 impl StoreArgs {
     pub fn secret(&self) -> Option<&str> {
         given(&self.secret)
+    }
+
+    pub fn memory(&self) -> MemoryBudget {
+        self.memory_mb.map_or_else(usual_memory, |mebibytes| MemoryBudget(u64::from(mebibytes) << 20))
     }
 
     pub fn is_replica(&self) -> bool {
@@ -117,7 +127,13 @@ impl StoreArgs {
             opening.creates_folder || StoreFolder::exists_in(data_dir),
             "there is none: check --data-dir and --store"
         );
-        let folder = StoreFolder::lock(data_dir, u64::from(self.store_cache_mb) << 20)?;
+        let limits = StoreLimits {
+            cache_bytes: self
+                .store_cache_mb
+                .map_or(self.memory().store_cache(), |size| u64::from(size) << 20),
+            open_files: OpenFiles::of_this_process().store,
+        };
+        let folder = StoreFolder::lock(data_dir, limits)?;
         Ok(if opening.upgrades_folder { folder.open_upgraded().await? } else { folder.open()? })
     }
 

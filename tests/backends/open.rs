@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use linkmill_infra::{
     DynamoSettings, DynamoStore, EmbeddedQueue, EmbeddedStore, ExplicitAws, RabbitQueue, RedisCache,
+    StoreLimits,
 };
 use prometheus_client::registry::Registry;
 use url::Url;
@@ -58,7 +59,7 @@ pub async fn redis() -> RedisCache {
 }
 
 pub async fn embedded_store(folder: &Path) -> EmbeddedStore {
-    EmbeddedStore::open(folder, 8 << 20).unwrap()
+    EmbeddedStore::open(folder, StoreLimits::SMALL).unwrap()
 }
 
 pub async fn embedded_queue(folder: &Path) -> EmbeddedQueue {

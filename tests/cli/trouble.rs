@@ -7,6 +7,8 @@ use axum::response::Response;
 use futures_util::{StreamExt, stream};
 
 use super::{exits_with, files_of, words};
+use serde_json::json;
+
 use crate::support::*;
 
 #[tokio::test(flavor = "multi_thread")]
@@ -53,7 +55,7 @@ async fn a_download_that_breaks_off_leaves_the_earlier_file_as_it_was() {
     fs::write(dir.path().join("out.csv"), "earlier").unwrap();
     let mut command = tokio::process::Command::from(linkmill(&Settings::new()));
     command
-        .args(["export", "-o", "out.csv", "--url", server.url.trim_end_matches("/hook")])
+        .args(["export", "-o", "out.csv", "--api-key", "any", "--url", server.url.trim_end_matches("/hook")])
         .current_dir(&dir);
     assert!(exits_with(1, &command.output().await.unwrap()).contains("broke off"));
     assert_eq!(fs::read_to_string(dir.path().join("out.csv")).unwrap(), "earlier");
@@ -77,5 +79,62 @@ fn help_has_examples_and_completions_know_the_flags() {
     }
     for shell in ["bash", "zsh", "fish"] {
         assert!(printed(&["completions", shell]).contains("url-column"), "{shell}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_folders_admin_key_and_the_file_go_only_to_the_folders_own_server() {
+    let dir = tempfile::TempDir::new().unwrap();
+    let mut server =
+        Process::start(dir.path(), [("LINKMILL_LISTEN".into(), "127.0.0.1:0".into())].into()).await;
+    let shop = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    shop.set_nonblocking(true).unwrap();
+    let shorten = |url: &str| {
+        let mut command = linkmill(&Settings::new());
+        command.args(["shorten", &url_of(1), "--url", url, "--data-dir"]).arg(dir.path()).output().unwrap()
+    };
+    let refused = shorten(&format!("http://{}", shop.local_addr().unwrap()));
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("use --to") && shop.accept().is_err());
+    assert!(shorten(&server.url).status.success());
+
+    server.kill();
+    assert!(String::from_utf8_lossy(&shorten(&server.url).stderr).contains("no server is running on"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs util-linux's script, for a terminal: run scripts/test"]
+async fn on_a_terminal_a_deletion_asks_first() {
+    let service = Service::start(Setup::Embedded).await;
+    let (api, executable) = (service.api(), env!("CARGO_BIN_EXE_linkmill"));
+    for (answer, flag, status) in [("", "", 200), ("y", "", 404), ("", "--yes", 404)] {
+        api.link(json!({"longUrl": url_of(1), "campaign": "spring"})).await;
+        let delete =
+            format!("{executable} campaigns delete spring {flag} --url {} --api-key {ADMIN_KEY}", api.url);
+        let on_terminal = format!("echo {answer} | timeout 100 script -qc '{delete}' /dev/null");
+        let shown =
+            tokio::process::Command::new("sh").args(["-c", &on_terminal]).output().await.unwrap().stdout;
+        assert_eq!(String::from_utf8_lossy(&shown).contains("and all its links? [y/N]"), flag.is_empty());
+        assert_eq!(api.get("/campaigns/spring").await.status, status);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_proxys_page_replaces_no_backup_or_export() {
+    let page = || Response::builder().header("content-type", "text/html").body(Body::from("Sign in")).ok();
+    let (proxy, dir) = (Receiver::answering(move |_| page()).await, tempfile::tempdir().unwrap());
+    fs::write(dir.path().join("out"), "earlier").unwrap();
+    for download in ["backup", "export"] {
+        let mut command = tokio::process::Command::from(linkmill(&Settings::new()));
+        command.args([
+            download,
+            "-o",
+            "out",
+            "--api-key",
+            "any",
+            "--url",
+            proxy.url.trim_end_matches("/hook"),
+        ]);
+        assert!(exits_with(1, &command.current_dir(&dir).output().await.unwrap()).contains("LINKMILL_URL"));
+        assert_eq!(fs::read_to_string(dir.path().join("out")).unwrap(), "earlier");
     }
 }

@@ -41,12 +41,12 @@ async fn a_client_that_reads_no_answers_is_dropped() {
 #[tokio::test(flavor = "multi_thread")]
 async fn an_upload_may_be_slow_but_may_not_stall() {
     let service = Service::with(Setup::Embedded, &[IMPATIENT]).await;
-    let (api, file) = (service.api(), campaign_file(30));
+    let (api, file) = (service.api(), campaign_file(300));
     let (mut slow, mut stalled) =
         tokio::join!(Wire::upload(&api, file.len()), Wire::upload(&api, file.len()));
-    stalled.send(&campaign_file(29)).await;
-    for line in file.split_inclusive('\n') {
-        slow.send(line).await;
+    stalled.send(&campaign_file(299)).await;
+    for lines in Vec::from_iter(file.split_inclusive('\n')).chunks(10) {
+        slow.send(&lines.concat()).await;
         tokio::time::sleep(Duration::from_millis(150)).await;
     }
     assert_eq!((slow.status().await, stalled.status().await), (202, 408));
@@ -55,7 +55,7 @@ async fn an_upload_may_be_slow_but_may_not_stall() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_thirty_third_upload_at_once_is_refused() {
-    let service = Service::start(Setup::Embedded).await;
+    let service = Service::with(Setup::Embedded, &[("LINKMILL_MEMORY_MB", "2048")]).await;
     let (api, file) = (service.api(), campaign_file(3));
     let uploads = join_all((0..32).map(|_| Wire::upload(&api, file.len()))).await;
     says_to_retry(&Reply::from(api.upload("", "text/csv", file.clone())).await, 503);
@@ -74,14 +74,25 @@ async fn connections_past_the_limit_are_told_to_retry() {
     let service = Service::with(Setup::Embedded, &[("LINKMILL_MAX_CONNECTIONS", "5")]).await;
     let (api, mut wires) = (service.api(), Vec::new());
     for _ in 0..5 {
-        let mut wire = Wire::to(&api).await;
-        assert_eq!(wire.visit("healthz").await, 200);
-        wires.push(wire);
+        wires.push(Wire::upload(&api, 1000).await);
     }
     says_to_retry(&api.visit("healthz").await, 503);
     wires.pop();
     eventually("there is room again", async || (api.visit("healthz").await.status == 200).then_some(()))
         .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn idle_connections_give_way_when_there_is_no_room_for_new_ones() {
+    let settings = [("LINKMILL_MAX_CONNECTIONS", "16"), ("LINKMILL_IDLE_SECONDS", "600")];
+    let service = Service::with(Setup::Embedded, &settings).await;
+    let (api, file) = (service.api(), campaign_file(3));
+    let mut upload = Wire::upload(&api, file.len()).await;
+    let _idle = join_all((0..15).map(|_| Wire::to(&api))).await;
+    eventually("there is room again", async || (api.visit("healthz").await.status == 200).then_some(()))
+        .await;
+    upload.send(&file).await;
+    assert_eq!(upload.status().await, 202);
 }
 
 fn resident_kib(process: &Process) -> usize {

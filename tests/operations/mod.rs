@@ -8,6 +8,7 @@ mod observing;
 mod outages;
 mod proxies;
 pub mod read_only;
+pub mod resources;
 mod shared_cache;
 mod sizes;
 mod stopping;

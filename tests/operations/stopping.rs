@@ -42,7 +42,7 @@ async fn a_stalled_upload_does_not_hold_up_the_stop() {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs DynamoDB, RabbitMQ and Redis: run scripts/test"]
-async fn services_that_hang_do_not_hold_up_the_stop() {
+async fn services_that_hang_do_not_hold_up_the_stop_and_lost_clicks_are_reported() {
     let store = Cable::to(&open::url("DYNAMODB"), State::Working).await;
     let queue = Cable::to(&open::url("AMQP"), State::Working).await;
     let settings = [HURRIED, ("AWS_ENDPOINT_URL", &store.url), ("LINKMILL_AMQP_URL", &queue.url)];
@@ -56,6 +56,8 @@ async fn services_that_hang_do_not_hold_up_the_stop() {
     store.set(State::Stalled);
     queue.set(State::Stalled);
     api.location(&key).await;
-    assert!(service.processes[0].stop().await.success());
-    assert!(service.processes[0].log().contains("stopping with work unfinished"));
+    assert!(api.metric("linkmill_clicks_waiting").await >= 1.0);
+    assert_eq!(service.processes[0].stop().await.code(), Some(1));
+    let log = service.processes[0].log();
+    assert!(log.contains("stopping with work unfinished") && log.contains("clicks were lost"), "{log}");
 }

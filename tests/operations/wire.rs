@@ -45,6 +45,14 @@ impl Wire {
         head.split(' ').nth(1).unwrap().parse().unwrap()
     }
 
+    /// Reads so many answers that have no body.
+    pub async fn until_answered(&mut self, count: usize) {
+        let mut answers = Vec::new();
+        while memchr::memmem::find_iter(&answers, "\r\n\r\n").count() < count {
+            assert_ne!(timeout(DEADLINE, self.0.read_buf(&mut answers)).await.unwrap().unwrap(), 0);
+        }
+    }
+
     pub async fn until_closed(mut self) {
         let closed = timeout(DEADLINE, tokio::io::copy(&mut self.0, &mut tokio::io::sink())).await;
         assert!(closed.is_ok(), "the connection stays open");

@@ -49,7 +49,7 @@ async fn every_bad_setting_is_reported_at_once() {
     let dir = TempDir::new().unwrap();
     let (status, log) = refusal(&dir, bad.map(|(name, value)| (name.into(), value.into())).into()).await;
     assert_eq!(status, Some(2));
-    for named in ["wildcard", "KEY_LENGTH", "SECRET", "office", "REDIRECT_LIMIT", "AMQP_URL", "ADMIN_KEY"] {
+    for named in ["BASE_URL", "KEY_LENGTH", "SECRET", "office", "REDIRECT_LIMIT", "AMQP_URL", "ADMIN_KEY"] {
         assert!(log.contains(named), "{named} is not in:\n{log}");
     }
     assert!(!log.contains("too-short"));
@@ -101,4 +101,24 @@ async fn the_first_start_makes_private_secrets_and_later_ones_keep_them() {
     assert!(String::from_utf8_lossy(&second.stderr).contains("another process is using it"));
     process.restart().await;
     create(&process).await.is(200);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_container_images_settings_are_enough_to_start() {
+    let variables =
+        include_str!("../../infra/deploy/Dockerfile").lines().find_map(|line| line.strip_prefix("ENV "));
+    let mut flags = Vec::new();
+    for (name, value) in variables.unwrap().split(' ').filter_map(|variable| variable.split_once('=')) {
+        flags.extend([
+            format!("--{}", name["LINKMILL_".len()..].to_lowercase().replace('_', "-")),
+            value.to_owned(),
+        ]);
+    }
+    // Its address is not bound here, since tests listen only on loopback.
+    let serve = <linkmill::server::ServeArgs as clap::Args>::augment_args(clap::Command::new("serve"));
+    let matches =
+        serve.arg(clap::arg!(--"data-dir" <DIR>)).get_matches_from(["serve".into()].into_iter().chain(flags));
+    let config =
+        linkmill::server::Config::new(&clap::FromArgMatches::from_arg_matches(&matches).unwrap()).unwrap();
+    assert!(config.listen.ip().is_unspecified() && config.site.is_none());
 }

@@ -6,6 +6,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::fixtures::{Fixture, Kind};
+use crate::operations::resources::file_of_long_links;
 use crate::support::*;
 
 struct SmallDisk(TempDir);
@@ -58,6 +59,42 @@ async fn a_full_disk_refuses_new_work_and_loses_nothing() {
     until_counted(&api, key, 1).await;
     server.restart().await;
     assert_eq!(Client::new(&server.url).run("", campaign_file(200)).await.0["existing"], 200);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs root: run scripts/soak"]
+async fn an_upload_that_does_not_fit_is_refused_and_its_space_comes_back() {
+    let disk = SmallDisk::mount(624);
+    let server = Process::start(&disk.0.path().join("data"), Setup::Embedded.settings(&[])).await;
+    let (api, piece) = (Client::new(&server.url), file_of_long_links(100, 30_000));
+    let refusal = Reply::from(api.upload("", "text/plain", piece.repeat(270))).await;
+    assert!(refusal.is_problem(503, "overloaded").contains("disk"));
+    let has_room = async || (api.metric("linkmill_disk_free_bytes").await > 400e6).then_some(());
+    eventually("the space is back", has_room).await;
+    assert_eq!(api.run("", campaign_file(100)).await.0["created"], 100);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs root: run scripts/soak"]
+async fn deleting_pausing_and_backups_work_on_a_disk_that_something_else_has_filled() {
+    let disk = SmallDisk::mount(500);
+    let server = Process::start(&disk.0.path().join("data"), Setup::Embedded.settings(&[])).await;
+    let api = Client::new(&server.url);
+    let (job, spring) = api.run("campaign=spring", campaign_file(3000)).await;
+    let key = api.link(json!({"longUrl": url_of(0)})).await;
+    assert_eq!(disk.fill(500).unwrap_err().kind(), io::ErrorKind::StorageFull);
+
+    api.location(&key).await;
+    api.patch("/campaigns/spring", json!({"paused": true})).await.is(200);
+    api.delete(&format!("/jobs/{}", job["id"].as_str().unwrap())).await.is(204);
+    api.delete(&format!("/links/{}", spring[0]["key"].as_str().unwrap())).await.is(204);
+    assert_eq!(api.ended(&api.delete("/campaigns/spring").await.is(202)).await["updated"], 2999);
+    assert_eq!(api.get("/backup").await.status, 200);
+    assert_eq!(api.metric("linkmill_clicks_waiting").await, 1.0);
+
+    disk.fill(0).unwrap();
+    until_counted(&api, &key, 1).await;
+    assert_eq!(api.run("", campaign_file(100)).await.0["created"], 100);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -8,7 +8,7 @@ use futures_util::TryStreamExt;
 use linkmill::server::{Backends, Config, Roles, ServeArgs};
 use linkmill_backend::{Item, Queue, Store};
 use linkmill_engine::Credentials;
-use linkmill_infra::{DynamoSettings, EmbeddedQueue, EmbeddedStore, RabbitQueue};
+use linkmill_infra::{DynamoSettings, EmbeddedQueue, EmbeddedStore, RabbitQueue, StoreLimits};
 use linkmill_model::{Clock, Site};
 use prometheus_client::registry::Registry;
 use tokio_util::sync::CancellationToken;
@@ -20,7 +20,7 @@ use crate::backends::open;
 /// The store that a process with these settings and this data folder uses.
 pub async fn open_store(settings: &Settings, dir: &Path) -> Arc<dyn Store> {
     let Some(table) = settings.get("LINKMILL_DYNAMODB_TABLE").cloned() else {
-        return Arc::new(EmbeddedStore::open(&dir.join("store"), 8 << 20).unwrap());
+        return Arc::new(EmbeddedStore::open(&dir.join("store"), StoreLimits::SMALL).unwrap());
     };
     Arc::new(
         open::dynamodb_with(DynamoSettings { table, ..open::dynamo_settings(&open::url("DYNAMODB")) })
@@ -72,7 +72,7 @@ impl RunningRoles {
         let roles = Roles::new(config, site, credentials, backends, stop.clone()).await.unwrap();
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let api = Client::new(&format!("http://{}", listener.local_addr().unwrap()));
-        let run = async { roles.run(listener, &tokio::runtime::Handle::current()).await };
+        let run = async { roles.run(listener, &tokio::runtime::Handle::current()).await.unwrap() };
         Self { api, stop, task: AbortOnDropHandle::new(tokio::spawn(run)) }
     }
 

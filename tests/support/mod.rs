@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 pub use client::{Client, PHONE, Reply};
 pub use daemons::{Broker, Daemon, free_port, words};
 pub use in_process::{RunningRoles, all_items, config_of, open_queue, open_store};
-pub use process::{EXECUTABLE, Process, Settings, linkmill, signal};
+pub use process::{EXECUTABLE, OPEN_FILES, Process, Settings, linkmill, signal};
 pub use receiver::{Hook, Receiver};
 pub use service::{ADMIN_KEY, BASE_URL, SECRET, Service, Setup};
 

@@ -13,10 +13,17 @@ pub type Settings = BTreeMap<String, String>;
 /// The setting that names another executable than the one under test.
 pub const EXECUTABLE: &str = "EXECUTABLE";
 
+/// The setting that gives a process a hard limit on open files.
+pub const OPEN_FILES: &str = "OPEN_FILES";
+
 /// The executable, with none of the caller's environment and no way to find real AWS credentials.
 pub fn linkmill(settings: &Settings) -> Command {
-    let mut command =
-        Command::new(settings.get(EXECUTABLE).map_or(env!("CARGO_BIN_EXE_linkmill"), String::as_str));
+    let executable = settings.get(EXECUTABLE).map_or(env!("CARGO_BIN_EXE_linkmill"), String::as_str);
+    let mut command = Command::new(executable);
+    if let Some(limit) = settings.get(OPEN_FILES) {
+        command = Command::new("/bin/sh");
+        command.args(["-c", &format!("ulimit -n {limit} && exec \"$0\" \"$@\""), executable]);
+    }
     command.env_clear().env("AWS_EC2_METADATA_DISABLED", "true").envs(settings).stdin(Stdio::null());
     command
 }

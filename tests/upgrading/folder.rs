@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use linkmill_backend::{Item, ItemKey, RecordKind, Store};
-use linkmill_infra::EmbeddedStore;
+use linkmill_infra::{EmbeddedStore, StoreLimits};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -24,7 +24,7 @@ async fn folder_of_format_1() -> TempDir {
 
 async fn items_in(store: &Path) -> Vec<Item> {
     assert!(store.is_dir(), "{} is missing", store.display());
-    all_items(&EmbeddedStore::open(store, 8 << 20).unwrap()).await
+    all_items(&EmbeddedStore::open(store, StoreLimits::SMALL).unwrap()).await
 }
 
 fn stores_in(dir: &Path) -> Vec<String> {
@@ -53,9 +53,11 @@ impl Expected {
         let old = items_in(&dir.path().join("store")).await;
         run_upgrade(&settings(), dir.path()).await.unwrap();
         let new = items_in(&dir.path().join("store")).await;
-        // The lists have gained their filters.
-        let without_filters = new.iter().filter(|(key, _)| !key.is_in(RecordKind::ListFilters));
-        assert!(without_filters.count() == old.len() && new != old);
+        // Lists gain their filters, and lose the pages whose links are all deleted.
+        let is_of_list = |key: &ItemKey| key.is_in(RecordKind::Lists) || key.is_in(RecordKind::ListFilters);
+        let others = |items: &[Item]| items.iter().filter(|(key, _)| !is_of_list(key)).count();
+        assert_eq!(others(&new), others(&old));
+        assert!(new != old);
         Self { old, new, dir }
     }
 
@@ -130,7 +132,7 @@ async fn add_copies_of_a_link(store: &Path, count: u32) {
     let (_, link) = items_in(store).await.into_iter().find(|(key, _)| key.is_in(RecordKind::Links)).unwrap();
     let key = |number: u32| ItemKey::new(RecordKind::Links, &[format!("copy-{number}").as_bytes()], &[]);
     let copies = (0..count).map(|number| (key(number), link.clone())).collect();
-    EmbeddedStore::open(store, 8 << 20).unwrap().insert(copies).await.unwrap();
+    EmbeddedStore::open(store, StoreLimits::SMALL).unwrap().insert(copies).await.unwrap();
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -63,7 +63,12 @@ impl Consumer {
     fn concurrency(&self, lane: Lane) -> u16 {
         let cores = linkmill_engine::cores().min(256) as u16;
         let is_bound_by_cores = Turns::are_taken_in(lane) && self.engine.db().store().is_local();
-        if is_bound_by_cores { 8 + 4 * cores } else { lane.concurrency() }
+        let useful = if is_bound_by_cores { 8 + 4 * cores } else { lane.concurrency() };
+        if lane == Lane::Instant {
+            useful
+        } else {
+            useful.min(self.engine.settings().memory.chunks_in_a_lane())
+        }
     }
 
     async fn next_message(

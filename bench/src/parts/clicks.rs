@@ -16,7 +16,7 @@ use crate::server::{Server, bytes_under};
 use crate::{Bench, inputs};
 
 const CLICKS_FOR_A_LINK: usize = 10;
-const DAYS: u64 = 30;
+const DAYS: usize = 30;
 
 pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     delays(bench, report).await?;
@@ -95,35 +95,27 @@ fn ages(clicks: &Value, now: Timestamp) -> Result<Vec<Duration>> {
     clicks.as_array().into_iter().flatten().map(|click| webhooks::age(&click["time"], now)).collect()
 }
 
-/// Makes real visits, while libfaketime runs the server's clock so fast that they take about a month of it.
+/// Makes real visits. libfaketime sets the server's clock back, to each day of the last month in turn.
 async fn visit_for_a_month(server: &mut Server, key_file: &str, wanted: usize) -> Result<usize> {
     let libraries =
         fs::read_dir("/usr/lib")?.flatten().map(|it| it.path().join("faketime/libfaketimeMT.so.1"));
     let library = libraries.into_iter().find(|path| path.exists()).context("libfaketime is not installed")?;
     let (usual, mut clicks) = (server.settings.clone(), 0);
-    // Each stretch starts the clock anew, so a wrong guess of the rate cannot add up.
-    const STRETCHES: u64 = 5;
-    let mut rate = 60_000.0;
-    for stretch in 0..STRETCHES {
-        let seconds = (wanted as f64 / STRETCHES as f64 / rate).ceil() as u64;
-        let (days_ago, speed) =
-            (DAYS - stretch * DAYS / STRETCHES, DAYS / STRETCHES * 86_400 / (seconds + 3));
+    for day in 1..=DAYS {
         server.settings.extend([
             ("LD_PRELOAD", library.display().to_string()),
-            ("FAKETIME", format!("-{days_ago}d x{speed}")),
+            ("FAKETIME", format!("-{}d", DAYS - day)),
             ("FAKETIME_DONT_FAKE_MONOTONIC", "1".into()),
             ("FAKETIME_FORCE_MONOTONIC_FIX", "0".into()),
         ]);
         server.restart().await?;
-        let load = wrk(server.url(), seconds as u32, &["visit", key_file])?;
-        (clicks, rate) = (clicks + load.requests, load.rate);
+        while clicks < wanted * day / DAYS {
+            clicks += wrk(server.url(), 1, &["visit", key_file])?.requests;
+        }
         server.stop_cleanly()?;
         server.settings.clone_from(&usual);
     }
     server.restart().await?;
-    while clicks < wanted {
-        clicks += wrk(server.url(), 1, &["visit", key_file])?.requests;
-    }
     until_counted(server, clicks).await?;
     Ok(clicks)
 }

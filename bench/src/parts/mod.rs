@@ -8,6 +8,7 @@ pub mod messages;
 pub mod redirects;
 pub mod scale;
 pub mod singles;
+pub mod small_machine;
 pub mod upgrade;
 pub mod webhooks;
 pub mod weekly;

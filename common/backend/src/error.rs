@@ -14,6 +14,13 @@ pub enum Error {
     Misconfigured(String),
 }
 
+/// A cause of [`Error::Unavailable`] that users are told about.
+#[derive(Debug, thiserror::Error)]
+#[error("the server's disk has less than {mebibytes} MiB free")]
+pub struct DiskFull {
+    pub mebibytes: u64,
+}
+
 impl Error {
     pub fn unavailable(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Unavailable(cause.into())

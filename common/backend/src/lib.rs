@@ -7,7 +7,7 @@ mod queue;
 mod store;
 
 pub use cache::{Rate, SharedCache};
-pub use error::{Error, Result};
+pub use error::{DiskFull, Error, Result};
 pub use item_key::{ItemKey, RecordKind};
 pub use queue::{DeadLetter, Lane, Message, Queue, Receipt};
 pub use store::{Action, Change, Condition, Consistency, Item, Order, Range, Store, limits};

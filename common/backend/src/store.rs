@@ -55,9 +55,19 @@ pub trait Store: Send + Sync {
         Ok(())
     }
 
-    /// Fails while the store can take no more, such as on a full disk.
+    /// Fails while the store should be given no new work, such as on a full disk.
     fn check_room(&self) -> Result<()> {
         Ok(())
+    }
+
+    /// What is free on its disk, if it has one.
+    fn free_bytes(&self) -> Option<u64> {
+        None
+    }
+
+    /// Why it can never be written again, until a new process opens it.
+    fn failure(&self) -> Option<&str> {
+        None
     }
 }
 

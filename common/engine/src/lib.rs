@@ -14,6 +14,7 @@ mod dead_letters;
 mod domains;
 mod jobs;
 mod links;
+mod memory;
 mod parts;
 mod recipients;
 mod reports;
@@ -44,8 +45,10 @@ pub use domains::{Blocklist, Domains};
 pub use jobs::{FileUpload, Fingerprint, JobResults, Jobs, KeptLinks, SingleLink, StallWatch, SubmitError};
 pub use linkmill_clicks::VISITS_FOR_A_BLOCK;
 pub use links::{Export, LinkName, Links};
+pub use memory::MemoryBudget;
 pub use parts::created_links::CreatedLink;
-pub use parts::permits::Permit;
+pub use parts::permits::{Permit, Permits};
+pub use parts::pool::Share;
 pub use parts::site_config::SiteConfigCache;
 pub use recipients::Recipients;
 pub use reports::Reports;
@@ -126,7 +129,7 @@ impl Engine {
             backlog: Default::default(),
             campaign_pages: Default::default(),
             chunk_steps: Default::default(),
-            permits: Default::default(),
+            permits: Permits::new(settings.memory),
             recent_keys: Default::default(),
             waiters: Default::default(),
             db,
@@ -182,9 +185,8 @@ impl Engine {
         self.0.require_writable()
     }
 
-    /// Waits a moment for a place among the downloads that are under way.
-    pub async fn download_permit(&self) -> Result<Permit> {
-        Ok(self.0.permits.download().await?)
+    pub fn permits(&self) -> &Permits {
+        &self.0.permits
     }
 
     /// As the last probe found it.

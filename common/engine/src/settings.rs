@@ -6,6 +6,8 @@ use linkmill_model::team::ApiKey;
 use linkmill_model::webhook::AddressPolicy;
 use secrecy::SecretString;
 
+use crate::memory::MemoryBudget;
+
 pub struct EngineSettings {
     /// Tells the store from others that use the same broker.
     pub store_name: String,
@@ -13,6 +15,7 @@ pub struct EngineSettings {
     /// `None` takes the store's.
     pub key_length: Option<u8>,
     pub job_limits: InputLimits,
+    pub memory: MemoryBudget,
     /// Queued messages beyond which new jobs are refused.
     pub max_backlog: u64,
     /// How long ended jobs and their deliveries are kept.

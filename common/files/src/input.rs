@@ -1,5 +1,8 @@
 //! What is known of an upload before its first byte.
 
+use std::any::Any;
+
+use linkmill_model::Problem;
 use linkmill_model::SiteConfig;
 use linkmill_model::api::JobOptions;
 use linkmill_model::job::Mode;
@@ -81,6 +84,17 @@ pub struct Input<'a> {
     pub limits: InputLimits,
     /// It tells which short URLs are ours.
     pub config: &'a SiteConfig,
+    pub reserve: ReserveMemory<'a>,
+}
+
+/// Asks for so many bytes, which a reader then has until it drops the answer.
+pub type ReserveMemory<'a> = &'a dyn Fn(u64) -> Result<Box<dyn Any>, Problem>;
+
+impl InputLimits {
+    /// Packed bytes can unpack to nothing for ever, so they have a limit too, with room for gzip's framing.
+    pub fn bytes_as_sent(self, gzip: bool) -> u64 {
+        self.bytes.saturating_add(if gzip { self.bytes / 64 + 1024 } else { 0 })
+    }
 }
 
 impl<'a> Input<'a> {

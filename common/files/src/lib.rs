@@ -18,10 +18,10 @@ mod values;
 mod write;
 
 pub use backup::{BackupReader, BackupWriter};
-pub use input::{Input, InputFormat, InputLimits};
+pub use input::{Input, InputFormat, InputLimits, ReserveMemory};
 pub use interpret::interpret;
 pub use preview::{LookUp, preview};
-pub use read::{Reading, read_rows};
+pub use read::{ConversionsFile, Reading, read_conversions, read_rows};
 pub use single::single_row;
 pub use write::{
     ExportWriter, ResultRow, ResultWriter, ResultsShape, clicks_as_text, output_extension, output_media_type,

@@ -40,7 +40,12 @@ impl Conversion {
         if reference.is_some() == new.short_url().is_some() {
             return Err(invalid("ref", "give either ref or shortUrl"));
         }
-        let time = text("time", new.time.as_deref())?.map_or(Ok(now), |time| moment(&time))?;
+        // The usual message advises an option that only files have.
+        let read = |time: String| {
+            let message = format!("time {} is not clear: write it as 2031-04-03T09:00:00Z", quote(&time));
+            moment(&time, &DateStyle::default()).map_err(|problem| Problem { message, ..problem })
+        };
+        let time = text("time", new.time.as_deref())?.map_or(Ok(now), read)?;
         if time > now + FURTHEST_AHEAD {
             return Err(invalid("time", &format!("time {time} is in the future")));
         }
@@ -79,9 +84,8 @@ impl Conversion {
 }
 
 /// A date is its last second, so that every click of that day comes before it.
-fn moment(text: &str) -> Result<Time, Problem> {
-    let [start, end] =
-        [DayEdge::Start, DayEdge::End].map(|edge| DateStyle::default().parse("time", text, edge));
+pub fn moment(text: &str, style: &DateStyle) -> Result<Time, Problem> {
+    let [start, end] = [DayEdge::Start, DayEdge::End].map(|edge| style.parse("time", text, edge));
     Ok(start?.max(end? - Duration::from_secs(1)))
 }
 

@@ -20,6 +20,8 @@ pub const CACHE_SECONDS: u32 = 365 * 86_400;
 pub const WEBHOOK_URL_BYTES: usize = 2048;
 pub const WEBHOOK_ENDPOINTS: u32 = 200;
 pub const BLOCKED_HOSTS: usize = 50_000;
+/// A workspace's campaigns that are paused or have an expiry. Every process keeps them in memory.
+pub const RESTRICTED_CAMPAIGNS: usize = 20_000;
 /// The links of one row of a file.
 pub const ROW_LINKS: usize = 10;
 /// An imported link's further keys.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     CampaignState, Domain, Generation, Key, LinkGroup, LinkId, LongUrl, ShortUrl, Site, Time, WorkspaceName,
-    host_of,
+    host_of, limits,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,6 +82,12 @@ impl SiteConfig {
     /// A configuration that is older than the campaign has the state of an earlier one of that name.
     pub fn campaign_state(&self, group: &LinkGroup, generation: Generation) -> CampaignState {
         self.campaigns.get(group).filter(|_| generation <= self.version).copied().unwrap_or_default()
+    }
+
+    /// Whether the campaign may be paused, or be given an expiry.
+    pub fn has_room_for(&self, group: &LinkGroup) -> bool {
+        let of_workspace = self.campaigns.keys().filter(|other| other.workspace == group.workspace);
+        self.campaigns.contains_key(group) || of_workspace.count() < limits::RESTRICTED_CAMPAIGNS
     }
 
     pub fn domains(&self) -> impl Iterator<Item = &DomainEntry> {

@@ -1,3 +1,4 @@
+use linkmill_backend::DiskFull;
 use linkmill_model::{Code, Problem};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -46,6 +47,10 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         match error {
             Error::Refused(problem) => problem,
+            Error::Unavailable(cause) if cause.is::<DiskFull>() => {
+                tracing::warn!(%cause, "a request was refused");
+                Code::Overloaded.because(format!("{cause}: delete old jobs, or make room on it"))
+            }
             Error::Unavailable(cause) => {
                 tracing::warn!(%cause, "the store or the queue is unavailable");
                 Code::Unavailable.because("the store or the queue cannot be reached: try again shortly")

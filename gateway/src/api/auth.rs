@@ -13,6 +13,7 @@ use linkmill_model::team::ApiKey;
 use linkmill_model::{Code, Problem};
 
 use super::state::Api;
+use crate::large_bodies::Account;
 use crate::problem::{Answer, ApiError};
 
 /// A caller whose key is valid, is within its rate limit, and has the scope that the route needs.
@@ -33,6 +34,9 @@ impl FromRequestParts<Arc<Api>> for Auth {
         rule.check_options(parts.uri.query().unwrap_or(""))?;
         if method != Method::GET {
             api.engine.require_writable()?;
+        }
+        if let Some(account) = parts.extensions.get::<Account>() {
+            account.open(&api.engine, &caller.workspace);
         }
         Ok(Self(caller))
     }

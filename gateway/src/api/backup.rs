@@ -15,6 +15,9 @@ use crate::problem::Answer;
 )]
 pub async fn backup(State(api): ApiState, _: Auth) -> Answer<Response> {
     let backup = api.engine.backups().prepare()?;
-    download(&api, "application/octet-stream", "linkmill.backup", async |pipe| backup.write_to(pipe).await)
-        .await
+    let permit = api.engine.permits().backup().await?;
+    download(&api, permit, "application/octet-stream", "linkmill.backup", async |pipe| {
+        backup.write_to(pipe).await
+    })
+    .await
 }

@@ -16,6 +16,9 @@ use tokio::sync::mpsc;
 use super::state::Api;
 use crate::problem::Answer;
 
+/// A client has to take one in every idle timeout.
+const PIECE_BYTES: usize = 128 << 10;
+
 /// Hands pieces to the response, and waits while the client is slower than the writer.
 pub struct Pipe {
     pieces: mpsc::Sender<Piece>,
@@ -37,6 +40,7 @@ impl Pipe {
 
 impl Write for Pipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let bytes = &bytes[..bytes.len().min(PIECE_BYTES)];
         let send = self.pieces.send_timeout(Piece::Bytes(Bytes::copy_from_slice(bytes)), self.idle_timeout);
         self.threads.block_on(send).map(|()| bytes.len()).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
@@ -47,14 +51,14 @@ impl Write for Pipe {
 }
 
 /// An error before the first byte becomes a problem. A later one cuts the connection, so that half a
-/// file is never taken for a whole one.
+/// file is never taken for a whole one. The permit is kept for as long as the file is being written.
 pub async fn download(
     api: &Api,
+    permit: impl Send + 'static,
     media_type: &'static str,
     file_name: &str,
     write: impl AsyncFnOnce(Pipe) -> linkmill_store::Result<()> + Send + 'static,
 ) -> Answer<Response> {
-    let permit = api.engine.download_permit().await?;
     let (sender, mut pieces) = mpsc::channel(8);
     let threads = Arc::clone(api.engine.threads());
     let pipe = Pipe {

@@ -26,7 +26,8 @@ pub async fn export(
 ) -> Answer<Response> {
     let export = api.engine.links().export(&caller, query).await?;
     let name = format!("links.{}", output_extension(export.format));
-    download(&api, output_media_type(export.format), &name, async |pipe| {
+    let permit = api.engine.permits().download(&caller.workspace).await?;
+    download(&api, permit, output_media_type(export.format), &name, async |pipe| {
         let is_abandoned = pipe.is_closed();
         export.write_to(pipe, is_abandoned).await
     })

@@ -91,7 +91,8 @@ pub async fn job_results(
     let id = id.id("job")?;
     let results = api.engine.jobs().results(&caller, id, query).await?;
     let name = format!("results-{id}.{}", output_extension(results.format));
-    download(&api, output_media_type(results.format), &name, async |pipe| {
+    let permit = api.engine.permits().download(&caller.workspace).await?;
+    download(&api, permit, output_media_type(results.format), &name, async |pipe| {
         let is_abandoned = pipe.is_closed();
         results.write_to(pipe, is_abandoned).await
     })

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 
+use axum::body::HttpBody;
 use axum::extract::{FromRequest, Request};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Limited};
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 use serde_path_to_error::{Path, Segment};
 use utoipa::ToSchema;
 
+use crate::large_bodies::Account;
 use crate::problem::{Answer, ApiError, invalid_field, unknown_field};
 
 /// A body of JSON, whatever its `Content-Type` says, and its bytes.
@@ -34,6 +36,12 @@ impl<S: Sync> FromRequest<S> for SmallBody {
     async fn from_request(request: Request, _: &S) -> Answer<Self> {
         let too_large =
             || Code::BodyTooLarge.because(format!("the body has more than {} bytes", limits::BODY_BYTES));
+        let announced = request.body().size_hint().exact();
+        if announced.is_some_and(|bytes| bytes > limits::BODY_BYTES as u64) {
+            return Err(too_large().into());
+        }
+        let account = request.extensions().get::<Account>().cloned().unwrap_or_default();
+        let _memory = account.take(announced.map_or(limits::BODY_BYTES, |bytes| bytes as usize)).await?;
         let collected = Limited::new(request.into_body(), limits::BODY_BYTES).collect().await;
         Ok(Self(collected.map_err(|error| problem_in(&*error).unwrap_or_else(too_large))?.to_bytes()))
     }

@@ -19,12 +19,21 @@ use crate::problem::Answer;
 use crate::settings::Serves;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
+const STORE_HAS_FAILED: &str = "the store has failed\n";
 const METRICS_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// Whether the process is alive
-#[utoipa::path(get, path = "/healthz", tag = "Operations", responses((status = 200, description = "It is.", body = String)))]
-pub async fn health() -> &'static str {
-    "alive\n"
+///
+/// It is not, once its embedded store has failed. It then exits by itself.
+#[utoipa::path(
+    get, path = "/healthz", tag = "Operations",
+    responses((status = 200, description = "It is.", body = String), (status = 503, description = "Why not.", body = String))
+)]
+pub async fn health(State(api): ApiState) -> (StatusCode, &'static str) {
+    match api.engine.db().store().failure() {
+        None => (StatusCode::OK, "alive\n"),
+        Some(_) => (StatusCode::SERVICE_UNAVAILABLE, STORE_HAS_FAILED),
+    }
 }
 
 /// Whether the process can serve
@@ -36,7 +45,9 @@ pub async fn health() -> &'static str {
 )]
 pub async fn readiness(State(api): ApiState) -> (StatusCode, &'static str) {
     let needs_back_ends = api.settings.serves == Serves::Operations;
-    let obstacle = if api.engine.stopping().is_cancelled() {
+    let obstacle = if api.engine.db().store().failure().is_some() {
+        STORE_HAS_FAILED
+    } else if api.engine.stopping().is_cancelled() {
         "stopping\n"
     } else if needs_back_ends && !api.engine.queue_is_up() {
         "the queue cannot be reached\n"

@@ -37,6 +37,11 @@ impl Api {
         description: &Value,
         mut registry: Registry,
     ) -> Self {
+        if engine.db().store().free_bytes().is_some() {
+            let db = engine.db().clone();
+            let read = move || db.store().free_bytes().unwrap_or(0);
+            metrics::add_reading(&mut registry, "disk_free_bytes", "Free space on the store's disk", read);
+        }
         Self {
             engine,
             settings,

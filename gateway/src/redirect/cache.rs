@@ -1,7 +1,6 @@
 //! Links in memory.
 
 use std::convert::Infallible;
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -11,10 +10,7 @@ use linkmill_model::{Link, LinkId, Membership};
 use linkmill_store::repo::change_log::Changed;
 use linkmill_store::{Error, Result};
 use parking_lot::Mutex;
-use prometheus_client::encoding::{EncodeMetric, MetricEncoder};
-use prometheus_client::metrics::MetricType;
 use prometheus_client::metrics::counter::Counter;
-use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 use quick_cache::sync::Cache;
 use quick_cache::{OptionsBuilder, Weighter};
@@ -78,7 +74,10 @@ impl LinkCache {
                 Changed::Anything => to_evict_from.clear(),
             }
         });
-        registry.register("cache_bytes", "Estimated size of the links in memory", Size(Arc::clone(&targets)));
+        let to_weigh = Arc::clone(&targets);
+        metrics::add_reading(registry, "cache_bytes", "Estimated size of the links in memory", move || {
+            to_weigh.weight()
+        });
         Self {
             engine,
             targets,
@@ -158,24 +157,5 @@ impl LinkCache {
             self.weight_taken.fetch_add(target.weight(), Relaxed);
             self.targets.insert(id, target);
         }
-    }
-}
-
-/// A gauge that asks the cache when it is read.
-struct Size(Arc<Targets>);
-
-impl fmt::Debug for Size {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{} bytes", self.0.weight())
-    }
-}
-
-impl EncodeMetric for Size {
-    fn encode(&self, encoder: MetricEncoder) -> fmt::Result {
-        ConstGauge::new(self.0.weight() as i64).encode(encoder)
-    }
-
-    fn metric_type(&self) -> MetricType {
-        MetricType::Gauge
     }
 }

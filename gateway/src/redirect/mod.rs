@@ -22,6 +22,7 @@ use linkmill_model::visits::VisitOutcome;
 use self::address::host_in;
 pub use self::answer::answer;
 use self::clicks::Served;
+pub use self::clicks::Unpublished;
 use self::responses::{NO_STORE, redirect};
 pub use self::routes::routes;
 pub use self::state::Redirects;

@@ -11,7 +11,7 @@ use prometheus_client::registry::Registry;
 use tokio_util::sync::CancellationToken;
 
 use super::cache::LinkCache;
-use super::clicks::ClickCollector;
+use super::clicks::{ClickCollector, Unpublished};
 use crate::limiter::Limiter;
 use crate::metrics::{self, Label};
 use crate::settings::GatewaySettings;
@@ -60,6 +60,10 @@ impl Redirects {
         if let Err(error) = self.links.warm().await {
             tracing::warn!(%error, "could not read the newest links ahead of their visits");
         }
+    }
+
+    pub fn unpublished_clicks(&self) -> Arc<Unpublished> {
+        self.clicks.unpublished()
     }
 
     /// Publishes clicks until `served`, and then until none is left. The caller sets the deadline for that.

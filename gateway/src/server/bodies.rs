@@ -3,6 +3,7 @@
 use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -10,23 +11,28 @@ use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Frame, Incoming, SizeHint};
 use linkmill_model::Code;
-use tokio::time::{Sleep, sleep, timeout};
+use tokio::time::{Instant, Sleep, sleep, timeout};
 
 use super::liveness::Liveness;
 
 /// How long the rest of a refused request is read for.
 const LINGER: Duration = Duration::from_secs(10);
+/// The time that each byte of a body may take, on average: it has to come at about 1 KB a second.
+const TIME_FOR_A_BYTE: Duration = Duration::from_millis(1);
 
-/// Fails with a [`linkmill_model::Problem`] when the client stops sending.
+/// Fails with a [`linkmill_model::Problem`] when the client stops sending, or only drips.
 pub struct RequestBody {
     body: Option<Incoming>,
     idle_timeout: Duration,
+    /// How long the client may still keep the server waiting. Each byte adds to it, up to the idle timeout.
+    patience: Duration,
     waiting: Option<Pin<Box<Sleep>>>,
 }
 
 impl RequestBody {
     pub fn new(body: Incoming, idle_timeout: Duration) -> Self {
-        Self { body: Some(body).filter(|body| !body.is_end_stream()), idle_timeout, waiting: None }
+        let body = Some(body).filter(|body| !body.is_end_stream());
+        Self { body, idle_timeout, patience: idle_timeout, waiting: None }
     }
 }
 
@@ -38,11 +44,13 @@ impl Body for RequestBody {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
-        let Self { body, idle_timeout, waiting } = &mut *self;
+        let Self { body, idle_timeout, patience, waiting } = &mut *self;
         let Some(incoming) = body else { return Poll::Ready(None) };
         let problem = match Pin::new(incoming).poll_frame(context) {
             Poll::Ready(Some(Ok(frame))) => {
-                *waiting = None;
+                let left = waiting.take().map_or(*patience, |wait| wait.deadline() - Instant::now());
+                let earned = TIME_FOR_A_BYTE * frame.data_ref().map_or(0, Bytes::len) as u32;
+                *patience = (left + earned).min(*idle_timeout);
                 return Poll::Ready(Some(Ok(frame)));
             }
             Poll::Ready(None) => None,
@@ -50,11 +58,11 @@ impl Body for RequestBody {
                 Some(Code::UploadIncomplete.because("the body ended before its announced end"))
             }
             Poll::Pending => {
-                ready!(waiting.get_or_insert_with(|| Box::pin(sleep(*idle_timeout))).as_mut().poll(context));
-                Some(
-                    Code::RequestTimeout
-                        .because(format!("nothing of the body came for {} s", idle_timeout.as_secs())),
-                )
+                ready!(waiting.get_or_insert_with(|| Box::pin(sleep(*patience))).as_mut().poll(context));
+                Some(Code::RequestTimeout.because(format!(
+                    "the body came at less than 1 KB a second for {} s or more",
+                    idle_timeout.as_secs()
+                )))
             }
         };
         *body = None;
@@ -85,7 +93,14 @@ pub struct ResponseBody {
 impl ResponseBody {
     pub fn new(body: axum::body::Body, liveness: Arc<Liveness>) -> Self {
         liveness.note(false);
+        liveness.is_answering.store(true, Relaxed);
         Self { body, liveness }
+    }
+}
+
+impl Drop for ResponseBody {
+    fn drop(&mut self) {
+        self.liveness.is_answering.store(false, Relaxed);
     }
 }
 

@@ -52,7 +52,8 @@ pub async fn serve(
     let mut connection = pin!(
         builder.max_buf_size(BUFFER_BYTES).writev(false).serve_connection(TokioIo::new(stream), service)
     );
-    let mut stalled = pin!(liveness.until_stalled(server.settings.idle_timeout));
+    let is_crowded = || server.connections.get() as usize * 8 > server.settings.max_connections * 7;
+    let mut stalled = pin!(liveness.until_stalled(server.settings.idle_timeout, is_crowded));
     let is_closing = tokio::select! {
         biased;
         _ = &mut connection => false,

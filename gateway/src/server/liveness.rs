@@ -2,6 +2,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 const CHECKS_IN_A_TIMEOUT: u32 = 4;
+/// How long a connection may stay idle while there is hardly room for new ones.
+const IDLE_IN_A_CROWD: Duration = Duration::from_secs(2);
 
 /// Tells a client that has stalled from one that waits for the server. It is cheaper than hyper's
 /// own timeout, which sets a timer for every request.
@@ -9,6 +11,8 @@ const CHECKS_IN_A_TIMEOUT: u32 = 4;
 pub struct Liveness {
     has_moved: AtomicBool,
     waits_for_server: AtomicBool,
+    /// Whether an answer is on its way out.
+    pub is_answering: AtomicBool,
 }
 
 impl Liveness {
@@ -18,12 +22,15 @@ impl Liveness {
         self.waits_for_server.store(waits_for_server, Relaxed);
     }
 
-    pub async fn until_stalled(&self, timeout: Duration) {
-        let mut quiet_checks = 0;
-        while quiet_checks < CHECKS_IN_A_TIMEOUT {
-            tokio::time::sleep(timeout / CHECKS_IN_A_TIMEOUT).await;
+    pub async fn until_stalled(&self, timeout: Duration, is_crowded: impl Fn() -> bool) {
+        let (step, mut quiet) = (IDLE_IN_A_CROWD.min(timeout / CHECKS_IN_A_TIMEOUT), Duration::ZERO);
+        while quiet < timeout {
+            tokio::time::sleep(step).await;
             let is_alive = self.has_moved.swap(false, Relaxed) || self.waits_for_server.load(Relaxed);
-            quiet_checks = if is_alive { 0 } else { quiet_checks + 1 };
+            quiet = if is_alive { Duration::ZERO } else { quiet + step };
+            if quiet >= IDLE_IN_A_CROWD && !self.is_answering.load(Relaxed) && is_crowded() {
+                return;
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -17,14 +17,13 @@ pub use self::connection::Server;
 pub use self::listener::Listener;
 use crate::visitor::{self, Peer};
 
-/// Connections past the limit that are being told so. Any more are just closed.
-const MAX_REFUSALS: usize = 500;
 const REFUSAL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\ncache-control: no-store\r\n\
     connection: close\r\ncontent-length: 0\r\n\r\n";
 
 pub async fn serve(server: &Arc<Server>, mut listener: impl Listener, stopping: &CancellationToken) {
     let (connections, refusals, closing) = (TaskTracker::new(), TaskTracker::new(), CancellationToken::new());
     let accept = async {
+        let mut warn_from = Instant::now();
         for number in 0..usize::MAX {
             let (stream, peer) = match listener.accept().await {
                 Ok(accepted) => accepted,
@@ -42,7 +41,13 @@ pub async fn serve(server: &Arc<Server>, mut listener: impl Listener, stopping: 
             };
             if connections.len() < server.settings.max_connections {
                 connections.spawn(connection::serve(Arc::clone(server), stream, peer, closing.child_token()));
-            } else if refusals.len() < MAX_REFUSALS {
+                continue;
+            }
+            if warn_from <= Instant::now() {
+                tracing::warn!(connections = connections.len(), "refusing new connections");
+                warn_from = Instant::now() + Duration::from_mins(1);
+            }
+            if refusals.len() < server.settings.max_refusals {
                 refusals.spawn(timeout(Duration::from_secs(1), refuse(stream)));
             }
         }

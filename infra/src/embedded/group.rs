@@ -101,8 +101,8 @@ impl<'a> Group<'a> {
         self.staged.iter().any(|(key, value)| value.is_none() && key.is_in(RecordKind::Inputs))
     }
 
-    /// Writes nothing unless there is `room`, and answers every write.
-    pub fn persist(self, room: Result<()>) {
+    /// Answers every write.
+    pub fn persist(self) {
         let mut batch = self.keyspaces.database.batch().durability(Some(PersistMode::SyncData));
         for (key, value) in &self.staged {
             match value {
@@ -111,11 +111,11 @@ impl<'a> Group<'a> {
             }
         }
         self.links.into_iter().for_each(|links| links.add_to(&mut batch));
-        let written = room.and_then(|()| batch.commit().map_err(Error::unavailable));
+        let written = batch.commit();
         self.keyspaces.renew_snapshot();
-        let failure = written.err().map(|error| error.to_string());
+        let failure = written.err().map(|error| self.keyspaces.failure.get_or_init(|| error.to_string()));
         for reply in self.replies {
-            reply(failure.clone().map_or(Ok(()), |cause| Err(Error::unavailable(cause))));
+            reply(failure.map_or(Ok(()), |cause| Err(Error::unavailable(cause.as_str()))));
         }
     }
 }

@@ -1,17 +1,18 @@
 //! Kinds of record are grouped into fjall keyspaces by how they are written and read.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwap;
 use bytes::Bytes;
 use fjall::{
-    CompressionType, Database, Guard, Keyspace, KeyspaceCreateOptions, KvSeparationOptions, Readable,
-    Snapshot,
+    CompressionType, Database, Guard, Keyspace, KeyspaceCreateOptions, KvSeparationOptions, PersistMode,
+    Readable, Snapshot,
 };
 use linkmill_backend::{Error, Item, ItemKey, RecordKind, Result};
 
 use super::links::LinkPages;
+use super::store::StoreLimits;
 
 const MIB: u64 = 1 << 20;
 const LINKS_OF_FORMAT_1: &str = "links";
@@ -21,7 +22,9 @@ pub struct Keyspaces {
     /// What readers see. The writer renews it between batches, because a snapshot that is taken
     /// during a batch can show half of it.
     pub committed: ArcSwap<Snapshot>,
-    dir: PathBuf,
+    /// The I/O error after which fjall refuses every write.
+    pub failure: OnceLock<String>,
+    pub dir: PathBuf,
     links: Links,
     /// Large values that are written once and erased together.
     pub chunks: Keyspace,
@@ -37,9 +40,10 @@ enum Links {
 }
 
 impl Keyspaces {
-    pub fn open(dir: &Path, cache_bytes: u64) -> Result<Self> {
+    pub fn open(dir: &Path, limits: StoreLimits) -> Result<Self> {
         let database = Database::builder(dir)
-            .cache_size(cache_bytes)
+            .cache_size(limits.cache_bytes)
+            .max_cached_files(Some(limits.open_files))
             // The journal is replayed at start, so it gets the smallest size that fjall allows.
             .max_journaling_size(64 * MIB)
             // The large values are compressed already.
@@ -68,6 +72,7 @@ impl Keyspaces {
             short_lived: keyspace("passing", sized(4))?,
             records: keyspace("records", sized(16))?,
             committed: ArcSwap::from_pointee(database.snapshot()),
+            failure: OnceLock::new(),
             dir: dir.to_owned(),
             database,
         })
@@ -76,6 +81,13 @@ impl Keyspaces {
     /// Only the writer may call this.
     pub fn renew_snapshot(&self) {
         self.committed.store(Arc::new(self.database.snapshot()));
+    }
+
+    /// A flush or a merge can fail while nothing is written, and fjall tells that only to the next write.
+    pub fn look_for_failure(&self) {
+        if let Err(error) = self.database.persist(PersistMode::Buffer) {
+            self.failure.get_or_init(|| error.to_string());
+        }
     }
 
     pub fn link_pages(&self) -> Option<&LinkPages> {
@@ -136,12 +148,4 @@ impl Keyspaces {
 pub fn item(found: Guard) -> Result<Item> {
     let (key, value) = found.into_inner().map_err(Error::unavailable)?;
     Ok((ItemKey::from_bytes(key.to_vec()).ok_or(Error::Corrupt("key"))?, Bytes::from_owner(value)))
-}
-
-/// A write that meets a full disk stops fjall until it is opened again, so writing stops well before.
-pub fn require_free(free_bytes: u64, mebibytes: u64) -> Result<()> {
-    if free_bytes < mebibytes * MIB {
-        return Err(Error::unavailable(format!("the disk has less than {mebibytes} MiB free")));
-    }
-    Ok(())
 }

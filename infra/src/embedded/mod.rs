@@ -1,5 +1,6 @@
 //! The store and the queue of a single machine, on fjall.
 
+mod disk;
 mod group;
 mod keyspaces;
 mod links;
@@ -9,4 +10,4 @@ mod store;
 mod writer;
 
 pub use queue::EmbeddedQueue;
-pub use store::{DiskUse, EmbeddedStore};
+pub use store::{DiskUse, EmbeddedStore, StoreLimits};

@@ -1,20 +1,26 @@
 //! A durable queue for one process: the messages are in the store, and their order is in memory.
+//! Only the first few of a lane also have their bodies there.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use linkmill_backend::{
-    Action, Change, Condition, DeadLetter, Error, Item, ItemKey, Lane, Message, Order, Queue, Range, Receipt,
-    RecordKind, Result, Store, limits,
+    Action, Change, Condition, Consistency, DeadLetter, Error, Item, ItemKey, Lane, Message, Order, Queue,
+    Range, Receipt, RecordKind, Result, Store, limits,
 };
 use parking_lot::Mutex;
 use tokio::sync::{Notify, broadcast};
 
 /// The partition of dead letters. Each lane's is its number.
 const DEAD: u8 = 0xff;
+/// How many bytes of a lane's bodies wait in memory.
+const BYTES_IN_MEMORY: usize = 2 << 20;
+const MESSAGES_IN_A_READ: usize = 32;
 
 pub struct EmbeddedQueue(Arc<Shared>);
 
@@ -27,29 +33,61 @@ struct Shared {
 
 #[derive(Default)]
 struct Waiting {
-    messages: Mutex<VecDeque<Item>>,
+    line: Mutex<Line>,
     arrived: Notify,
+}
+
+#[derive(Default)]
+struct Line {
+    messages: VecDeque<Queued>,
+    bytes: usize,
+}
+
+struct Queued {
+    number: u64,
+    /// `None` if it has to be read from the store.
+    body: Option<Bytes>,
 }
 
 struct EmbeddedReceipt {
     shared: Arc<Shared>,
     lane: Lane,
-    unacknowledged: Option<Item>,
+    unacknowledged: Option<Queued>,
+}
+
+impl Queued {
+    fn bytes(&self) -> usize {
+        self.body.as_ref().map_or(0, Bytes::len)
+    }
+}
+
+impl Line {
+    fn pop(&mut self) -> Option<Queued> {
+        self.messages.pop_front().inspect(|message| self.bytes -= message.bytes())
+    }
 }
 
 fn key(partition: u8, number: u64) -> ItemKey {
     ItemKey::new(RecordKind::Queue, &[&[partition]], &[&number.to_be_bytes()])
 }
 
-async fn read_all(store: &dyn Store, partition: u8) -> Result<Vec<Item>> {
-    store
-        .range(&Range {
-            partition: key(partition, 0),
-            after: None,
-            order: Order::Ascending,
-            limit: usize::MAX,
-        })
-        .await
+pub fn is_message_of_job(key: &ItemKey) -> bool {
+    key.is_in(RecordKind::Queue) && key.partition() != self::key(Lane::Visits as u8, 0).partition()
+}
+
+fn number_of(key: &ItemKey) -> u64 {
+    key.sort().try_into().map_or(0, u64::from_be_bytes)
+}
+
+fn read_all(store: &dyn Store, partition: u8) -> BoxStream<'_, Result<Item>> {
+    let next_few = move |after| async move {
+        let range =
+            Range { partition: key(partition, 0), after, order: Order::Ascending, limit: MESSAGES_IN_A_READ };
+        let items = store.range(&range).await?;
+        let last = items.last().map(|(key, _)| key.sort().to_vec());
+        Result::Ok(last.map(|last| (stream::iter(items).map(Ok), Some(last))))
+    };
+    stream::try_unfold(None, next_few).try_flatten().boxed()
 }
 
 fn change(key: &ItemKey, action: Action) -> Change {
@@ -77,11 +115,12 @@ impl EmbeddedQueue {
         let lanes: [Waiting; _] = Default::default();
         let mut last_number = 0;
         for partition in (0..lanes.len() as u8).chain([DEAD]) {
-            let messages = read_all(&*store, partition).await?;
-            let number = messages.last().and_then(|(key, _)| key.sort().try_into().ok());
-            last_number = last_number.max(number.map_or(0, u64::from_be_bytes));
-            if let Some(lane) = lanes.get(usize::from(partition)) {
-                lane.messages.lock().extend(messages);
+            let mut messages = read_all(&*store, partition);
+            while let Some((key, _)) = messages.try_next().await? {
+                last_number = last_number.max(number_of(&key));
+                if let Some(lane) = lanes.get(usize::from(partition)) {
+                    lane.line.lock().messages.push_back(Queued { number: number_of(&key), body: None });
+                }
             }
         }
         let announcements = broadcast::Sender::new(4096);
@@ -99,55 +138,89 @@ impl Shared {
         key(partition, self.next_number.fetch_add(1, Ordering::Relaxed))
     }
 
-    fn offer(&self, lane: Lane, messages: impl IntoIterator<Item = Item>) {
+    fn offer(&self, lane: Lane, messages: impl IntoIterator<Item = Queued>) {
         let waiting = &self.lanes[lane as usize];
-        waiting.messages.lock().extend(messages);
+        let mut line = waiting.line.lock();
+        for message in messages {
+            line.bytes += message.bytes();
+            line.messages.push_back(message);
+        }
         waiting.arrived.notify_one();
+    }
+
+    /// Takes back the messages that could not be stored. Their publisher will send them again.
+    fn withdraw(&self, lane: Lane, numbers: &[u64]) {
+        let mut line = self.lanes[lane as usize].line.lock();
+        line.messages.retain(|message| numbers.binary_search(&message.number).is_err());
+        line.bytes = line.messages.iter().map(Queued::bytes).sum();
     }
 }
 
 #[async_trait]
 impl Queue for EmbeddedQueue {
     async fn publish(&self, lane: Lane, messages: Vec<Bytes>) -> Result<()> {
+        let bytes = messages.iter().map(Bytes::len).sum::<usize>();
         let items: Vec<_> = messages.into_iter().map(|body| (self.0.new_key(lane as u8), body)).collect();
+        let numbers: Vec<_> = items.iter().map(|(key, _)| number_of(key)).collect();
+        // A batch of visits that the disk has no room for must not be counted either.
+        if lane == Lane::Visits || self.0.lanes[lane as usize].line.lock().bytes + bytes > BYTES_IN_MEMORY {
+            self.0.store.insert(items).await?;
+            self.0.offer(lane, numbers.into_iter().map(|number| Queued { number, body: None }));
+            return Ok(());
+        }
+        let queued = |(key, body): &Item| Queued { number: number_of(key), body: Some(body.clone()) };
         // Consumers need not wait for the disk. At worst a message outlives its ack, and comes again.
-        let offer = async { self.0.offer(lane, items.clone()) };
-        tokio::join!(biased; self.0.store.insert(items.clone()), offer).0.map(drop)
+        let offer = async { self.0.offer(lane, items.iter().map(queued)) };
+        let (stored, ()) = tokio::join!(biased; self.0.store.insert(items.clone()), offer);
+        stored.map(drop).inspect_err(|_| self.0.withdraw(lane, &numbers))
     }
 
     async fn receive(&self, lane: Lane) -> Message {
         let waiting = &self.0.lanes[lane as usize];
         loop {
-            if let Some(message) = waiting.messages.lock().pop_front() {
-                let body = message.1.clone();
-                let receipt =
-                    EmbeddedReceipt { shared: Arc::clone(&self.0), lane, unacknowledged: Some(message) };
-                return Message { body, receipt: Box::new(receipt) };
+            let next = waiting.line.lock().pop();
+            let Some(message) = next else {
+                waiting.arrived.notified().await;
+                continue;
+            };
+            let mut receipt =
+                EmbeddedReceipt { shared: Arc::clone(&self.0), lane, unacknowledged: Some(message) };
+            match receipt.body().await {
+                Ok(Some(body)) => return Message { body, receipt: Box::new(receipt) },
+                Ok(None) => receipt.unacknowledged = None,
+                Err(error) => {
+                    tracing::warn!(%error, "could not read a message");
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                }
             }
-            waiting.arrived.notified().await;
         }
     }
 
     async fn depth(&self, lane: Lane) -> Result<u64> {
-        Ok(self.0.lanes[lane as usize].messages.lock().len() as u64)
+        Ok(self.0.lanes[lane as usize].line.lock().messages.len() as u64)
     }
 
     async fn dead_letters(&self, limit: usize) -> Result<(u64, Vec<DeadLetter>)> {
-        let all = read_all(&*self.0.store, DEAD).await?;
-        Ok((
-            all.len() as u64,
-            all.iter().take(limit).map(|(_, value)| decode_dead(value)).collect::<Result<_>>()?,
-        ))
+        let (mut all, mut count, mut letters) = (read_all(&*self.0.store, DEAD), 0, Vec::new());
+        while let Some((_, value)) = all.try_next().await? {
+            count += 1;
+            if letters.len() < limit {
+                letters.push(decode_dead(&value)?);
+            }
+        }
+        Ok((count, letters))
     }
 
     async fn replay_dead_letters(&self) -> Result<usize> {
-        let mut replayed = 0;
-        for (dead_key, value) in read_all(&*self.0.store, DEAD).await? {
+        // A message that dies again meanwhile gets a later number, and is left alone.
+        let (end, mut replayed) = (self.0.next_number.load(Ordering::Relaxed), 0);
+        let mut all = read_all(&*self.0.store, DEAD);
+        while let Some((dead_key, value)) = all.try_next().await?.filter(|(key, _)| number_of(key) < end) {
             let DeadLetter { lane, body, .. } = decode_dead(&value)?;
             let key = self.0.new_key(lane as u8);
             let take = Change { key: dead_key, condition: Condition::Equals(value), action: Action::Delete };
-            if self.0.store.commit(vec![take, change(&key, Action::Put(body.clone()))]).await? {
-                self.0.offer(lane, [(key, body)]);
+            if self.0.store.commit(vec![take, change(&key, Action::Put(body))]).await? {
+                self.0.offer(lane, [Queued { number: number_of(&key), body: None }]);
                 replayed += 1;
             }
         }
@@ -166,8 +239,19 @@ impl Queue for EmbeddedQueue {
 }
 
 impl EmbeddedReceipt {
+    /// `None` if the store no longer has it.
+    async fn body(&mut self) -> Result<Option<Bytes>> {
+        let Some(Queued { number, body }) = &mut self.unacknowledged else { return Ok(None) };
+        if body.is_none() {
+            let keys = [key(self.lane as u8, *number)];
+            *body = self.shared.store.get(&keys, Consistency::Strong).await?.pop().flatten();
+        }
+        Ok(body.clone())
+    }
+
     async fn remove(mut self, also: Option<Change>) {
-        let Some((key, _)) = &self.unacknowledged else { return };
+        let Some(Queued { number, .. }) = self.unacknowledged else { return };
+        let key = &key(self.lane as u8, number);
         match self.shared.store.commit(also.into_iter().chain([change(key, Action::Delete)]).collect()).await
         {
             Ok(_) => self.unacknowledged = None,
@@ -183,7 +267,8 @@ impl Receipt for EmbeddedReceipt {
     }
 
     async fn dead_letter(self: Box<Self>, reason: &str) {
-        let body = self.unacknowledged.as_ref().map_or(&[][..], |(_, body)| body);
+        let body =
+            self.unacknowledged.as_ref().and_then(|message| message.body.as_deref()).unwrap_or_default();
         let mut letter = encode_dead(self.lane, reason, body);
         letter.truncate(limits::VALUE_BYTES);
         let put = change(&self.shared.new_key(DEAD), Action::Put(letter));

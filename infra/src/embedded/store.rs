@@ -13,7 +13,8 @@ use linkmill_backend::{
 };
 use tokio::sync::oneshot;
 
-use super::keyspaces::{Keyspaces, item, require_free};
+use super::disk::{FOR_NEW_WORK, require_free};
+use super::keyspaces::{Keyspaces, item};
 use super::links::LinkPages;
 use super::purge::purge;
 use super::writer::{self, Write};
@@ -23,7 +24,6 @@ const INLINE_READS: usize = 16;
 /// Random reads wait for memory or the disk, so a large call is shared among threads.
 const READING_THREADS: usize = 4;
 const READS_FOR_A_THREAD: usize = 250;
-const NEW_WORK_FREE_MIB: u64 = 256;
 
 pub struct EmbeddedStore {
     keyspaces: Arc<Keyspaces>,
@@ -33,6 +33,18 @@ pub struct EmbeddedStore {
     writer: Option<(mpsc::Sender<Write>, JoinHandle<()>)>,
 }
 
+#[derive(Clone, Copy)]
+pub struct StoreLimits {
+    pub cache_bytes: u64,
+    /// How many of its files it keeps open for reading.
+    pub open_files: usize,
+}
+
+impl StoreLimits {
+    /// For a short visit to a store.
+    pub const SMALL: Self = Self { cache_bytes: 8 << 20, open_files: 64 };
+}
+
 pub struct DiskUse {
     pub used_bytes: u64,
     pub free_bytes: u64,
@@ -40,8 +52,8 @@ pub struct DiskUse {
 }
 
 impl EmbeddedStore {
-    pub fn open(dir: &Path, cache_bytes: u64) -> Result<Self> {
-        let keyspaces = Arc::new(Keyspaces::open(dir, cache_bytes)?);
+    pub fn open(dir: &Path, limits: StoreLimits) -> Result<Self> {
+        let keyspaces = Arc::new(Keyspaces::open(dir, limits)?);
         let link_ends = keyspaces.link_pages().map(LinkPages::ends).transpose()?.unwrap_or_default();
         let (sender, receiver) = mpsc::channel();
         let for_writer = Arc::clone(&keyspaces);
@@ -82,7 +94,9 @@ impl Drop for EmbeddedStore {
     fn drop(&mut self) {
         if let Some((sender, thread)) = self.writer.take() {
             drop(sender);
-            let _ = thread.join();
+            if self.keyspaces.failure.get().is_none() {
+                let _ = thread.join();
+            }
         }
     }
 }
@@ -188,12 +202,22 @@ impl Store for EmbeddedStore {
         };
         require_no_dump()?;
         let DiskUse { used_bytes, free_bytes, .. } = self.disk_use()?;
-        require_free(free_bytes, (used_bytes >> 20) + NEW_WORK_FREE_MIB)?;
+        require_free(free_bytes, (used_bytes >> 20) + FOR_NEW_WORK)?;
         self.read_elsewhere(|keyspaces| purge(keyspaces).map_err(Error::unavailable)).await?;
         require_no_dump()
     }
 
     fn check_room(&self) -> Result<()> {
-        require_free(self.keyspaces.free_bytes()?, NEW_WORK_FREE_MIB)
+        require_free(self.keyspaces.free_bytes()?, FOR_NEW_WORK)
+    }
+
+    fn free_bytes(&self) -> Option<u64> {
+        self.keyspaces.free_bytes().ok()
+    }
+
+    fn failure(&self) -> Option<&str> {
+        let has_writer = self.writer.as_ref().is_some_and(|(_, thread)| !thread.is_finished());
+        let failure = self.keyspaces.failure.get().map(String::as_str);
+        failure.or((!has_writer).then_some("its writer has stopped"))
     }
 }

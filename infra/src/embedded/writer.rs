@@ -3,16 +3,18 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
 
 use bytes::Bytes;
 use linkmill_backend::{Change, Item, Result};
 use tokio::sync::oneshot;
 
+use super::disk::{Reserve, admit_commit, admit_insert};
 use super::group::Group;
-use super::keyspaces::{Keyspaces, require_free};
+use super::keyspaces::Keyspaces;
 use super::links::Ends;
+use super::purge::Reclaimer;
 
 /// An insert of more items is a bulk insert.
 const BULK_ITEMS: usize = 64;
@@ -22,30 +24,42 @@ const BULK_INSERTS_IN_A_GROUP: usize = 4;
 /// more in fsyncs than it costs, while a lone writer never waits.
 const WRITES_IN_A_BUSY_GROUP: usize = 4;
 const GATHER: Duration = Duration::from_micros(50);
-const BULK_FREE_MIB: u64 = 128;
-/// Room for flushing the memtables. Below it nothing is written, not even a click.
-const LAST_FREE_MIB: u64 = 64;
-/// How long after the last erasure of a job its disk space is given back.
-const RECLAIM_AFTER: Duration = Duration::from_secs(3);
+/// How often the store is looked after while nothing is written.
+const IDLE_CHECK: Duration = Duration::from_secs(1);
 
 pub enum Write {
     Insert(Vec<Item>, oneshot::Sender<Result<Vec<Option<Bytes>>>>),
     Commit(Vec<Change>, oneshot::Sender<Result<bool>>),
 }
 
-pub fn run(keyspaces: &Arc<Keyspaces>, mut link_ends: Ends, writes: &Receiver<Write>) {
-    let mut bulk = VecDeque::new();
-    let mut reclaim_at = None;
-    let mut is_busy = false;
+pub fn run(keyspaces: &Arc<Keyspaces>, link_ends: Ends, writes: &Receiver<Write>) {
+    std::thread::scope(|scope| {
+        let (_is_running, has_ended) = mpsc::channel::<()>();
+        // After a flush has failed, the writer can wait for it for ever. So another thread looks out for that.
+        scope.spawn(move || {
+            while has_ended.recv_timeout(IDLE_CHECK) == Err(RecvTimeoutError::Timeout) {
+                keyspaces.look_for_failure();
+            }
+        });
+        write_all(keyspaces, link_ends, writes);
+    });
+}
+
+fn write_all(keyspaces: &Arc<Keyspaces>, mut link_ends: Ends, writes: &Receiver<Write>) {
+    // A store of format 1 must stay as it is.
+    let mut reserve = keyspaces.link_pages().map(|_| Reserve::in_folder(&keyspaces.dir));
+    let mut free_bytes = || {
+        // If the disk cannot even say what is free, nothing is written to it.
+        let free_bytes = keyspaces.free_bytes().unwrap_or(0);
+        reserve.as_mut().map_or(free_bytes, |reserve| reserve.adjust(free_bytes))
+    };
+    let (mut bulk, mut reclaimer, mut is_busy) = (VecDeque::new(), Reclaimer::default(), false);
     loop {
-        if reclaim_at.take_if(|at| *at <= Instant::now()).is_some() {
-            reclaim(keyspaces);
-        }
-        let wait = if bulk.is_empty() { RECLAIM_AFTER / 3 } else { Duration::ZERO };
-        let first = match writes.recv_timeout(wait) {
+        reclaimer.start_if_due(keyspaces);
+        let first = match writes.recv_timeout(if bulk.is_empty() { IDLE_CHECK } else { Duration::ZERO }) {
             Ok(write) => Some(write),
             Err(_) if !bulk.is_empty() => None,
-            Err(RecvTimeoutError::Disconnected) => return,
+            Err(RecvTimeoutError::Disconnected) => return reclaimer.finish(keyspaces),
             Err(RecvTimeoutError::Timeout) => {
                 // An old snapshot would keep the files that compactions have replaced.
                 keyspaces.renew_snapshot();
@@ -55,40 +69,27 @@ pub fn run(keyspaces: &Arc<Keyspaces>, mut link_ends: Ends, writes: &Receiver<Wr
         if is_busy && bulk.is_empty() {
             std::thread::sleep(GATHER);
         }
-        // If the disk cannot even say what is free, nothing is written to it.
-        let free_bytes = keyspaces.free_bytes().unwrap_or(0);
-        let snapshot = keyspaces.committed.load_full();
+        let (free_bytes, snapshot) = (free_bytes(), keyspaces.committed.load_full());
         let mut group = Group::new(keyspaces, &snapshot, &mut link_ends);
+        let insert = |group: &mut Group, items: Vec<Item>| {
+            admit_insert(free_bytes, &items).and_then(|()| group.insert(items))
+        };
         for write in first.into_iter().chain(writes.try_iter().take(4096)) {
             match write {
                 Write::Insert(items, reply) if items.len() > BULK_ITEMS => bulk.push_back((items, reply)),
-                Write::Insert(items, reply) => group.answer(reply, |group| group.insert(items)),
-                Write::Commit(changes, reply) => group.answer(reply, |group| group.commit(changes)),
+                Write::Insert(items, reply) => group.answer(reply, |group| insert(group, items)),
+                Write::Commit(changes, reply) => group.answer(reply, |group| {
+                    admit_commit(free_bytes, &changes).and_then(|()| group.commit(changes))
+                }),
             }
         }
         for (items, reply) in bulk.drain(..bulk.len().min(BULK_INSERTS_IN_A_GROUP)) {
-            group.answer(reply, |group| {
-                require_free(free_bytes, BULK_FREE_MIB).and_then(|()| group.insert(items))
-            });
+            group.answer(reply, |group| insert(group, items));
         }
         is_busy = group.writes() >= WRITES_IN_A_BUSY_GROUP;
         if group.erases_chunks() {
-            reclaim_at = Some(Instant::now() + RECLAIM_AFTER);
+            reclaimer.note_erasure();
         }
-        group.persist(require_free(free_bytes, LAST_FREE_MIB));
+        group.persist();
     }
-}
-
-/// Gives back the space of erased jobs, which fjall would keep until more jobs come.
-fn reclaim(keyspaces: &Keyspaces) {
-    let chunks = keyspaces.chunks.clone();
-    std::thread::spawn(move || {
-        // The first compaction finds the dead values, and the second drops their files.
-        let compact = || chunks.major_compact();
-        if let Err(error) =
-            chunks.rotate_memtable_and_wait().and_then(|()| compact()).and_then(|()| compact())
-        {
-            tracing::warn!(%error, "could not reclaim the space of erased jobs");
-        }
-    });
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 use std::time::Duration;
 
 use linkmill_backend::SharedCache;
-use linkmill_engine::{Credentials, Engine, EngineSettings, Resources, StoreMode};
+use linkmill_engine::{Credentials, Engine, EngineSettings, MemoryBudget, Resources, StoreMode};
 use linkmill_files::InputLimits;
 use linkmill_gateway::{Gateway, GatewaySettings, Listener, Serves};
 use linkmill_model::rows::Rows;
@@ -109,7 +109,7 @@ impl Process {
         if matches!(role, Role::Notifier | Role::Everything) {
             let sender =
                 SimulatedSender { receiver: Arc::clone(&world.receiver), network: Arc::clone(&network) };
-            roles.spawn(Notifier::new(engine.clone(), sender, &mut registry).run(stopping.clone()));
+            roles.spawn(Notifier::new(engine.clone(), sender, 2048, &mut registry).run(stopping.clone()));
         }
         if role.redirects() {
             roles.spawn(
@@ -192,6 +192,7 @@ fn engine_settings(world: &World, role: Role) -> EngineSettings {
         store_mode: if role == Role::Replica { StoreMode::Replica } else { StoreMode::ReadWrite },
         key_length: None,
         job_limits: InputLimits { rows: limits::JOB_ROWS, bytes: limits::JOB_BYTES, chunk_rows },
+        memory: MemoryBudget::USUAL,
         max_backlog: 100_000,
         retention: Duration::from_hours(30 * 24),
         click_retention: Duration::from_hours(400 * 24),
@@ -209,6 +210,7 @@ fn gateway_settings() -> GatewaySettings {
         geoip: None,
         redirect_rate: None,
         max_connections: 1000,
+        max_refusals: 500,
         idle_timeout: Duration::from_secs(60),
         drain_delay: Duration::ZERO,
         drain_timeout: TIME_TO_STOP,

@@ -42,10 +42,8 @@ impl Backups<'_> {
 impl Backup {
     pub async fn write_to(self, out: impl Write) -> Result<()> {
         let Context { db, credentials, settings, .. } = &*self.0;
-        let mut file =
-            BackupWriter::new(out, credentials.secret_text.expose_secret()).map_err(Error::unavailable)?;
-        let mut write =
-            |key: &ItemKey, value: &[u8]| file.item(key.as_bytes(), value).map_err(Error::unavailable);
+        let mut file = BackupWriter::new(out, credentials.secret_text.expose_secret()).map_err(broke_off)?;
+        let mut write = |key: &ItemKey, value: &[u8]| file.item(key.as_bytes(), value).map_err(broke_off);
         if let Some(mut items) = db.store().snapshot() {
             write(&keys::snapshot_mark().item, &().encode())?;
             while let Some((key, value)) = items.try_next().await? {
@@ -62,6 +60,10 @@ impl Backup {
             }
             copied?;
         }
-        file.finish().map_err(Error::unavailable)
+        file.finish().map_err(broke_off)
     }
+}
+
+fn broke_off(error: std::io::Error) -> Error {
+    Code::Internal.because(format!("the download broke off: {error}")).into()
 }

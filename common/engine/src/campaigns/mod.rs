@@ -10,7 +10,7 @@ use linkmill_model::api::{CampaignPatch, CampaignView};
 use linkmill_model::dates::{DateStyle, DayEdge};
 use linkmill_model::{
     Campaign, CampaignName, CampaignState, Code, ConfigEntry, Editable, LinkGroup, Membership, Precondition,
-    Problem, Versioned,
+    Problem, Versioned, limits,
 };
 use linkmill_store::repo::{campaigns, site_config};
 use linkmill_store::{Page, PageRequest, Result, Scan, Transaction, keys};
@@ -67,6 +67,13 @@ impl Campaigns<'_> {
             state.expires_at = expires_at.unwrap_or(state.expires_at);
         };
         let group = caller.group(Some(name))?;
+        let restricts = patch.paused == Some(true) || expires_at.flatten().is_some();
+        if restricts && !self.0.config.peek().has_room_for(&group) {
+            let most = limits::RESTRICTED_CAMPAIGNS;
+            let message =
+                format!("{most} campaigns are paused or have an expiry already: delete some old ones");
+            return Err(Code::LimitReached.because(message).into());
+        }
         let edited = self.0.db.transact(&caller.actor, async |tx| {
             let stored = tx.get(&keys::campaign(&group)).await?;
             change_state(&tx, &group, stored, precondition, edit).await

@@ -18,7 +18,7 @@ use crate::caller::Caller;
 use crate::context::Context;
 use crate::threads::useful_threads;
 
-const SEGMENTS_IN_A_PIECE: usize = 32;
+const SEGMENTS_IN_A_PIECE: usize = 8;
 
 /// An export that is ready to be written.
 pub struct ClickExport {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use linkmill_clicks::log::Log;
 use linkmill_model::api::{ClickView, Feed, FeedQuery};
 use linkmill_model::visits::{LogHead, Position, Segment, Visit, Visits};
-use linkmill_model::{Code, LinkGroup, Problem, RefDigest, Serial, limits};
+use linkmill_model::{Code, Link, LinkGroup, Problem, RefDigest, Serial, limits};
 use linkmill_store::{Cursor, Page, PageRequest, Result, keys};
 use tokio::time::{Instant, sleep};
 
@@ -69,8 +69,9 @@ impl Clicks<'_> {
         let campaign = query.campaign.as_deref().map(|name| caller.group(Some(name))).transpose()?;
         let mut serials = None;
         if let Some(reference) = &query.reference {
-            let links = Links(self.0).with_ref(&caller.workspace, RefDigest::of(reference.trim())).await?;
-            serials = Some(BTreeSet::from_iter(links.iter().map(|(_, link)| link.serial)));
+            let (recipient, serials) = (RefDigest::of(reference.trim()), serials.insert(BTreeSet::new()));
+            let take = |_, link: Link| serials.extend([link.serial]);
+            Links(self.0).for_each_with_ref(&caller.workspace, recipient, take).await?;
         }
         if let Some(key) = &query.key {
             let serial =
@@ -96,6 +97,10 @@ impl Clicks<'_> {
         from: Position,
         limit: usize,
     ) -> Result<(Vec<ClickView>, Position)> {
+        if from == log.head.end {
+            return Ok((Vec::new(), from));
+        }
+        let _memory = self.0.permits.body(&log.workspace, (1 << 20) + limit * 1024).await?;
         let deadline = Instant::now() + SCAN_TIME;
         let mut numbers: Box<dyn Iterator<Item = u64> + Send> = match &narrowing.serials {
             Some(serials) => Box::new(log.segments_with(serials, from).await?.into_iter()),

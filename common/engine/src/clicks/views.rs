@@ -1,10 +1,10 @@
 //! From the log's visits to what the API shows, with each link's present ref.
 
 use linkmill_clicks::log::Log;
-use linkmill_model::api::ClickView;
+use linkmill_model::api::{ClickView, LinkNames};
 use linkmill_model::visits::{Position, Segment, Visit, Visits};
-use linkmill_model::{Interner, LinkId};
-use linkmill_store::repo::links;
+use linkmill_model::{Interner, Link, LinkId};
+use linkmill_store::repo::links::PieceReader;
 use linkmill_store::{Result, compute};
 
 use crate::context::Context;
@@ -41,12 +41,17 @@ pub async fn views_of(context: &Context, log: &Log, chosen: &[Chosen<'_>]) -> Re
     let (mut ids, mut link_of) = (Interner::default(), vec![0; chosen.len()]);
     by_serial.into_iter().for_each(|index| link_of[index] = ids.index(&chosen[index].link) as usize);
     let ids: Vec<_> = ids.values.into_iter().cloned().collect();
-    let links = links::get_many(&context.db, &ids).await?;
+    let (mut reader, mut links) = (PieceReader::default(), Vec::with_capacity(ids.len()));
+    while links.len() < ids.len() {
+        let piece = &ids[links.len()..ids.len().min(links.len() + reader.count)];
+        let names = |Link { serial, reference, label, .. }| (serial, LinkNames { reference, label });
+        links.extend(reader.read(&context.db, piece).await?.into_iter().map(|link| link.map(names)));
+    }
 
     let config = context.config.peek().clone();
     let view = |(Chosen { position, visits, visit, link: visited }, link): (&Chosen, usize)| {
         // A table's backup can have the visit without its link, whose key another link may have got since.
-        let link = links[link].as_ref().filter(|link| link.serial == visit.serial);
+        let link = links[link].as_ref().filter(|(serial, _)| *serial == visit.serial).map(|(_, names)| names);
         ClickView::new(log.head.cursor_before(position + 1), (visits, visit), visited, link, &config.site)
     };
     Ok(compute(chosen.len(), || chosen.iter().zip(link_of).map(view).collect()))

@@ -1,10 +1,11 @@
 //! Taking a file: it is streamed into the store as chunks, and becomes a job only once it is all there.
 
+use std::any::Any;
 use std::io::{self, Read};
 use std::sync::Arc;
 
 use linkmill_backend::Lane;
-use linkmill_files::{Input, InputFormat, Reading};
+use linkmill_files::{Input, InputFormat, Reading, ReserveMemory};
 use linkmill_model::api::{JobOptions, JobView, Preview};
 use linkmill_model::job::{FileReport, Job};
 use linkmill_model::rows::Rows;
@@ -45,13 +46,14 @@ impl Jobs<'_> {
         let config_version = self.config_version().await?;
         let mut fingerprint = idempotency_key.map(|key| Fingerprint::new(key, &file.head())).transpose()?;
         self.check_capacity(&[Lane::Small, Lane::Medium, Lane::Large]).await?;
-        let permit = self.0.permits.upload(file.format == InputFormat::Xlsx).await?;
+        let permit = self.0.permits.upload(&caller.workspace, file.format == InputFormat::Xlsx).await?;
 
         // The thread goes on if the client hangs up, so an upload always ends as a job or is erased.
         let (context, caller) = (Arc::clone(self.0), caller.clone());
         self.on_own_thread(move || {
             let (jobs, threads, mut upload) = (Jobs(&context), &*context.threads, Upload::new(&context));
-            let input = jobs.input(&file, &checked);
+            let reserve = jobs.reserver(&caller);
+            let input = jobs.input(&file, &checked, &reserve);
             let hashed = InspectReader::new(file.body, |bytes| {
                 fingerprint.iter_mut().for_each(|hash| hash.add(bytes))
             });
@@ -91,11 +93,13 @@ impl Jobs<'_> {
             }
             checked => checked?,
         };
-        let permit = self.0.permits.upload(file.format == InputFormat::Xlsx).await?;
+        let permit = self.0.permits.upload(&caller.workspace, file.format == InputFormat::Xlsx).await?;
         let (context, caller) = (Arc::clone(self.0), caller.clone());
         self.on_own_thread(move || {
             let (jobs, threads, _permit) = (Jobs(&context), &*context.threads, permit);
-            let (input, rules) = (jobs.input(&file, &checked), jobs.rules(&caller, &checked.config));
+            let reserve = jobs.reserver(&caller);
+            let (input, rules) =
+                (jobs.input(&file, &checked, &reserve), jobs.rules(&caller, &checked.config));
             let source = BlockingReader { body: file.body, threads };
             let reconcile = |reading: &mut Reading, rows: &Rows| {
                 Ok(threads.block_on(jobs.reconcile(reading, rows, &input, rules))?)
@@ -106,9 +110,25 @@ impl Jobs<'_> {
         .await
     }
 
-    fn input<'a>(self, file: &FileUpload, checked: &'a CheckedOptions) -> Input<'a> {
+    fn reserver(self, caller: &Caller) -> impl Fn(u64) -> Result<Box<dyn Any>, Problem> {
+        move |bytes| Ok(Box::new(self.0.threads.block_on(self.0.permits.workbook(&caller.workspace, bytes))?))
+    }
+
+    fn input<'a>(
+        self,
+        file: &FileUpload,
+        checked: &'a CheckedOptions,
+        reserve: ReserveMemory<'a>,
+    ) -> Input<'a> {
         let CheckedOptions { options, config, .. } = checked;
-        Input { format: file.format, gzip: file.gzip, options, limits: self.0.settings.job_limits, config }
+        Input {
+            format: file.format,
+            gzip: file.gzip,
+            options,
+            limits: self.0.settings.job_limits,
+            config,
+            reserve,
+        }
     }
 
     fn rules<'a>(self, caller: &'a Caller, config: &'a SiteConfig) -> Rulebook<'a> {
@@ -130,7 +150,7 @@ impl Jobs<'_> {
 
     fn check_length(self, file: &FileUpload) -> Result<(), Problem> {
         let most = self.0.settings.job_limits.bytes;
-        if !file.gzip && file.length.is_some_and(|length| length > most) {
+        if file.length.is_some_and(|length| length > self.0.settings.job_limits.bytes_as_sent(file.gzip)) {
             return Err(Code::BodyTooLarge.because(format!("a job has {most} bytes at most: split the file")));
         }
         Ok(())

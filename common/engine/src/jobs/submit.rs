@@ -110,8 +110,7 @@ impl Jobs<'_> {
                 .because("the queue is full: try again when workers have caught up")
                 .into());
         }
-        let room = self.0.db.store().check_room();
-        Ok(room.map_err(|error| Code::Overloaded.because(format!("no new job can be stored: {error}")))?)
+        Ok(self.0.db.store().check_room()?)
     }
 
     /// For [`Job::config_version`]. Whoever has seen that a campaign is gone gets the version of its deletion.

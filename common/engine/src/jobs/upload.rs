@@ -62,6 +62,7 @@ impl Upload {
             return Ok(());
         }
         self.wait_for_writes(useful_threads() - 1).await?;
+        self.context.db.store().check_room()?;
         self.mark().await?;
         let (context, id, chunks) = (Arc::clone(&self.context), self.id, std::mem::take(&mut self.unwritten));
         self.writes.push_back(Box::pin(self.context.threads.run(move || {

@@ -8,7 +8,7 @@ use linkmill_model::api::{LinkView, LinksQuery};
 use linkmill_model::{Domain, Link, LinkGroup, LinkId, RefDigest, RefHash, WorkspaceName, link_at};
 use linkmill_store::records::Sought;
 use linkmill_store::repo::list_reader::{ListReader, Listed};
-use linkmill_store::{Cursor, Page, PageRequest, Result, compute, keys};
+use linkmill_store::{Cursor, Page, PageRequest, Record, Result, compute, keys};
 use percent_encoding::percent_decode_str;
 use tokio::time::Instant;
 
@@ -16,7 +16,8 @@ use super::Links;
 use crate::caller::Caller;
 
 const SCAN_TIME: Duration = Duration::from_millis(600);
-const LARGEST_READ: usize = 4000;
+/// A page ends early once its links have so many bytes.
+const PAGE_BYTES: usize = 1 << 20;
 /// A cursor that begins with this is among the links whose ref is the text. No list's own cursor does.
 const AMONG_EXACT_REFS: u8 = 0xfe;
 
@@ -43,6 +44,8 @@ struct Filter<'a> {
 impl Links<'_> {
     /// Newest first.
     pub async fn list(self, caller: &Caller, query: LinksQuery, page: PageRequest) -> Result<Page<LinkView>> {
+        // The links, their views and the JSON of those are all in memory at the end.
+        let _memory = self.0.permits.body(&caller.workspace, PAGE_BYTES + page.limit * 4096).await?;
         let text = query.q.as_deref().map(str::trim).filter(|text| !text.is_empty());
         let named = text.and_then(|text| self.link_named_by(text));
         let text_is_key = named.as_ref().is_some_and(|id| text == Some(id.key.as_str()));
@@ -79,16 +82,22 @@ impl Links<'_> {
         link_at(config.domain_serving(|| url.host), url.path)
     }
 
-    /// All of a workspace's links that have the ref, newest first.
-    pub(crate) async fn with_ref(
+    /// Goes through all of a workspace's links that have the ref, newest first.
+    pub(crate) async fn for_each_with_ref(
         self,
         workspace: &WorkspaceName,
         recipient: RefDigest,
-    ) -> Result<Vec<Found>> {
+        mut take: impl FnMut(LinkId, Link),
+    ) -> Result<()> {
         let (group, sought) = (LinkGroup::of_workspace(workspace), Sought::one_ref(recipient.hash()));
-        let listed = ListReader::newest_first(&self.0.db, group, Some(sought), None).next(usize::MAX).await?;
-        let links = listed.into_iter().filter_map(|listed| listed.link);
-        Ok(links.filter(|(_, link)| recipient.is_of(link.reference.as_deref())).collect())
+        let mut list = ListReader::newest_first(&self.0.db, group, Some(sought), None);
+        while !list.has_ended {
+            let links = list.next(usize::MAX).await?.into_iter().filter_map(|listed| listed.link);
+            links
+                .filter(|(_, link)| recipient.is_of(link.reference.as_deref()))
+                .for_each(|(id, link)| take(id, link));
+        }
+        Ok(())
     }
 
     async fn search(
@@ -131,15 +140,14 @@ impl Links<'_> {
         let mut count = request.limit + 1;
         loop {
             let batch = list.next(count).await?;
-            let list_has_ended = batch.len() < count;
             let is_full = compute(batch.len() / 4, || filter.fill(stage, &mut page, batch, request.limit));
-            if list_has_ended && !is_full {
+            if list.has_ended && !is_full {
                 return Ok(Page { next: None, ..page });
             }
             if is_full || Instant::now() >= deadline {
                 return Ok(page);
             }
-            count = LARGEST_READ.min(count * 4);
+            count = usize::MAX;
         }
     }
 }
@@ -147,11 +155,13 @@ impl Links<'_> {
 impl Filter<'_> {
     /// Adds the batch's matches to the page, and moves its cursor on. True if a match no longer fitted.
     fn fill(&self, stage: Stage, page: &mut Page<Found>, batch: Vec<Listed>, limit: usize) -> bool {
+        let mut bytes: usize = page.items.iter().map(|(_, link)| link.plain_size()).sum();
         for Listed { cursor, link } in batch {
             if let Some(found) = link.filter(|(id, link)| self.matches(stage, id, link)) {
-                if page.items.len() == limit {
+                if page.items.len() == limit || bytes >= PAGE_BYTES {
                     return true;
                 }
+                bytes += found.1.plain_size();
                 page.items.push(found);
             }
             page.next = Some(cursor);

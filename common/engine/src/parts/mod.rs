@@ -5,6 +5,7 @@ pub mod changes;
 pub mod chunk_steps;
 pub mod created_links;
 pub mod permits;
+pub mod pool;
 pub mod recent_changes;
 pub mod recent_keys;
 pub mod shared_commits;

@@ -51,15 +51,20 @@ impl Recipients<'_> {
             return Ok(false);
         }
 
-        let links = Links(self.0).with_ref(workspace, *recipient).await?;
-        let traces = Traces::new(*recipient, &links, &self.0.config.peek().site);
+        let (config, mut traces, mut links) =
+            (self.0.config.peek().clone(), Traces::new(*recipient), Vec::new());
+        let take = |id, link: Link| {
+            traces.add(link.all_ids(&id), &config.site);
+            links.push(id);
+        };
+        Links(self.0).for_each_with_ref(workspace, *recipient, take).await?;
         self.blank_rows(workspace, &traces).await?;
         Deliveries(self.0).blank_results(workspace, |result| traces.are_in_result(result)).await?;
         Conversions(self.0).forget(workspace, *recipient).await?;
         let is_still_theirs = |link: &Link| {
             if recipient.is_of(link.reference.as_deref()) { Ok(()) } else { Err(Problem::not_found("link")) }
         };
-        for (id, _) in &links {
+        for id in &links {
             match Links(self.0).delete_if(&Actor::System, id, is_still_theirs).await {
                 Ok(()) | Err(Error::Refused(_)) => {}
                 Err(error) => return Err(error),

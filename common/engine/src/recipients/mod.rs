@@ -11,14 +11,18 @@ use linkmill_clicks::log::Log;
 use linkmill_model::api::{ConversionView, Recipient};
 use linkmill_model::conversion::Conversion;
 use linkmill_model::visits::{Position, VisitOutcome};
-use linkmill_model::{Code, Problem, RefDigest, label, limits};
-use linkmill_store::Result;
+use linkmill_model::{Code, Link, Problem, RefDigest, label, limits};
+use linkmill_store::{Record, Result};
 
 use crate::caller::Caller;
 use crate::clicks::Clicks;
 use crate::context::Context;
 use crate::conversions::Conversions;
 use crate::links::Links;
+
+/// Of a recipient's links, only the newest are shown. A list has them all.
+const MOST_LINKS: usize = 1000;
+const LINKS_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Recipients<'a>(pub(crate) &'a Arc<Context>);
@@ -31,8 +35,16 @@ fn checked(reference: &str) -> Result<&str, Problem> {
 impl Recipients<'_> {
     pub async fn get(self, caller: &Caller, reference: &str) -> Result<Recipient> {
         let (db, workspace, reference) = (&self.0.db, &caller.workspace, checked(reference)?);
-        let links = Links(self.0).with_ref(workspace, RefDigest::of(reference)).await?;
-        let serials = BTreeSet::from_iter(links.iter().map(|(_, link)| link.serial));
+        let _memory = self.0.permits.body(workspace, 2 * LINKS_BYTES).await?;
+        let (mut links, mut serials, mut bytes) = (Vec::new(), BTreeSet::new(), 0);
+        let take = |id, link: Link| {
+            serials.insert(link.serial);
+            if links.len() < MOST_LINKS && bytes < LINKS_BYTES {
+                bytes += link.plain_size();
+                links.push((id, link));
+            }
+        };
+        Links(self.0).for_each_with_ref(workspace, RefDigest::of(reference), take).await?;
         let log = Log::open(db, workspace).await?;
         let mut clicks =
             Clicks(self.0).newest(&log, &serials, Position::MAX, limits::CLICKS_ON_A_PAGE).await?.items;

@@ -6,7 +6,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use linkmill_model::api::RowResult;
 use linkmill_model::job::{Job, JobId, Outcome, Task};
 use linkmill_model::rows::{Field, Layout, Row};
-use linkmill_model::{Draft, Link, LinkId, RefDigest, Site, WorkspaceName};
+use linkmill_model::{Draft, LinkId, RefDigest, Site, WorkspaceName};
 use linkmill_store::records::Outcomes;
 use linkmill_store::{Actor, Error, Result, Scan, keys};
 
@@ -22,9 +22,13 @@ pub struct Traces {
 }
 
 impl Traces {
-    pub fn new(recipient: RefDigest, links: &[(LinkId, Link)], site: &Site) -> Self {
-        let links = BTreeSet::from_iter(links.iter().flat_map(|(id, link)| link.all_ids(id)).cloned());
-        Self { recipient, short_urls: links.iter().map(|id| site.short_url(id)).collect(), links }
+    pub fn new(recipient: RefDigest) -> Self {
+        Self { recipient, links: BTreeSet::new(), short_urls: BTreeSet::new() }
+    }
+
+    pub fn add(&mut self, ids: &[LinkId], site: &Site) {
+        self.links.extend(ids.iter().cloned());
+        self.short_urls.extend(ids.iter().map(|id| site.short_url(id)));
     }
 
     fn are_in_outcome(&self, outcome: Option<&Outcome>) -> bool {

@@ -48,7 +48,8 @@ impl<'a> Items<'a> {
     }
 
     fn index_of_tag(&mut self, tag: &str) -> Option<usize> {
-        tag.starts_with(&self.question.tag_prefix).then(|| self.index_of(Some(tag)))
+        // A tag from a column begins with its name as the file has it, such as `Store:`.
+        tag.to_lowercase().starts_with(&self.question.tag_prefix).then(|| self.index_of(Some(tag)))
     }
 
     /// `tags_left_to_links` has those of each link whose tags the page lacks.

@@ -57,7 +57,7 @@ impl Reports<'_> {
     /// Of a campaign, or without a name of the whole workspace.
     pub async fn report(self, caller: &Caller, campaign: Option<&str>, query: ReportQuery) -> Result<Report> {
         let question = self.question(caller.group(campaign)?, query).await?;
-        let (permit, context) = (self.0.permits.download().await?, Arc::clone(self.0));
+        let (permit, context) = (self.0.permits.download(&caller.workspace).await?, Arc::clone(self.0));
         let answer = self.0.threads.run(move || {
             let _permit = permit;
             context.threads.block_on(Reports(&context).answer(&question))
@@ -88,7 +88,14 @@ impl Reports<'_> {
         };
         let campaigns =
             campaigns.into_iter().filter(|campaign| !campaign.is_deleted).map(membership).collect();
-        Ok(Question { group, campaigns, by, times, limit, tag_prefix: query.tag_prefix.unwrap_or_default() })
+        Ok(Question {
+            group,
+            campaigns,
+            by,
+            times,
+            limit,
+            tag_prefix: query.tag_prefix.unwrap_or_default().to_lowercase(),
+        })
     }
 
     async fn answer(self, question: &Question) -> Result<Report> {

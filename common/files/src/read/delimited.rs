@@ -13,7 +13,7 @@ use super::text::{Text, Window, line_end};
 use crate::{Input, InputFormat};
 
 /// If two fit a file equally well, the later one in this list is taken.
-const DELIMITERS: [u8; 4] = *b"|,;\t";
+pub const DELIMITERS: [u8; 4] = *b"|,;\t";
 
 pub fn read(mut text: Text, input: &Input, sink: &mut Sink) -> Result<(), Problem> {
     let declared = declared_delimiter(text.window()?.text);
@@ -62,7 +62,7 @@ fn refuse_sql(text: &str) -> Result<(), Problem> {
 }
 
 /// Excel's `sep=;` line. Excel does not show it, so it does not count as a row.
-fn declared_delimiter(text: &str) -> Option<u8> {
+pub fn declared_delimiter(text: &str) -> Option<u8> {
     let end = text.len() - text.trim_ascii_start().len() + line_end(text.trim_ascii_start())?;
     let (name, rest) = text[..end].trim_ascii_start().trim_matches('"').split_at_checked(4)?;
     let delimiter = rest.bytes().next().filter(|&byte| byte.is_ascii() && byte != b'"')?;

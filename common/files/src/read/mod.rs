@@ -2,6 +2,7 @@
 
 mod checks;
 mod columns;
+mod conversions;
 mod delimited;
 mod earlier;
 mod json;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 use linkmill_model::Problem;
 use linkmill_model::rows::Rows;
 
+pub use self::conversions::{ConversionsFile, read_conversions};
 pub use self::reading::Reading;
 pub(crate) use self::sink::{Extent, Sink};
 use self::text::Text;
@@ -44,7 +46,7 @@ pub fn read_rows(
 }
 
 pub(crate) fn read_into(source: impl Read, input: &Input, sink: &mut Sink) -> Result<(), Problem> {
-    let source = source::unpacked(source, input);
+    let source = source::unpacked(source, input, &sink.rows);
     let read_text = match input.format {
         InputFormat::Xlsx => return xlsx::read(source, input, sink),
         InputFormat::Csv | InputFormat::Text => delimited::read,

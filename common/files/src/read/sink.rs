@@ -1,7 +1,10 @@
 //! Where every format's rows go: held to the limits, and gathered into chunks.
 
+use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::Arc;
 
+use linkmill_model::api::JobOptions;
 use linkmill_model::job::Manifest;
 use linkmill_model::rows::{Layout, RowFacts, Rows};
 use linkmill_model::{Code, Defaults, Problem, Warning, limits};
@@ -18,6 +21,8 @@ const MESSAGE_BYTES: usize = 360;
 /// Of a row that is too large, only short cells are kept: a cut URL could be sent again and pass.
 const KEPT_CELL_BYTES: usize = 1024;
 const KEPT_CELLS: usize = limits::ROW_BYTES / (KEPT_CELL_BYTES + 1);
+/// A worker and a download have a whole chunk in memory, with its templates filled in.
+const ADDED_BYTES: usize = 2 << 20;
 
 /// What a file is read for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +47,25 @@ pub struct Sink<'a> {
     chunk: Rows,
     /// The size of the earlier results in `chunk`.
     earlier_bytes: usize,
-    rows: u32,
+    /// What the options add to the rows in `chunk`, at most.
+    added_bytes: usize,
+    additions: Additions,
+    /// The reader of the file's bytes looks at it too.
+    pub(super) rows: Rc<Cell<u32>>,
+}
+
+/// How much a job's templates and defaults can add to a row.
+struct Additions {
+    bytes_for_a_link: usize,
+    /// Each placeholder may repeat all of the row's cells.
+    placeholders: usize,
+}
+
+impl Additions {
+    fn of(options: &JobOptions) -> Self {
+        let text = serde_json::to_string(options).unwrap_or_default();
+        Self { bytes_for_a_link: text.len(), placeholders: text.matches('{').skip(1).count() }
+    }
 }
 
 impl<'a> Sink<'a> {
@@ -64,7 +87,9 @@ impl<'a> Sink<'a> {
             on_chunk,
             chunk: Rows::default(),
             earlier_bytes: 0,
-            rows: 0,
+            added_bytes: 0,
+            additions: Additions::of(input.options),
+            rows: Rc::default(),
         })
     }
 
@@ -101,7 +126,9 @@ impl<'a> Sink<'a> {
             short_url.truncate(short_url.floor_char_boundary(KEPT_CELL_BYTES));
             self.earlier_bytes += short_url.len() + 8;
         }
-        if cells.clone().map(|cell| cell.len() + 1).sum::<usize>() <= limits::ROW_BYTES {
+        let bytes = cells.clone().map(|cell| cell.len() + 1).sum::<usize>();
+        self.added_bytes += links * self.additions.bytes_for_a_link + bytes * self.additions.placeholders;
+        if bytes <= limits::ROW_BYTES {
             self.chunk.push(cells, facts);
         } else {
             let short =
@@ -110,23 +137,26 @@ impl<'a> Sink<'a> {
         }
         // Pages and commits are sized for the links of a chunk, not for its rows.
         let has_most_links = (self.chunk.len() + 1) * links > self.input.limits.chunk_rows;
-        if has_most_links || self.chunk.is_full(self.earlier_bytes) { self.hand_over() } else { Ok(()) }
+        let is_full = self.added_bytes >= ADDED_BYTES || self.chunk.is_full(self.earlier_bytes);
+        if has_most_links || is_full { self.hand_over() } else { Ok(()) }
     }
 
     fn count_row(&mut self, links_in_a_row: u32) -> Result<(), Problem> {
         let most = self.input.limits.rows / links_in_a_row;
-        if self.rows >= most || (self.rows == PREVIEW_ROWS && self.extent == Extent::PreviewOfStart) {
+        if self.rows.get() >= most
+            || (self.rows.get() == PREVIEW_ROWS && self.extent == Extent::PreviewOfStart)
+        {
             let each = if links_in_a_row > 1 { format!(" of {links_in_a_row} links") } else { String::new() };
             return Err(
                 Code::TooManyRows.because(format!("a job has {most} rows{each} at most: split the file"))
             );
         }
-        self.rows += 1;
+        self.rows.update(|rows| rows + 1);
         Ok(())
     }
 
     pub fn finish(&mut self) -> Result<(), Problem> {
-        if self.rows == 0 {
+        if self.rows.get() == 0 {
             return self.refuse(Code::NoRows.because("the file has no data rows"));
         }
         if !self.chunk.is_empty() {
@@ -137,6 +167,7 @@ impl<'a> Sink<'a> {
     }
 
     fn hand_over(&mut self) -> Result<(), Problem> {
+        self.added_bytes = 0;
         let next = self.chunk.empty_with_same_room();
         let chunk = Arc::new(std::mem::replace(&mut self.chunk, next));
         let has_short_urls = std::mem::take(&mut self.earlier_bytes) > 0;

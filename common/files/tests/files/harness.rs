@@ -52,7 +52,7 @@ pub fn options(mut options: Value) -> JobOptions {
 }
 
 pub fn input(format: InputFormat, options: &JobOptions) -> Input<'_> {
-    Input { format, gzip: false, options, limits: LIMITS, config: &CONFIG }
+    Input { format, gzip: false, options, limits: LIMITS, config: &CONFIG, reserve: &|_| Ok(Box::new(())) }
 }
 
 pub fn submit(source: impl Read, input: &Input) -> Result<Job, Problem> {

@@ -112,3 +112,17 @@ fn errors_of_the_source_and_of_the_store_are_passed_on() {
         &["down"],
     );
 }
+
+#[test]
+fn a_chunk_has_fewer_rows_if_its_template_makes_them_large() {
+    let options = options(serde_json::json!({"to": format!("https://example.com/?{}", "{id}".repeat(300))}));
+    let file: String = (0..1000).map(|row| format!("{row:0100}\n")).collect();
+    let file = format!("id\n{file}");
+    let reading = linkmill_files::read_rows(
+        file.as_bytes(),
+        &input(linkmill_files::InputFormat::Csv, &options),
+        |_, _| Ok(()),
+    );
+    let chunk_rows = reading.unwrap().manifest.chunk_rows;
+    assert!(chunk_rows.iter().all(|rows| *rows < 100) && chunk_rows.iter().sum::<u16>() == 1000);
+}

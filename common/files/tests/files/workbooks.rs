@@ -164,3 +164,14 @@ fn a_cell_that_no_spreadsheet_could_hold_is_refused_unread() {
         &["a cell"],
     );
 }
+
+#[test]
+fn a_workbook_asks_for_the_memory_of_its_strings_even_if_they_are_empty() {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    zip.start_file("xl/sharedStrings.xml", zip::write::SimpleFileOptions::default()).unwrap();
+    zip.write_all("<si/>".repeat(100_000).as_bytes()).unwrap();
+    let (file, options) = (zip.finish().unwrap().into_inner(), Default::default());
+    let reserve = |bytes: u64| Err(Code::BodyTooLarge.because(bytes.to_string()));
+    let refusal = submit(&file[..], &Input { reserve: &reserve, ..input(Xlsx, &options) }).err().unwrap();
+    assert!(refusal.message.parse::<usize>().unwrap() >= 100_000 * size_of::<String>());
+}

@@ -6,7 +6,7 @@ use super::OutputFormat;
 use crate::clicks::ClickKind;
 use crate::visits::{FeedCursor, Visit, VisitOutcome, Visits};
 use crate::webhook::EventType;
-use crate::{Link, LinkId, Site, Time};
+use crate::{LinkId, LinkLabel, Site, Time};
 
 /// One visit to a link.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -50,12 +50,18 @@ pub struct ClickView {
     pub referrer: Option<CompactString>,
 }
 
+/// What a click shows of its link.
+pub struct LinkNames {
+    pub reference: Option<String>,
+    pub label: Option<LinkLabel>,
+}
+
 impl ClickView {
     pub fn new(
         id: FeedCursor,
         (visits, visit): (&Visits, &Visit),
         visited: &LinkId,
-        link: Option<&Link>,
+        link: Option<&LinkNames>,
         site: &Site,
     ) -> Self {
         let known = |name: &str| (!name.is_empty()).then(|| name.into());

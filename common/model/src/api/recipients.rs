@@ -14,7 +14,7 @@ pub struct NewConversions {
 }
 
 /// It needs either `ref` or `shortUrl`.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(PartialEq, Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct NewConversion {
     /// Your own, such as an order's number. An id that comes again is not counted again.

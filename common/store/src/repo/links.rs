@@ -17,6 +17,31 @@ pub async fn get_many(db: &Db, ids: &[LinkId]) -> Result<Vec<Option<Link>>> {
     db.get_many(ids.iter().map(keys::link).collect()).await
 }
 
+/// Reads many links in pieces that take little memory, although a link can have a hundred bytes or a hundred thousand.
+pub struct PieceReader {
+    /// How many ids the next piece should have. It goes by the size of the last.
+    pub count: usize,
+}
+
+impl Default for PieceReader {
+    fn default() -> Self {
+        Self { count: Self::MOST_LINKS / 4 }
+    }
+}
+
+impl PieceReader {
+    const MOST_LINKS: usize = 512;
+    const BYTES: usize = 1 << 20;
+
+    pub async fn read(&mut self, db: &Db, ids: &[LinkId]) -> Result<Vec<Option<Link>>> {
+        let links = get_many(db, ids).await?;
+        // A sample is enough, since links that are neighbours are mostly alike.
+        let largest = links.iter().flatten().step_by(8).map(Link::plain_size).max();
+        self.count = (Self::BYTES / largest.unwrap_or(1)).clamp(1, Self::MOST_LINKS);
+        Ok(links)
+    }
+}
+
 /// Reads links from the newest to the oldest, a few at a time. It finds none in a store that has no such order.
 pub struct NewestLinks {
     db: Db,

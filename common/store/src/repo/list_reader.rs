@@ -3,7 +3,7 @@
 use linkmill_backend::{Order, RecordKind};
 use linkmill_model::{Link, LinkGroup, LinkId};
 
-use super::links;
+use super::links::PieceReader;
 use crate::records::{ListFilter, ListPage, Sought};
 use crate::{Cursor, Db, Record, RecordKey, Result, Scan, keys};
 
@@ -69,6 +69,8 @@ pub struct ListReader {
     /// What is left of the current page. The next id is the last.
     unread: Vec<(Cursor, LinkId)>,
     after: Option<Cursor>,
+    links: PieceReader,
+    pub has_ended: bool,
 }
 
 impl ListReader {
@@ -89,21 +91,29 @@ impl ListReader {
     fn new(db: &Db, group: LinkGroup, sought: Option<Sought>, order: Order, after: Option<Cursor>) -> Self {
         // A cursor sorts just above its own page, so a descending scan begins with that page.
         let pages = Pages::new(db, &group, sought, order, after.clone());
-        Self { group, order, pages, unread: Vec::new(), after }
+        Self {
+            group,
+            order,
+            pages,
+            unread: Vec::new(),
+            after,
+            links: PieceReader::default(),
+            has_ended: false,
+        }
     }
 
-    /// Up to `count` more places. Fewer means that the list has ended.
+    /// Up to `count` more places. It gives fewer than that to save memory, and none only at the end.
     pub async fn next(&mut self, count: usize) -> Result<Vec<Listed>> {
         let (mut cursors, mut ids) = (Vec::new(), Vec::new());
-        while ids.len() < count {
+        while ids.len() < count.min(self.links.count) && !self.has_ended {
             if let Some((cursor, id)) = self.unread.pop() {
                 cursors.push(cursor);
                 ids.push(id);
-            } else if !self.read_page().await? {
-                break;
+            } else {
+                self.has_ended = !self.read_page().await?;
             }
         }
-        let links = links::get_many(&self.pages.db, &ids).await?;
+        let links = self.links.read(&self.pages.db, &ids).await?;
         let listed = |((cursor, id), link): ((Cursor, LinkId), Option<Link>)| {
             let link = link.filter(|link| link.belongs_to(&self.group.workspace));
             Listed { cursor, link: link.map(|link| (id, link)) }

@@ -11,7 +11,7 @@ use quick_cache::sync::Cache;
 use super::names::describe;
 
 const AGENT_BYTES: usize = 512;
-const AGENTS_KEPT: usize = 50_000;
+const AGENTS_KEPT: usize = 20_000;
 
 /// Mail scanners that the pattern set lacks, and the address that crawlers give for complaints.
 const BOT_MARKS: [&str; 7] =
@@ -46,6 +46,10 @@ impl Default for AgentCache {
 }
 
 impl AgentCache {
+    pub fn has(&self, user_agent: &[u8]) -> bool {
+        self.0.contains_key(user_agent)
+    }
+
     /// `None` for a bot.
     pub fn person(&self, user_agent: &[u8]) -> Option<Arc<Agent>> {
         self.0.get(user_agent).unwrap_or_else(|| {
@@ -58,12 +62,21 @@ impl AgentCache {
     }
 }
 
-fn is_bot(agent: &str) -> bool {
-    let lower = agent.to_ascii_lowercase();
+/// A user agent that stands for all people, or all bots, when there is no time for the patterns.
+pub fn stand_in_for(agent: &[u8]) -> &'static [u8] {
+    if is_plainly_a_bot(&String::from_utf8_lossy(agent)) { b"" } else { b"Mozilla/5.0 (unknown)" }
+}
+
+fn is_plainly_a_bot(agent: &str) -> bool {
+    let lower = agent.to_ascii_lowercase().replace("cubot", "");
     // Every browser begins like this, feature phones aside; HTTP libraries do not.
     let is_browser = ["mozilla/", "opera/", "ucweb/"].iter().any(|start| lower.starts_with(start))
         || lower.contains("midp-");
-    if !is_browser || BOT_MARKS.iter().any(|mark| lower.replace("cubot", "").contains(mark)) {
+    !is_browser || BOT_MARKS.iter().any(|mark| lower.contains(mark))
+}
+
+fn is_bot(agent: &str) -> bool {
+    if is_plainly_a_bot(agent) {
         return true;
     }
     let is_web_view = agent.contains("AppleWebKit") && agent.contains("Mobile");
@@ -81,6 +94,15 @@ mod tests {
         format!(
             "Mozilla/5.0 (Linux; Android 13; {model}) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 {rest}"
         )
+    }
+
+    #[test]
+    fn a_stand_in_is_a_person_or_a_bot_as_its_agent_plainly_is() {
+        let is_person = |agent: &str| AgentCache::default().person(stand_in_for(agent.as_bytes())).is_some();
+        assert_eq!(
+            [IPHONE, "curl/8.0", "Mozilla/5.0 (compatible; Googlebot/2.1)"].map(is_person),
+            [true, false, false]
+        );
     }
 
     #[test]

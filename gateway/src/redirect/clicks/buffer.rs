@@ -9,18 +9,23 @@ use linkmill_model::visits::{LinkLine, VisitOutcome};
 use linkmill_model::{LinkId, Membership, Serial, Time};
 use parking_lot::Mutex;
 
-use super::agents::{is_prefetch, user_agent};
+use super::agents::{AgentCache, is_prefetch, stand_in_for, user_agent};
 use crate::redirect::target::Target;
 use crate::visitor::CountrySource;
 
-/// There is a shard for each core, and this is many seconds of all that a core can answer.
-const MAX_HITS: usize = 1_000_000;
-const MAX_TEXT_BYTES: usize = 48 << 20;
+/// There is a shard for each core, and this is about two seconds of all that a core can answer.
+const LEAST_SHARD_BYTES: usize = 16 << 20;
+/// A new user agent takes far longer to name than a visit takes. So only this many are named in a second, and any
+/// more are only told apart as people and bots.
+const NEW_AGENTS: usize = 5000;
 const MAX_REFERRERS: usize = 5000;
 /// A scheme, the longest host that is kept, and a port.
 const REFERRER_BYTES: usize = 128;
 
-pub struct ClickBuffer(Vec<Mutex<Hits>>);
+pub struct ClickBuffer {
+    shards: Vec<Mutex<Hits>>,
+    shard_bytes: usize,
+}
 
 /// Visits. Each user agent and referrer is kept once, and is parsed only later.
 #[derive(Default)]
@@ -74,29 +79,38 @@ impl Texts {
     }
 }
 
-impl Default for ClickBuffer {
-    fn default() -> Self {
-        Self((0..linkmill_engine::cores()).map(|_| Mutex::default()).collect())
-    }
-}
-
 impl ClickBuffer {
+    pub fn new(bytes: usize) -> Self {
+        let shards: Vec<_> = (0..linkmill_engine::cores()).map(|_| Mutex::default()).collect();
+        Self { shard_bytes: LEAST_SHARD_BYTES.max(bytes / shards.len()), shards }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.shards.iter().map(|shard| shard.lock().hits.len() as u64).sum()
+    }
+
     /// False if the buffer is full. The visits of one connection go to one shard.
     pub fn add(
         &self,
         connection: usize,
         Served { id, target, outcome, variant }: Served,
         headers: &HeaderMap,
+        known_agents: &AgentCache,
         country_source: CountrySource,
         at: Time,
     ) -> bool {
         let agent = (!is_prefetch(headers)).then(|| user_agent(headers));
         let referrer = referring_origin(headers);
-        let mut shard = self.0[connection % self.0.len()].lock();
+        let mut shard = self.shards[connection % self.shards.len()].lock();
         let Hits { hits, links, variants, agents, referrers } = &mut *shard;
-        if hits.len() >= MAX_HITS || agents.bytes + links.len() >= MAX_TEXT_BYTES {
+        if hits.len() * size_of::<Hit>() + links.len() >= self.shard_bytes {
             return false;
         }
+        let agent = agent.and_then(|agent| {
+            let has_room = agents.numbers.len() < NEW_AGENTS / self.shards.len()
+                || (agents.bytes < self.shard_bytes / 4 && known_agents.has(agent));
+            agents.number(agent, has_room).or_else(|| agents.number(stand_in_for(agent), true))
+        });
         let has_room = referrers.numbers.len() < MAX_REFERRERS || referrer.is_empty();
         LinkLine::write(links, id);
         hits.push(Hit {
@@ -106,7 +120,7 @@ impl ClickBuffer {
             serial: target.serial,
             at,
             has_imported_clicks: target.has_imported_clicks,
-            agent: agent.and_then(|agent| agents.number(agent, true)),
+            agent,
             referrer: referrers.number(referrer, has_room).map(|number| number as u16),
             country_source,
         });
@@ -119,7 +133,7 @@ impl ClickBuffer {
             let fresh = Hits { hits: Vec::with_capacity(shard.hits.len() * 5 / 4), ..Hits::default() };
             std::mem::replace(&mut *shard, fresh)
         };
-        self.0.iter().map(take).filter(|taken| !taken.hits.is_empty()).collect()
+        self.shards.iter().map(take).filter(|taken| !taken.hits.is_empty()).collect()
     }
 }
 

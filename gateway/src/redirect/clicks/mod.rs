@@ -8,6 +8,7 @@ mod names;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use http::HeaderMap;
@@ -15,9 +16,11 @@ use linkmill_engine::Engine;
 use linkmill_model::Time;
 use linkmill_model::visits::VisitBatch;
 use linkmill_store::PackedClicks;
+use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
-use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
+use tokio::sync::watch;
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use self::agents::AgentCache;
@@ -29,59 +32,99 @@ use crate::settings::GatewaySettings;
 use crate::visitor::Peer;
 
 const PUBLISH_EVERY: Duration = Duration::from_secs(1);
-/// The most that waits while the queue is down. It is several million clicks.
-const WAITING_BYTES: usize = 64 << 20;
 const BATCHES_IN_A_PUBLISH: usize = 32;
 
 pub struct ClickCollector {
     engine: Engine,
     settings: Arc<GatewaySettings>,
-    buffer: ClickBuffer,
     pub agents: AgentCache,
+    unpublished: Arc<Unpublished>,
+    /// What the queue has not taken yet, oldest first.
+    batches: Mutex<VecDeque<PackedClicks>>,
     dropped: Counter,
-    waiting: Gauge,
+}
+
+/// The clicks that would be lost if the process ended now.
+pub struct Unpublished {
+    buffer: ClickBuffer,
+    /// Those that have left the buffer.
+    taken: AtomicU64,
+}
+
+impl Unpublished {
+    pub fn count(&self) -> u64 {
+        self.buffer.count() + self.taken.load(Relaxed)
+    }
+}
+
+fn clicks_in(batches: &[PackedClicks]) -> u64 {
+    batches.iter().map(|batch| batch.clicks).sum()
 }
 
 impl ClickCollector {
     pub fn new(engine: Engine, settings: Arc<GatewaySettings>, registry: &mut Registry) -> Self {
+        let buffer = ClickBuffer::new(engine.settings().memory.click_buffer() as usize);
+        let unpublished = Arc::new(Unpublished { buffer, taken: AtomicU64::new(0) });
+        let waiting = Arc::clone(&unpublished);
+        let help = "Clicks that the queue has not taken yet";
+        metrics::add_reading(registry, "clicks_waiting", help, move || waiting.count());
         Self {
             engine,
             settings,
-            buffer: ClickBuffer::default(),
             agents: AgentCache::default(),
+            unpublished,
+            batches: Mutex::default(),
             dropped: metrics::add(registry, "clicks_dropped", "Clicks lost to a full buffer"),
-            waiting: metrics::add(registry, "clicks_waiting", "Clicks that the queue has not taken yet"),
         }
+    }
+
+    pub fn unpublished(&self) -> Arc<Unpublished> {
+        Arc::clone(&self.unpublished)
     }
 
     pub fn count(&self, served: Served, peer: Peer, headers: &HeaderMap, at: Time) {
         let country_source = self.settings.country_source(peer, headers);
-        if !self.buffer.add(peer.number, served, headers, country_source, at) {
+        if !self.unpublished.buffer.add(peer.number, served, headers, &self.agents, country_source, at) {
             self.dropped.inc();
         }
     }
 
+    /// Packing has a loop of its own, so that a queue which hangs does not let the buffer fill.
     pub async fn publish_until(self: &Arc<Self>, served: CancellationToken) {
-        let mut waiting = VecDeque::new();
-        loop {
-            let is_stopping = served.run_until_cancelled(tokio::time::sleep(PUBLISH_EVERY)).await.is_none();
-            waiting.extend(self.pack_buffer().await);
-            self.publish(&mut waiting).await;
-            self.drop_what_does_not_fit(&mut waiting);
-            if is_stopping {
-                if waiting.is_empty() {
-                    return;
+        let (packed, mut is_last) = watch::channel(false);
+        let pack = async {
+            let mut dropped = 0;
+            while !*packed.borrow() {
+                let is_stopping = served.run_until_cancelled(sleep(PUBLISH_EVERY)).await.is_none();
+                self.pack_buffer().await;
+                if self.dropped.get() > dropped {
+                    tracing::error!(
+                        clicks = self.dropped.get() - dropped,
+                        "clicks were lost to a full buffer"
+                    );
+                    dropped = self.dropped.get();
                 }
-                tokio::time::sleep(PUBLISH_EVERY / 4).await;
+                packed.send_replace(is_stopping);
             }
-        }
+        };
+        let publish = async {
+            while is_last.changed().await.is_ok() && !*is_last.borrow_and_update() {
+                self.publish().await;
+            }
+            while !self.publish().await {
+                sleep(PUBLISH_EVERY / 4).await;
+            }
+        };
+        tokio::join!(biased; pack, publish);
     }
 
-    async fn pack_buffer(self: &Arc<Self>) -> Vec<PackedClicks> {
-        let shards = self.buffer.take();
-        if shards.is_empty() {
-            return Vec::new();
+    async fn pack_buffer(self: &Arc<Self>) {
+        let shards = self.unpublished.buffer.take();
+        let taken = shards.iter().map(|shard| shard.hits.len() as u64).sum();
+        if taken == 0 {
+            return;
         }
+        self.unpublished.taken.fetch_add(taken, Relaxed);
         let collector = Arc::clone(self);
         let pack = move || {
             let visits = batches::name(&shards, &collector.agents, &collector.settings);
@@ -89,27 +132,30 @@ impl ClickCollector {
                 |visits| PackedClicks::new(&VisitBatch { id: collector.engine.clock().new_id(), visits });
             visits.cut_into_batches().into_iter().map(pack).collect()
         };
-        self.engine.threads().run(pack).await.unwrap_or_default()
-    }
+        let mut new: Vec<_> = self.engine.threads().run(pack).await.unwrap_or_default();
 
-    /// A batch is kept, unchanged, until it is confirmed. If it went out twice, its id shows that.
-    async fn publish(&self, waiting: &mut VecDeque<PackedClicks>) {
-        while !waiting.is_empty() {
-            let count = waiting.len().min(BATCHES_IN_A_PUBLISH);
-            if self.engine.bus().publish_clicks(&waiting.make_contiguous()[..count]).await.is_err() {
-                return;
-            }
-            waiting.drain(..count);
-        }
-    }
-
-    fn drop_what_does_not_fit(&self, waiting: &mut VecDeque<PackedClicks>) {
-        let mut bytes: usize = waiting.iter().map(PackedClicks::size).sum();
-        while bytes > WAITING_BYTES {
-            let Some(newest) = waiting.pop_back() else { break };
+        let mut batches = self.batches.lock();
+        let mut bytes = batches.iter().chain(&new).map(PackedClicks::size).sum::<usize>();
+        while bytes as u64 > self.engine.settings().memory.waiting_clicks()
+            && let Some(newest) = new.pop()
+        {
             bytes -= newest.size();
-            self.dropped.inc_by(newest.clicks);
         }
-        self.waiting.set(waiting.iter().map(|batch| batch.clicks as i64).sum());
+        let lost = taken - clicks_in(&new);
+        self.dropped.inc_by(lost);
+        self.unpublished.taken.fetch_sub(lost, Relaxed);
+        batches.extend(new);
+    }
+
+    /// False if some are left. A batch is kept, unchanged, until it is confirmed. If it went out twice, its id shows that.
+    async fn publish(&self) -> bool {
+        loop {
+            let first: Vec<_> = self.batches.lock().iter().take(BATCHES_IN_A_PUBLISH).cloned().collect();
+            if first.is_empty() || self.engine.bus().publish_clicks(&first).await.is_err() {
+                return first.is_empty();
+            }
+            self.batches.lock().drain(..first.len());
+            self.unpublished.taken.fetch_sub(clicks_in(&first), Relaxed);
+        }
     }
 }

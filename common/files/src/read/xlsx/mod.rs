@@ -19,7 +19,7 @@ use super::table::TableReader;
 use crate::Input;
 
 pub fn read(source: impl Read, input: &Input, sink: &mut Sink) -> Result<(), Problem> {
-    let mut workbook = Workbook::open(source, input.limits.bytes)?;
+    let mut workbook = Workbook::open(source, input)?;
     let Some(name) = choice::choose(&mut workbook, input, sink)? else { return Ok(()) };
     let mut sheet = Sheet::open(&mut workbook, &name, input)?;
     sink.layout().sheet = Some(name);

@@ -1,14 +1,16 @@
 //! Opening an xlsx file, once it is known not to unpack to more than can be held.
 
+use std::any::Any;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 
 use calamine::{Reader, Xlsx};
 use linkmill_model::{Code, Problem};
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr_iter, memmem};
 use zip::ZipArchive;
 
+use crate::Input;
 use crate::read::source::{problem_of, too_large};
 
 const FILE_BYTES: u64 = 128 << 20;
@@ -22,12 +24,16 @@ const RUN_BYTES: usize = 1 << 20;
 pub const MAX_MARKED_CELLS: usize = 2 << 20;
 /// Each hyperlink gets its own copy of its target, although the file holds that once.
 const TARGETS_BYTES: usize = 1 << 30;
+/// What an element of the strings or the styles takes in memory besides its text, even if it is empty.
+const ELEMENT_BYTES: u64 = 48;
+const MARKED_CELL_BYTES: u64 = 128;
 /// Longer than any text that is looked for, which may lie across two reads.
 const OVERLAP: usize = 32;
 
 pub struct Workbook {
     pub file: Xlsx<BufReader<File>>,
     pub contents: Contents,
+    _memory: Box<dyn Any>,
 }
 
 /// What a search of the workbook's XML found. It may see too much, but never too little.
@@ -39,19 +45,23 @@ pub struct Contents {
     pub is_uncalculated: bool,
     /// The longest tag in the parts that hold hyperlinks' targets.
     longest_target: usize,
+    /// The memory that the parts other than sheets take once they are read.
+    kept_bytes: u64,
 }
 
 impl Workbook {
-    pub fn open(source: impl Read, max_bytes: u64) -> Result<Self, Problem> {
+    pub fn open(source: impl Read, input: &Input) -> Result<Self, Problem> {
         let mut file = spool(source)?;
-        let contents = measure(&file, max_bytes)?;
+        let contents = measure(&file, input.limits.bytes)?;
         if contents.hyperlinks > MAX_MARKED_CELLS
             || contents.hyperlinks.saturating_mul(contents.longest_target) > TARGETS_BYTES
         {
             return Err(too_many_marked_cells());
         }
+        let for_a_hyperlink = contents.longest_target as u64 + MARKED_CELL_BYTES;
+        let memory = (input.reserve)(contents.kept_bytes + contents.hyperlinks as u64 * for_a_hyperlink)?;
         file.rewind().map_err(no_room)?;
-        Ok(Self { file: Xlsx::new(BufReader::new(file)).map_err(unreadable)?, contents })
+        Ok(Self { file: Xlsx::new(BufReader::new(file)).map_err(unreadable)?, contents, _memory: memory })
     }
 }
 
@@ -122,6 +132,10 @@ fn measure(file: &File, max_bytes: u64) -> Result<Contents, Problem> {
                 contents.is_uncalculated |= memmem::find(searched, br#"fullCalcOnLoad="1""#).is_some();
             } else if is_sheet || name.contains("worksheets") {
                 contents.search_sheet(searched);
+            }
+            if !is_sheet {
+                let elements = memchr_iter(b'<', xml).filter(|&at| xml.get(at + 1) != Some(&b'/')).count();
+                contents.kept_bytes += count as u64 + elements as u64 * ELEMENT_BYTES;
             }
             let total = if is_sheet { &mut sheets } else { &mut other_parts };
             *total += count as u64;
