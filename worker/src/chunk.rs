@@ -172,14 +172,16 @@ impl ChunkProcessor {
     }
 
     async fn finish(&self, chunk: &ChunkMessage, job: &Job, mut results: ChunkResults) -> Result<()> {
-        // The campaigns come first, so that they are complete when the job has ended.
+        // The lists come first, so that they are complete when the job has ended.
+        self.engine.jobs().list_in_workspace(chunk, &results.created).await?;
         let deleted =
             with_retries(|| self.engine.campaigns().add_links(chunk, &results.created, job.created_at))
                 .await?;
         results.withdraw(&deleted);
         results.withdraw(&with_retries(|| self.engine.jobs().make_sure_are_listed(&results.existing)).await?);
         let (outcomes, created) = (Arc::new(Outcomes(results.outcomes)), results.created);
-        let has_ended = self.engine.jobs().finish_chunk(job, chunk, &outcomes, &created).await?;
+        let has_ended =
+            with_retries(|| self.engine.jobs().finish_chunk(job, chunk, &outcomes, &created)).await?;
         if has_ended && job.total > 1 {
             tracing::info!(rows = job.total, "the job has ended");
         }

@@ -105,7 +105,9 @@ impl<W: FnMut(&ItemKey, &[u8]) -> Result<()>> TableCopy<'_, W> {
 
     async fn copy_click_log(&mut self, workspace: &WorkspaceName) -> Result<()> {
         let key = keys::log_head(workspace);
-        let Some(head) = with_retries(|| self.db.get(&key)).await? else { return Ok(()) };
+        // The dump may have seen a tally of a commit whose head is not readable yet.
+        let head = with_retries(|| self.db.get_with(&key, Consistency::Serializable)).await?;
+        let Some(head) = head else { return Ok(()) };
         (self.write)(&key.item, &head.encode())?;
         let numbers = Vec::from_iter(Segment::numbers_of(&(head.start..head.end)));
         for numbers in numbers.chunks(PARTS_AT_A_TIME) {

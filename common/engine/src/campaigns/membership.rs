@@ -9,6 +9,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use linkmill_backend::Consistency;
 use linkmill_model::job::ChunkMessage;
 use linkmill_model::{Campaign, CampaignName, LinkGroup, LinkId, Time, WorkspaceName};
+use linkmill_store::repo::link_lists;
 use linkmill_store::{Result, keys};
 
 use super::Campaigns;
@@ -72,6 +73,10 @@ impl Campaigns<'_> {
         };
         let overtaken: Vec<_> = links.iter().filter(is_overtaken).map(|link| link.id.clone()).collect();
         Links(self.0).delete_with_campaign(&chunk.workspace, &overtaken).await?;
+        if !overtaken.is_empty() {
+            let list = LinkGroup::of_workspace(&chunk.workspace);
+            link_lists::mark_deleted(&self.0.db, &list, chunk.job, chunk.chunk, &overtaken).await?;
+        }
         Ok(overtaken)
     }
 }

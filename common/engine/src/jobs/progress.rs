@@ -21,11 +21,7 @@ fn workspace_page(chunk: &ChunkMessage) -> RecordKey<ListPage> {
     keys::list_page(&LinkGroup::of_workspace(&chunk.workspace), chunk.job, chunk.chunk)
 }
 
-pub(super) async fn add_to_workspace(
-    tx: &Transaction,
-    chunk: &ChunkMessage,
-    created: &[CreatedLink],
-) -> Result<()> {
+async fn add_to_workspace(tx: &Transaction, chunk: &ChunkMessage, created: &[CreatedLink]) -> Result<()> {
     if created.is_empty() {
         return Ok(());
     }
@@ -66,28 +62,19 @@ impl Jobs<'_> {
         self.advance(&Actor::System, &chunk.workspace, chunk.job, release).await.map(drop)
     }
 
-    /// Lists a chunk's new links in their workspace, and commits its results with the job's progress,
-    /// unless it has results already. True if that ended the job.
-    pub async fn finish_chunk(
-        self,
-        job: &Job,
-        chunk: &ChunkMessage,
-        outcomes: &Arc<Outcomes>,
-        created: &[CreatedLink],
-    ) -> Result<bool> {
-        // Whoever sees that the job has ended must find all its links in an export. A remote store could show
-        // the page later than the job in one commit, and DynamoDB would bill both double.
-        if chunk.job.is_single() && self.0.db.store().is_local() {
-            return with_retries(|| self.commit_results(job, chunk, outcomes, created)).await;
-        }
-        self.list_in_workspace(chunk, created).await?;
-        with_retries(|| self.commit_results(job, chunk, outcomes, &[])).await
+    /// Whoever sees that a job has ended must find all its links in an export. A remote store could show the page
+    /// later than the job in one commit, and DynamoDB would bill both double. So few links are listed with their results.
+    fn lists_with_results(self, chunk: &ChunkMessage, created: &[CreatedLink]) -> bool {
+        let has_campaign = created.iter().any(|link| link.facts.campaign.is_some());
+        chunk.job.is_single() && self.0.db.store().is_local() && !has_campaign
     }
 
+    /// This comes before the campaigns' lists, so that a campaign's deletion which finds the links there can mark them here.
+    ///
     /// A page goes once all its links are deleted. If an earlier attempt, or another worker, may have listed
     /// these links, they are read again, so that such a page does not come back.
-    async fn list_in_workspace(self, chunk: &ChunkMessage, created: &[CreatedLink]) -> Result<()> {
-        if created.is_empty() {
+    pub async fn list_in_workspace(self, chunk: &ChunkMessage, created: &[CreatedLink]) -> Result<()> {
+        if created.is_empty() || self.lists_with_results(chunk, created) {
             return Ok(());
         }
         let (db, was_tried) = (&self.0.db, AtomicBool::new(false));
@@ -111,13 +98,13 @@ impl Jobs<'_> {
         with_retries(|| db.transact(&Actor::System, &list)).await
     }
 
-    /// `to_list` has links only for a single link's job.
-    async fn commit_results(
+    /// Commits a chunk's results with the job's progress, unless it has results already. True if that ended the job.
+    pub async fn finish_chunk(
         self,
         job: &Job,
         chunk: &ChunkMessage,
         outcomes: &Arc<Outcomes>,
-        to_list: &[CreatedLink],
+        created: &[CreatedLink],
     ) -> Result<bool> {
         let record = matches!(job.task, Task::Rows { .. }).then(|| outcomes.encode());
         let kind = StepKind::Finish { outcomes: Arc::clone(outcomes), record };
@@ -127,9 +114,9 @@ impl Jobs<'_> {
         // A single link's job has no other steps to share a commit with, and is as this worker has left it.
         let step = [Arc::new(ChunkStep { chunk: chunk.clone(), now: self.0.clock.now(), kind })];
         let finish = self.0.db.transact(&Actor::System, async |tx| {
-            if !to_list.is_empty() {
+            if self.lists_with_results(chunk, created) {
                 tx.guess(&workspace_page(chunk), None);
-                add_to_workspace(&tx, chunk, to_list).await?;
+                add_to_workspace(&tx, chunk, created).await?;
             }
             tx.guess(&keys::job(&chunk.workspace, chunk.job), Some(job));
             ChunkStep::apply(&tx, &step).await

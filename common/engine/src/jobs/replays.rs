@@ -11,7 +11,6 @@ use linkmill_model::{Link, LinkId};
 use linkmill_store::{Actor, Result, keys};
 
 use super::Jobs;
-use super::progress::add_to_workspace;
 use crate::campaigns::Campaigns;
 use crate::parts::created_links::CreatedLink;
 
@@ -49,14 +48,10 @@ impl Jobs<'_> {
         let mut deleted = Vec::new();
         for ((workspace, job, chunk), links) in by_chunk {
             let chunk = ChunkMessage { workspace: workspace.clone(), job, chunk };
-            let mut links: Vec<_> =
+            let links: Vec<_> =
                 links.into_iter().map(|(id, link)| CreatedLink::new(id.clone(), link)).collect();
+            self.list_in_workspace(&chunk, &links).await?;
             deleted.extend(Campaigns(self.0).add_links(&chunk, &links, self.0.clock.now()).await?);
-            links.retain(|link| !deleted.contains(&link.id));
-            self.0
-                .db
-                .transact(&Actor::System, async |tx| add_to_workspace(&tx, &chunk, &links).await)
-                .await?;
         }
         Ok(deleted)
     }

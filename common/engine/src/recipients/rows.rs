@@ -107,8 +107,12 @@ impl Recipients<'_> {
         let blank = self.0.db.transact(&Actor::System, async |tx| {
             tx.prefetch(vec![input_key.item.clone(), results_key.item.clone()]).await?;
             let Some(rows) = tx.get(&input_key).await? else { return Ok(()) };
-            let mut outcomes =
-                tx.get(&results_key).await?.map(|Outcomes(outcomes)| outcomes).unwrap_or_default();
+            // A job can be seen to have ended before its last results can be read.
+            let results = match tx.get(&results_key).await? {
+                None => tx.get_serializable(&results_key).await?,
+                found => found,
+            };
+            let mut outcomes = results.map(|Outcomes(outcomes)| outcomes).unwrap_or_default();
             let is_theirs = |(index, row): &(usize, Row)| {
                 traces.are_in_row(layout, *row) || traces.are_in_outcome(outcomes.get(*index))
             };

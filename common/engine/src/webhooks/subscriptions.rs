@@ -52,6 +52,8 @@ impl Subscriptions<'_> {
     pub async fn due(self) -> Result<Vec<Subscription>> {
         let mut all = Scan::ascending(&self.0.db, keys::subscriptions()).skipping_newer().all().await?;
         all.retain(|subscription| subscription.is_due(self.0.clock.now()));
+        // Ids are random, and a simulation must be able to repeat the order.
+        all.sort_by(|a, b| a.workspace.cmp(&b.workspace));
         let heads = self.0.db.get_many(all.iter().map(|it| keys::log_head(&it.workspace)).collect()).await?;
         let is_behind = |(subscription, head): &(Subscription, _)| {
             Option::as_ref(head).is_some_and(|it| subscription.waiting(it) > 0)
