@@ -72,11 +72,12 @@ impl Campaigns<'_> {
             link.facts.campaign.as_ref().is_some_and(|name| !campaigns[name].keeps_links_of(link.generation))
         };
         let overtaken: Vec<_> = links.iter().filter(is_overtaken).map(|link| link.id.clone()).collect();
-        Links(self.0).delete_with_campaign(&chunk.workspace, &overtaken).await?;
+        // The marks come first, since a replay would pass over links that are deleted already.
         if !overtaken.is_empty() {
             let list = LinkGroup::of_workspace(&chunk.workspace);
             link_lists::mark_deleted(&self.0.db, &list, chunk.job, chunk.chunk, &overtaken).await?;
         }
+        Links(self.0).delete_with_campaign(&chunk.workspace, &overtaken).await?;
         Ok(overtaken)
     }
 }

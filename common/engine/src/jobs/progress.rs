@@ -84,7 +84,11 @@ impl Jobs<'_> {
                 tx.guess(&workspace_page(chunk), None);
                 return add_to_workspace(&tx, chunk, created).await;
             }
-            // The page is read first. If it has gone, then the deletions that took it can be seen.
+            // A worker that died may have left a commit whose page is readable before its filter.
+            if let Some(filter) = keys::list_filter(&workspace_page(chunk)) {
+                tx.get_serializable(&filter).await?;
+            }
+            // The page is read before the links. If it has gone, then the deletions that took it can be seen.
             tx.get(&workspace_page(chunk)).await?;
             let keys = Vec::from_iter(created.iter().map(|link| keys::link(&link.id).item));
             let mut live = Vec::new();
