@@ -6,6 +6,7 @@ use axum::Router;
 use axum::middleware::from_fn_with_state;
 use linkmill_model::Code;
 use serde_json::Value;
+use utoipa::openapi::OpenApi;
 
 use crate::api::{self, Api};
 use crate::layers::{self, RequestMetrics};
@@ -14,10 +15,15 @@ use crate::redirect::{self, Redirects};
 use crate::settings::Serves;
 use crate::{console, openapi};
 
+/// Describing the routes takes some milliseconds, and cannot be done apart from making them.
+static API: LazyLock<(Router<Arc<Api>>, OpenApi)> = LazyLock::new(|| api::all_routes().split_for_parts());
+
 pub fn build(serves: Serves, api: Arc<Api>, redirects: Arc<Redirects>, metrics: RequestMetrics) -> Router {
     let routes = match serves {
         Serves::Operations => Router::from(api::operations_routes()).with_state(api),
-        Serves::Everything => Router::from(api::all_routes())
+        Serves::Everything => API
+            .0
+            .clone()
             .with_state(api)
             .merge(Router::from(redirect::routes()).with_state(redirects))
             .merge(console::routes()),
@@ -30,6 +36,5 @@ pub fn build(serves: Serves, api: Arc<Api>, redirects: Arc<Redirects>, metrics: 
         .layer(from_fn_with_state(Arc::new(metrics), layers::around_every_request))
 }
 
-pub static DESCRIPTION: LazyLock<Value> = LazyLock::new(|| {
-    openapi::describe(redirect::routes().into_openapi().merge_from(api::all_routes().into_openapi()))
-});
+pub static DESCRIPTION: LazyLock<Value> =
+    LazyLock::new(|| openapi::describe(redirect::routes().into_openapi().merge_from(API.1.clone())));

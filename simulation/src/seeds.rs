@@ -22,6 +22,9 @@ use parking_lot::Mutex;
 
 use crate::run::run;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const SEEDS_IN_CI: u64 = 50;
 
 fn seed_from(variable: &str) -> Option<u64> {

@@ -107,7 +107,8 @@ impl fmt::Display for Request {
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.status, self.location.as_deref().unwrap_or(""))?;
-        let json = self.json();
+        // Lists have none of the members below, and parsing them would slow every seed.
+        let json = if self.body.starts_with(br#"{"items""#) { Value::Null } else { self.json() };
         let members = ["status", "shortUrl", "links", "deleting", "detail"].map(|name| (name, &json[name]));
         members
             .iter()
