@@ -124,10 +124,12 @@ impl ChunkProcessor {
         let context =
             ChunkContext { engine: &self.engine, job, chunk, config: &config, first_row, is_replay };
         let actions = self.actions_of(job, manifest.as_ref(), chunk.chunk).await?;
-        let results = match manifest.map(|manifest| manifest.mode) {
+        let mut results = match manifest.map(|manifest| manifest.mode) {
             Some(Mode::Update) => update_links(&context, actions).await?,
             _ => create_links(&context, &self.serials, actions).await?,
         };
+        // The lists come first, so that they are complete when the job has ended.
+        self.add_to_lists(&context, &mut results).await?;
         self.finish(chunk, job, results).await?;
         self.metrics.chunk_seconds.observe(began.elapsed().as_secs_f64());
         Ok(())
@@ -171,14 +173,18 @@ impl ChunkProcessor {
         })
     }
 
-    async fn finish(&self, chunk: &ChunkMessage, job: &Job, mut results: ChunkResults) -> Result<()> {
-        // The lists come first, so that they are complete when the job has ended.
-        self.engine.jobs().list_in_workspace(chunk, &results.created).await?;
-        let deleted =
-            with_retries(|| self.engine.campaigns().add_links(chunk, &results.created, job.created_at))
-                .await?;
+    /// It withdraws the links whose campaign's deletion has overtaken them.
+    async fn add_to_lists(&self, context: &ChunkContext<'_>, results: &mut ChunkResults) -> Result<()> {
+        let (jobs, campaigns, chunk) = (self.engine.jobs(), self.engine.campaigns(), context.chunk);
+        jobs.list_in_workspace(chunk, &results.created, context.is_replay).await?;
+        let add = || campaigns.add_links(chunk, &results.created, context.job.created_at);
+        let deleted = with_retries(add).await?;
         results.withdraw(&deleted);
-        results.withdraw(&with_retries(|| self.engine.jobs().make_sure_are_listed(&results.existing)).await?);
+        results.withdraw(&with_retries(|| jobs.make_sure_are_listed(&results.existing)).await?);
+        Ok(())
+    }
+
+    async fn finish(&self, chunk: &ChunkMessage, job: &Job, results: ChunkResults) -> Result<()> {
         let (outcomes, created) = (Arc::new(Outcomes(results.outcomes)), results.created);
         let has_ended =
             with_retries(|| self.engine.jobs().finish_chunk(job, chunk, &outcomes, &created)).await?;

@@ -40,6 +40,7 @@ pub enum RecordKind {
     Subscriptions = 35,
     Conversions = 36,
     ConversionRefs = 37,
+    LinkCounts = 38,
 }
 
 /// A kind, a partition and a sort key, as one string of bytes: the kind's number, the

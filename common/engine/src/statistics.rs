@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use linkmill_clicks::{campaign_totals, group_history, link_history};
-use linkmill_model::api::{Stats, StatsQuery};
+use linkmill_clicks::{group_history, link_history};
+use linkmill_model::LinkGroup;
+use linkmill_model::api::{CampaignView, Stats, StatsQuery};
 use linkmill_model::tally::StatsRange;
-use linkmill_model::{LinkGroup, Membership};
 use linkmill_store::Result;
 
 use crate::caller::Caller;
@@ -25,9 +25,7 @@ impl Statistics<'_> {
         let group = caller.group(Some(name))?;
         let campaign = Campaigns(self.0).find(&group).await?;
         let stats = self.of_group(&group, query).await?;
-        let totals =
-            campaign_totals(&self.0.db, &[Membership { group, generation: campaign.generation }]).await?;
-        let (links, clicked_links) = (campaign.link_count(), totals[0].clicked_links);
+        let CampaignView { links, clicked_links, .. } = Campaigns(self.0).view(caller, campaign).await?;
         let rate = clicked_links.min(links) as f64 / links.max(1) as f64;
         Ok(Stats { links: Some(links), clicked_links: Some(clicked_links), click_rate: Some(rate), ..stats })
     }

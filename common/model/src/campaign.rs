@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
-use crate::{CampaignName, LinkGroup, Time};
+use crate::{CampaignName, LinkGroup, Time, WorkspaceName};
 
 /// Tells apart the campaigns that have had one name. It is the version of the site's configuration
 /// at which the one before was deleted, and 0 for the first.
@@ -19,7 +19,7 @@ pub struct Membership {
 pub struct Campaign {
     pub name: CampaignName,
     pub created_at: Time,
-    /// It can be below zero for a moment, when a link is deleted before its chunk has counted it.
+    /// The links that an upgrade or a restore found, less those deleted. New links have counters of their own.
     pub links: i64,
     pub state: CampaignState,
     #[serde(default)]
@@ -75,15 +75,17 @@ impl Campaign {
         job.config_version >= self.generation && !self.state.deleting
     }
 
-    pub fn link_count(&self) -> u64 {
-        self.links.try_into().unwrap_or(0)
+    pub fn membership(&self, workspace: &WorkspaceName) -> Membership {
+        Membership {
+            group: LinkGroup::of_campaign(workspace, self.name.clone()),
+            generation: self.generation,
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::WorkspaceName;
     use crate::job::Task;
     use crate::samples::{JOB, NOW};
 

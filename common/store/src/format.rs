@@ -53,7 +53,7 @@ pub enum StoreState {
 }
 
 impl Format {
-    pub const CURRENT: Self = Self { number: 2, draft: 3, is_upgrading: false };
+    pub const CURRENT: Self = Self { number: 2, draft: 4, is_upgrading: false };
 
     pub fn key() -> RecordKey<Self> {
         keys::meta("format")

@@ -27,6 +27,9 @@ pub struct ListPage {
     /// Links that were edited before their chunk had listed them. It then lists them with these facts.
     #[serde(default)]
     pub edited_early: Vec<(LinkId, LinkFacts)>,
+    /// It stays even when all its links are deleted: see [`crate::repo::link_lists::keep`].
+    #[serde(default)]
+    pub is_kept: bool,
 }
 
 /// The indexes point into its page.

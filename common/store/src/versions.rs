@@ -65,6 +65,7 @@ const PAGE_FACTS: Step = &[
     ("ListPage", "labels"),
     ("ListPage", "tags"),
     ("ListPage", "edited_early"),
+    ("ListPage", "is_kept"),
 ];
 const MORE_DEFAULTS: Step = &[
     ("Defaults", "tags"),
@@ -150,7 +151,8 @@ pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
         ChangeLog if !key.sort().is_empty() => rewrite::<ChangeEntry>(value),
         Inputs if keys::parse_manifest(key).is_some() => rewrite::<Manifest>(value),
         // Counters and markers never change, and a queued message is read in the version that it has.
-        Meta | ChangeLog | ChainHints | Spent | StoredJobs | ClickMarks | ConversionRefs | Queue => Ok(None),
+        Meta | ChangeLog | ChainHints | Spent | StoredJobs | ClickMarks | ConversionRefs | LinkCounts
+        | Queue => Ok(None),
         Links => rewrite::<Link>(value),
         Lists => rewrite::<ListPage>(value),
         Campaigns => rewrite::<Campaign>(value),

@@ -7,7 +7,7 @@ use linkmill_model::{
     Campaign, CampaignName, CampaignState, LinkGroup, LinkId, Precondition, Problem, WorkspaceName,
 };
 use linkmill_store::records::{JobEnded, ListPage};
-use linkmill_store::repo::{jobs, link_lists};
+use linkmill_store::repo::{campaigns, jobs, link_lists};
 use linkmill_store::{Actor, Error, Result, Scan, keys};
 
 use super::{Campaigns, change_state, publish_state};
@@ -43,7 +43,9 @@ impl Campaigns<'_> {
             let stored = if is_coming { Some(Campaign::or_new(stored, &name, now)) } else { stored };
             let campaign =
                 change_state(&tx, &group, stored, precondition, |state| state.deleting = true).await?;
-            let total = campaign.link_count().try_into().unwrap_or(u32::MAX);
+            let links =
+                campaigns::link_counts(tx.db(), &caller.workspace, std::slice::from_ref(&campaign)).await?;
+            let total = links[0].try_into().unwrap_or(u32::MAX);
             let mut job =
                 Job::new(id, caller.workspace.clone(), Task::DeleteCampaign(name.clone()), total, 1, now);
             job.name = Some(name.to_string());
@@ -111,6 +113,9 @@ impl Campaigns<'_> {
                 }
                 Some(campaign) => {
                     linkmill_clicks::forget_campaign(db, group, &campaign).await?;
+                    keys::link_counts(&campaign.membership(&group.workspace))
+                        .iter()
+                        .for_each(|key| tx.delete(key));
                     let config_version = publish_state(&tx, group, CampaignState::default()).await?;
                     tx.put(&keys::campaign(group), &campaign.deleted(config_version));
                 }
@@ -141,9 +146,10 @@ impl Campaigns<'_> {
         let ids: Vec<_> = pages.iter().flat_map(|page| page.ids.iter().cloned()).collect();
         Links(self.0).delete_with_campaign(workspace, &ids).await?;
         let list = LinkGroup::of_workspace(workspace);
-        let marks = pages
-            .iter()
-            .map(|page| link_lists::mark_deleted(&self.0.db, &list, page.job, page.chunk, &page.ids));
+        let marks = pages.iter().map(async |page| {
+            link_lists::mark_deleted(&self.0.db, &keys::list_page(&list, page.job, page.chunk), &page.ids)
+                .await
+        });
         try_join_all(marks).await?;
         Ok(ids.len() as u32)
     }

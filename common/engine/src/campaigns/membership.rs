@@ -72,10 +72,11 @@ impl Campaigns<'_> {
             link.facts.campaign.as_ref().is_some_and(|name| !campaigns[name].keeps_links_of(link.generation))
         };
         let overtaken: Vec<_> = links.iter().filter(is_overtaken).map(|link| link.id.clone()).collect();
-        // The marks come first, since a replay would pass over links that are deleted already.
+        // The marks come first, since a replay would pass over links that are deleted already. Without its
+        // page, a replay would list those that are not deleted yet.
         if !overtaken.is_empty() {
-            let list = LinkGroup::of_workspace(&chunk.workspace);
-            link_lists::mark_deleted(&self.0.db, &list, chunk.job, chunk.chunk, &overtaken).await?;
+            link_lists::keep(&self.0.db, &keys::workspace_page(chunk)).await?;
+            link_lists::mark_deleted(&self.0.db, &keys::workspace_page(chunk), &overtaken).await?;
         }
         Links(self.0).delete_with_campaign(&chunk.workspace, &overtaken).await?;
         Ok(overtaken)

@@ -5,12 +5,13 @@ mod membership;
 
 use std::sync::Arc;
 
+use futures_util::future::try_join;
 use linkmill_backend::Order;
 use linkmill_model::api::{CampaignPatch, CampaignView};
 use linkmill_model::dates::{DateStyle, DayEdge};
 use linkmill_model::{
-    Campaign, CampaignName, CampaignState, Code, ConfigEntry, Editable, LinkGroup, Membership, Precondition,
-    Problem, Versioned, limits,
+    Campaign, CampaignName, CampaignState, Code, ConfigEntry, Editable, LinkGroup, Precondition, Problem,
+    Versioned, limits,
 };
 use linkmill_store::repo::{campaigns, site_config};
 use linkmill_store::{Page, PageRequest, Result, Scan, Transaction, keys};
@@ -83,20 +84,22 @@ impl Campaigns<'_> {
         Ok(Versioned { version: campaign.version(), view: self.view(caller, campaign).await? })
     }
 
-    async fn view(self, caller: &Caller, campaign: Campaign) -> Result<CampaignView> {
+    pub(crate) async fn view(self, caller: &Caller, campaign: Campaign) -> Result<CampaignView> {
         Ok(self.views(caller, vec![campaign]).await?.swap_remove(0))
     }
 
     async fn views(self, caller: &Caller, campaigns: Vec<Campaign>) -> Result<Vec<CampaignView>> {
-        let membership = |campaign: &Campaign| Membership {
-            group: LinkGroup::of_campaign(&caller.workspace, campaign.name.clone()),
-            generation: campaign.generation,
-        };
-        let memberships: Vec<_> = campaigns.iter().map(membership).collect();
-        let totals = linkmill_clicks::campaign_totals(&self.0.db, &memberships).await?;
-        let both = campaigns.into_iter().zip(totals);
-        Ok(both
-            .map(|(campaign, totals)| CampaignView::new(campaign, totals.clicked_links, totals.clicks))
+        let memberships = Vec::from_iter(campaigns.iter().map(|it| it.membership(&caller.workspace)));
+        let (links, totals) = try_join(
+            campaigns::link_counts(&self.0.db, &caller.workspace, &campaigns),
+            linkmill_clicks::campaign_totals(&self.0.db, &memberships),
+        )
+        .await?;
+        let all = campaigns.into_iter().zip(links).zip(totals);
+        Ok(all
+            .map(|((campaign, links), totals)| {
+                CampaignView::new(campaign, links, totals.clicked_links, totals.clicks)
+            })
             .collect())
     }
 }

@@ -4,6 +4,7 @@ mod earlier;
 mod erase;
 mod file;
 mod in_message;
+mod listing;
 mod options;
 mod progress;
 mod quota;

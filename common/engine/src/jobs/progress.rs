@@ -1,35 +1,18 @@
 //! A job's steps, each a conditional change of its record.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use linkmill_backend::Consistency;
 use linkmill_model::api::JobView;
 use linkmill_model::job::{ChunkMessage, Job, JobId, Task};
-use linkmill_model::{Code, Link, LinkGroup, LinkState, Time, WorkspaceName};
-use linkmill_store::records::{JobEnded, ListPage, Outcomes};
-use linkmill_store::repo::link_lists;
-use linkmill_store::{Actor, Record, RecordKey, Result, Transaction, keys, with_retries};
+use linkmill_model::{Code, Time, WorkspaceName};
+use linkmill_store::records::{JobEnded, Outcomes};
+use linkmill_store::{Actor, Record, Result, keys};
 
-use super::Jobs;
+use super::{Jobs, listing};
 use crate::caller::Caller;
 use crate::parts::chunk_steps::{ChunkStep, StepDone, StepKind, put_with_event};
 use crate::parts::created_links::CreatedLink;
 use crate::parts::shared_commits::SharedChange;
-
-fn workspace_page(chunk: &ChunkMessage) -> RecordKey<ListPage> {
-    keys::list_page(&LinkGroup::of_workspace(&chunk.workspace), chunk.job, chunk.chunk)
-}
-
-async fn add_to_workspace(tx: &Transaction, chunk: &ChunkMessage, created: &[CreatedLink]) -> Result<()> {
-    if created.is_empty() {
-        return Ok(());
-    }
-    let live = created.iter().filter(|link| !link.facts.is_deleted);
-    let added = link_lists::add(tx, &workspace_page(chunk), live, CreatedLink::entry).await?;
-    let imported = added.iter().map(|link| link.imported_clicks()).sum();
-    linkmill_clicks::add_imported(tx, &LinkGroup::of_workspace(&chunk.workspace), imported).await
-}
 
 impl Jobs<'_> {
     /// Marks a chunk started, and tells how often it now has been. `None` if nothing is left to do for it.
@@ -62,46 +45,6 @@ impl Jobs<'_> {
         self.advance(&Actor::System, &chunk.workspace, chunk.job, release).await.map(drop)
     }
 
-    /// Whoever sees that a job has ended must find all its links in an export. A remote store could show the page
-    /// later than the job in one commit, and DynamoDB would bill both double. So few links are listed with their results.
-    fn lists_with_results(self, chunk: &ChunkMessage, created: &[CreatedLink]) -> bool {
-        let has_campaign = created.iter().any(|link| link.facts.campaign.is_some());
-        chunk.job.is_single() && self.0.db.store().is_local() && !has_campaign
-    }
-
-    /// This comes before the campaigns' lists, so that a campaign's deletion which finds the links there can mark them here.
-    ///
-    /// A page goes once all its links are deleted. If an earlier attempt, or another worker, may have listed
-    /// these links, they are read again, so that such a page does not come back.
-    pub async fn list_in_workspace(self, chunk: &ChunkMessage, created: &[CreatedLink]) -> Result<()> {
-        if created.is_empty() || self.lists_with_results(chunk, created) {
-            return Ok(());
-        }
-        let (db, was_tried) = (&self.0.db, AtomicBool::new(false));
-        let list = async |tx: Transaction| {
-            let replayed = db.get(&keys::replayed_chunks(chunk.job)).await?;
-            if !was_tried.swap(true, Relaxed) && replayed.is_none_or(|it| !it.0.contains(&chunk.chunk)) {
-                tx.guess(&workspace_page(chunk), None);
-                return add_to_workspace(&tx, chunk, created).await;
-            }
-            // A worker that died may have left a commit whose page is readable before its filter.
-            if let Some(filter) = keys::list_filter(&workspace_page(chunk)) {
-                tx.get_serializable(&filter).await?;
-            }
-            // The page is read before the links. If it has gone, then the deletions that took it can be seen.
-            tx.get(&workspace_page(chunk)).await?;
-            let keys = Vec::from_iter(created.iter().map(|link| keys::link(&link.id).item));
-            let mut live = Vec::new();
-            for (link, stored) in created.iter().zip(db.store().get(&keys, Consistency::Serializable).await?)
-            {
-                let stored = stored.as_deref().map(Link::decode).transpose()?;
-                live.extend(stored.filter(|it| it.state != LinkState::Deleted).map(|_| link.clone()));
-            }
-            add_to_workspace(&tx, chunk, &live).await
-        };
-        with_retries(|| db.transact(&Actor::System, &list)).await
-    }
-
     /// Commits a chunk's results with the job's progress, unless it has results already. True if that ended the job.
     pub async fn finish_chunk(
         self,
@@ -119,8 +62,7 @@ impl Jobs<'_> {
         let step = [Arc::new(ChunkStep { chunk: chunk.clone(), now: self.0.clock.now(), kind })];
         let finish = self.0.db.transact(&Actor::System, async |tx| {
             if self.lists_with_results(chunk, created) {
-                tx.guess(&workspace_page(chunk), None);
-                add_to_workspace(&tx, chunk, created).await?;
+                listing::add_as_new_page(&tx, chunk, created).await?;
             }
             tx.guess(&keys::job(&chunk.workspace, chunk.job), Some(job));
             ChunkStep::apply(&tx, &step).await

@@ -50,7 +50,7 @@ impl Jobs<'_> {
             let chunk = ChunkMessage { workspace: workspace.clone(), job, chunk };
             let links: Vec<_> =
                 links.into_iter().map(|(id, link)| CreatedLink::new(id.clone(), link)).collect();
-            self.list_in_workspace(&chunk, &links).await?;
+            self.list_in_workspace(&chunk, &links, true).await?;
             deleted.extend(Campaigns(self.0).add_links(&chunk, &links, self.0.clock.now()).await?);
         }
         Ok(deleted)

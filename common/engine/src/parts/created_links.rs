@@ -11,7 +11,7 @@ use linkmill_store::{RecordKey, Result, Transaction, keys};
 
 use super::shared_commits::SharedChange;
 
-/// The commit also holds the campaign and its tally.
+/// The commit also holds the campaign, its count and its tally.
 const PAGES_IN_A_COMMIT: usize = 90;
 /// A page may be there already, and is then sent twice: as the condition, and as the new value.
 const BYTES_IN_A_COMMIT: usize = 1 << 20;
@@ -87,9 +87,8 @@ impl SharedChange for CampaignPage {
                 campaign = Some(keeping);
             }
         }
-        if let Some(mut campaign) = campaign.filter(|_| !added.is_empty()) {
-            campaign.links += added.len() as i64;
-            tx.put(&keys::campaign(group), &campaign);
+        if let Some(campaign) = campaign.filter(|_| !added.is_empty()) {
+            campaigns::count_links(tx, group, &campaign, added.len()).await?;
             linkmill_clicks::add_imported(tx, group, added.iter().map(|link| link.imported_clicks()).sum())
                 .await?;
         }

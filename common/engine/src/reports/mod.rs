@@ -17,7 +17,7 @@ use linkmill_clicks::log::{Log, StoredSegment};
 use linkmill_model::api::{Report, ReportBy, ReportQuery};
 use linkmill_model::conversion::{self, Conversion};
 use linkmill_model::dates::time_range;
-use linkmill_model::{Campaign, Code, LinkGroup, Membership, Problem, Time};
+use linkmill_model::{Code, LinkGroup, Membership, Problem, Time};
 use linkmill_store::records::ListPage;
 use linkmill_store::repo::links;
 use linkmill_store::repo::list_reader::Pages;
@@ -82,12 +82,8 @@ impl Reports<'_> {
             Some(_) => vec![Campaigns(self.0).find(&group).await?],
             None => Scan::ascending(&self.0.db, keys::campaigns(&group.workspace)).all().await?,
         };
-        let membership = |Campaign { name, generation, .. }| Membership {
-            group: LinkGroup::of_campaign(&group.workspace, name),
-            generation,
-        };
-        let campaigns =
-            campaigns.into_iter().filter(|campaign| !campaign.is_deleted).map(membership).collect();
+        let live = campaigns.iter().filter(|campaign| !campaign.is_deleted);
+        let campaigns = live.map(|campaign| campaign.membership(&group.workspace)).collect();
         Ok(Question {
             group,
             campaigns,

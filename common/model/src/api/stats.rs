@@ -95,14 +95,14 @@ pub struct CampaignView {
 }
 
 impl CampaignView {
-    pub fn new(campaign: Campaign, clicked_links: u64, clicks: u64) -> Self {
+    pub fn new(campaign: Campaign, links: u64, clicked_links: u64, clicks: u64) -> Self {
         Self {
             name: campaign.name.to_string(),
             created_at: campaign.created_at,
             paused: campaign.state.paused,
             deleting: campaign.state.deleting,
             expires_at: campaign.state.expires_at,
-            links: campaign.link_count(),
+            links,
             clicked_links,
             clicks,
         }

@@ -58,7 +58,7 @@ impl Golden {
         );
 
         let facts = LinkFacts::of(&edited_link());
-        let mut page = ListPage { ids: vec![link_id()], ..ListPage::default() };
+        let mut page = ListPage { ids: vec![link_id()], is_kept: true, ..ListPage::default() };
         page.set_facts(|_| Some(&facts));
         page.edited_early.push((link_id(), facts.clone()));
         let page_key = keys::list_page(&LinkGroup::of_workspace(workspace), JOB, 3);

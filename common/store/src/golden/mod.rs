@@ -125,6 +125,9 @@ impl Golden {
             deleted: since(version, 2, vec![true]),
             ..ListPage::default()
         });
+        let membership = linkmill_model::Membership { group: group(), generation: 4 };
+        let [_, count, ..] = keys::link_counts(&membership);
+        self.record("link-count", count, 1000);
         self.record("change-count", keys::change_count(1), 1030);
         self.record(
             "change",

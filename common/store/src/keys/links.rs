@@ -1,7 +1,8 @@
 use linkmill_backend::{ItemKey, RecordKind};
-use linkmill_model::job::JobId;
+use linkmill_model::job::{ChunkMessage, JobId};
 use linkmill_model::{
-    Campaign, CampaignName, ConfigEntry, Domain, Key, Link, LinkGroup, LinkId, Serial, WorkspaceName,
+    Campaign, CampaignName, ConfigEntry, Domain, Key, Link, LinkGroup, LinkId, Membership, Serial,
+    WorkspaceName,
 };
 
 use super::{RecordKey, campaign_bytes, group_bytes, meta};
@@ -10,6 +11,7 @@ use crate::records::{ChangeEntry, ConfigVersion, ListFilter, ListPage};
 const LIST_SHARDS: u8 = 8;
 /// A workspace has these besides, for single links, each of which is a page.
 const SINGLE_LINK_SHARDS: u8 = 32;
+pub const LINK_COUNT_SHARDS: usize = 8;
 /// Each shard of the change log keeps this many entries, and then overwrites the oldest.
 pub(crate) const CHANGES_KEPT: u64 = 1024;
 
@@ -49,6 +51,10 @@ pub fn list_page(group: &LinkGroup, job: JobId, chunk: u32) -> RecordKey<ListPag
         &[&[shard], &group_bytes(group)],
         &[job.as_bytes(), &chunk.to_be_bytes()],
     )
+}
+
+pub fn workspace_page(chunk: &ChunkMessage) -> RecordKey<ListPage> {
+    list_page(&LinkGroup::of_workspace(&chunk.workspace), chunk.job, chunk.chunk)
 }
 
 /// The group, the job and the chunk that [`list_page`] was given.
@@ -95,6 +101,14 @@ pub(crate) fn change_entry(shard: usize, number: u64) -> RecordKey<ChangeEntry> 
 
 pub fn campaign(group: &LinkGroup) -> RecordKey<Campaign> {
     RecordKey::new(RecordKind::Campaigns, &[group.workspace.as_str().as_bytes()], &[campaign_bytes(group)])
+}
+
+/// How many links the chunks of jobs have added to a campaign, in shards that are summed.
+pub fn link_counts(Membership { group, generation }: &Membership) -> [RecordKey<u64>; LINK_COUNT_SHARDS] {
+    let (group, generation) = (group_bytes(group), generation.to_be_bytes());
+    std::array::from_fn(|shard| {
+        RecordKey::new(RecordKind::LinkCounts, &[&[shard as u8], &group], &[&generation])
+    })
 }
 
 /// The workspace in the key of one of its campaigns or endpoints, or of its click log's head.

@@ -3,7 +3,6 @@
 use foldhash::{HashMap, HashSet};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use linkmill_backend::Order;
-use linkmill_model::job::JobId;
 use linkmill_model::{Link, LinkFacts, LinkGroup, LinkId};
 
 use super::links;
@@ -42,6 +41,21 @@ pub async fn add<'a, T: 'a>(
     Ok(new)
 }
 
+/// Makes sure that the page is there, and stays.
+///
+/// A page goes once all its links are deleted. A commit that was sent to make it, and arrives only then, would
+/// bring them back. So only a chunk's very first attempt may make its page, and every other begins with this.
+pub async fn keep(db: &Db, key: &RecordKey<ListPage>) -> Result<()> {
+    db.transact(&Actor::System, async |tx| {
+        let page = tx.get_serializable(key).await?.unwrap_or_default();
+        if !page.is_kept {
+            tx.put(key, &ListPage { is_kept: true, ..page });
+        }
+        Ok(())
+    })
+    .await
+}
+
 /// Gives edited or deleted links of one page their new facts.
 pub async fn set_facts(
     tx: &Transaction,
@@ -68,7 +82,7 @@ async fn put(
         (keys::list_filter(key), (0..page.ids.len()).all(|index| page.is_deleted(index)));
     let is_of_campaign = || keys::parse_list_page(&key.item).is_none_or(|(list, ..)| list.campaign.is_some());
     // A campaign's page stays, since it is what keeps a replay from counting its links again.
-    if is_dead && page.edited_early.is_empty() && !is_of_campaign() {
+    if is_dead && page.edited_early.is_empty() && !page.is_kept && !is_of_campaign() {
         tx.delete(key);
         filter_key.iter().for_each(|key| tx.delete(key));
         return Ok(());
@@ -106,21 +120,15 @@ pub async fn page_of(
 }
 
 /// For links of one chunk that have been deleted with their campaign.
-pub async fn mark_deleted(
-    db: &Db,
-    group: &LinkGroup,
-    job: JobId,
-    chunk: u32,
-    deleted: &[LinkId],
-) -> Result<()> {
-    let (key, deleted) = (keys::list_page(group, job, chunk), HashSet::from_iter(deleted));
+pub async fn mark_deleted(db: &Db, key: &RecordKey<ListPage>, deleted: &[LinkId]) -> Result<()> {
+    let deleted = HashSet::from_iter(deleted);
     db.transact(&Actor::System, async |tx| {
-        tx.lock(&key).await;
-        let Some(mut page) = tx.get(&key).await? else { return Ok(()) };
+        tx.lock(key).await;
+        let Some(mut page) = tx.get(key).await? else { return Ok(()) };
         page.deleted =
             (0..page.ids.len()).map(|at| page.is_deleted(at) || deleted.contains(&page.ids[at])).collect();
         page.set_facts(|_| None);
-        put(&tx, &key, &page, std::iter::empty()).await
+        put(&tx, key, &page, std::iter::empty()).await
     })
     .await
 }

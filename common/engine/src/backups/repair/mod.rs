@@ -99,7 +99,7 @@ impl Repair {
                 let is_kept = !self.open_jobs.contains(&delivery.id.job);
                 [item.clone()].into_iter().chain(entry).filter(|_| is_kept).collect()
             }
-            RecordKind::Schedule | RecordKind::ListFilters => Vec::new(),
+            RecordKind::Schedule | RecordKind::ListFilters | RecordKind::LinkCounts => Vec::new(),
             // These are among the last items.
             RecordKind::ClickBlocks => Vec::new(),
             RecordKind::Campaigns if Campaign::decode(value).is_ok() => Vec::new(),
