@@ -183,7 +183,7 @@ fn engine_settings(args: &ServeArgs, bad: &mut BadSettings) -> EngineSettings {
         click_retention: Duration::from_hours(
             24 * bad.number("CLICK_RETENTION_DAYS", &args.click_retention_days, 1..=36_500),
         ),
-        visits_for_a_block: linkmill_engine::VISITS_FOR_A_BLOCK,
+        folding: linkmill_engine::Folding::within(args.store.memory().click_log_tail()),
         webhook_addresses: AddressPolicy { allowed: bad.networks("WEBHOOK_ALLOW", &args.webhook_allow) },
         job_limits: InputLimits {
             rows: bad.number("MAX_ROWS", &args.max_rows, 1..=5 * limits::JOB_ROWS),

@@ -127,6 +127,9 @@ async fn a_reader_gets_each_click_once_while_workers_die_and_can_narrow_the_feed
         let rest = feed(&api, &format!("{name}={value}&cursor={}", text(&expected[1]["id"])), 0).await;
         assert_eq!(rest, expected[2..]);
     }
+    for misspelt in ["/clicks?campaign=wl", "/clicks/export?campaign=wl"] {
+        assert!(api.get(misspelt).await.is_problem(404, "not_found").contains("campaign"));
+    }
     counted(&api, &format!("/links/{key}/stats"), 4, 0).await;
     has(&counted(&api, "/campaigns/w1/stats", 2 * LINKS as u64, 0).await, json!({"clickedLinks": LINKS / 2}));
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use linkmill_clicks::log::Log;
 use linkmill_clicks::{
-    TotalsReader, append, campaign_totals, erase_old_visits, fold_if_due, group_history, link_history,
+    Folding, TotalsReader, append, campaign_totals, erase_old_visits, fold_if_due, group_history,
+    link_history, link_totals,
 };
 use linkmill_model::clicks::{Agent, ClickKind};
 use linkmill_model::tally::History;
@@ -108,7 +109,7 @@ async fn counts_stay_exact_through_replays_folds_merges_and_the_end_of_single_cl
         }
         // The last three stay in the tail.
         if number + 3 < BATCHES {
-            let fold = || fold_if_due(&db, WORKSPACE, 128, time_of(number + 1));
+            let fold = || fold_if_due(&db, WORKSPACE, Folding::USUAL, time_of(number + 1));
             tokio::try_join!(fold(), fold()).unwrap();
         }
     }
@@ -140,7 +141,7 @@ async fn clicks_do_not_move_until_the_last_backup_has_ended(setup: Setup) {
     let db = Db::new(open_store(&setup.settings(&[]), dir.path()).await);
     let is_folded_at = async |number| {
         append(&db, &batch(number), 1, time_of(number)).await.unwrap();
-        fold_if_due(&db, WORKSPACE, 128, time_of(number + 1)).await.unwrap();
+        fold_if_due(&db, WORKSPACE, Folding::USUAL, time_of(number + 1)).await.unwrap();
         db.get(&keys::click_block(19)).await.unwrap().is_some()
     };
     backup_leases::change(&db, |leases| leases.0.extend([(1, 0), (2, 0)])).await.unwrap();
@@ -149,5 +150,5 @@ async fn clicks_do_not_move_until_the_last_backup_has_ended(setup: Setup) {
 
     backup_leases::change(&db, |leases| leases.0.remove(&2)).await.unwrap();
     assert!(is_folded_at(1).await);
-    assert_eq!(TotalsReader::new(&db).totals(&[&link(HOT)]).await.unwrap()[0].clicks, 4);
+    assert_eq!(link_totals(&db, &[&link(HOT)]).await.unwrap()[0].clicks, 4);
 }

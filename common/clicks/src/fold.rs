@@ -5,6 +5,7 @@
 //! can stop anywhere, or run twice at once.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::time::Duration;
 
 use foldhash::HashSet;
@@ -21,16 +22,31 @@ use crate::blocks;
 use crate::log::Log;
 use crate::tallies::own_shard;
 
-/// The usual `visits_for_a_block`. A simulation folds sooner.
-pub const VISITS_FOR_A_BLOCK: u64 = 128;
 /// With fewer blocks than this, the tail waits as long as it would for so many.
 const FEWEST_BLOCKS: u64 = 32;
-/// Whoever reads a link's figures reads the whole tail.
-const LONGEST_TAIL: u64 = 400_000;
 const OLDEST_TAIL: Duration = Duration::from_hours(6);
 /// With the longest referrers, a run still fits a record, and so many runs fit a commit.
 const VISITS_IN_A_RUN: usize = 2000;
 const VISITS_IN_A_COMMIT: usize = 16_000;
+
+/// How long a tail gets before it is folded.
+#[derive(Clone, Copy)]
+pub struct Folding {
+    /// It waits for so many visits for each block that it touches.
+    pub visits_for_a_block: u64,
+    /// Whoever reads a link's figures reads the whole tail, and a fold has it all in memory.
+    pub longest_tail: u64,
+}
+
+impl Folding {
+    pub const USUAL: Self = Self { visits_for_a_block: 128, longest_tail: 400_000 };
+    /// What a fold needs in memory for each visit.
+    const VISIT_BYTES: u64 = 128;
+
+    pub fn within(bytes: u64) -> Self {
+        Self { longest_tail: Self::USUAL.longest_tail.min(bytes / Self::VISIT_BYTES), ..Self::USUAL }
+    }
+}
 
 /// A visit of the tail.
 #[derive(Clone, Copy)]
@@ -43,7 +59,7 @@ struct Placed<'a> {
 pub async fn fold_if_due(
     db: &Db,
     workspace: &WorkspaceName,
-    visits_for_a_block: u64,
+    Folding { visits_for_a_block, longest_tail }: Folding,
     now: Time,
 ) -> Result<()> {
     loop {
@@ -56,19 +72,19 @@ pub async fn fold_if_due(
         // Of the workers that have come this far, only one need go on.
         let take_turn = |head: &mut LogHead| {
             let is_first = (head.fold_at, head.tail_since) == (fold_at, tail_since);
-            (head.fold_at, head.tail_since) = (end + LONGEST_TAIL, if is_old { now } else { tail_since });
+            (head.fold_at, head.tail_since) = (end + longest_tail, if is_old { now } else { tail_since });
             is_first
         };
         if !change_head(db, workspace, take_turn).await? {
             return Ok(());
         }
-        let end = end.min(folded + LONGEST_TAIL);
-        let segments = log.read(folded..end).await?;
-        let blocks =
-            segments.iter().flat_map(|segment| &segment.visits.entries).map(|it| Block::number_of(it.serial));
+        let end = end.min(folded + longest_tail);
+        let (positions, tail) = read_as_one(&log, folded..end).await?;
+        let blocks = tail.entries.iter().map(|visit| Block::number_of(visit.serial));
         let blocks = FEWEST_BLOCKS.max(HashSet::from_iter(blocks).len() as u64);
-        let worthwhile = LONGEST_TAIL.min(blocks * visits_for_a_block);
-        let is_folded = (is_old || end - folded >= worthwhile) && fold(db, workspace, &segments).await?;
+        let worthwhile = longest_tail.min(blocks * visits_for_a_block);
+        let is_folded =
+            (is_old || end - folded >= worthwhile) && fold(db, workspace, &positions, &tail).await?;
         let note = |head: &mut LogHead| {
             if is_folded {
                 (head.folded, head.tail_since) = (head.folded.max(end), now);
@@ -100,25 +116,35 @@ async fn change_head(
     .await
 }
 
+/// The visits, and their positions.
+async fn read_as_one(log: &Log, range: Range<Position>) -> Result<(Vec<Range<Position>>, Visits)> {
+    let (mut positions, mut visits) = (Vec::new(), VisitsBuilder::default());
+    let add = |segment: &Segment| {
+        positions.push(segment.first..segment.end());
+        visits.add(&segment.visits, segment.visits.iter());
+    };
+    log.for_each(range, add).await?;
+    Ok((positions, visits.finish()))
+}
+
 /// False if it had to stop, because a backup is being written.
-async fn fold(db: &Db, workspace: &WorkspaceName, segments: &[Segment]) -> Result<bool> {
-    let tail = compute(segments.len(), || {
-        let mut tail = VisitsBuilder::default();
-        segments.iter().for_each(|segment| tail.add(&segment.visits, segment.visits.iter()));
-        tail.finish()
-    });
-    let positions = segments.iter().flat_map(|segment| segment.first..segment.end());
-    let placed = positions.zip(&tail.entries);
+async fn fold(
+    db: &Db,
+    workspace: &WorkspaceName,
+    positions: &[Range<Position>],
+    tail: &Visits,
+) -> Result<bool> {
+    let placed = positions.iter().cloned().flatten().zip(&tail.entries);
     let mut all: Vec<_> = placed
         .map(|(position, visit)| Placed { block: Block::number_of(visit.serial), position, visit })
         .collect();
     // The sort is stable, so each block's visits stay in order.
-    compute(segments.len(), || all.sort_by_key(|placed| placed.block));
+    compute(positions.len(), || all.sort_by_key(|placed| placed.block));
 
     let mut left = all.as_slice();
     while !left.is_empty() {
         let (part, rest) = left.split_at(how_many_fit(left));
-        let commit = async |tx| add_to_blocks(&tx, workspace, &tail, part).await;
+        let commit = async |tx| add_to_blocks(&tx, workspace, tail, part).await;
         let Some(to_merge) = db.transact(&Actor::System, commit).await? else { return Ok(false) };
         for block in to_merge {
             blocks::merge(db, block).await?;

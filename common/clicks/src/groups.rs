@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures_util::future::try_join_all;
 use linkmill_model::clicks::ClickKind;
 use linkmill_model::tally::{Block, History, Tally};
+use linkmill_model::visits::Segment;
 use linkmill_model::{LinkGroup, Membership, Serial, Time};
 use linkmill_store::{Db, Result, keys};
 
@@ -76,7 +77,7 @@ async fn first_clicked_in_tail(db: &Db, campaigns: &[Membership], tallies: &[Tal
     let log = Log::open(db, &campaign.group.workspace).await?;
     let end = tallies.iter().map(|tally| tally.through).max().unwrap_or(0).min(log.head.end);
     let mut clicked = BTreeMap::<u64, BTreeSet<(Serial, usize)>>::new();
-    for segment in log.read(log.head.folded..end).await? {
+    let note_clicks = |segment: &Segment| {
         let position_of = |membership| campaigns.iter().position(|campaign| campaign == membership);
         let indexes: Vec<_> = segment.visits.memberships.iter().map(position_of).collect();
         for (position, visit) in (segment.first..).zip(&segment.visits.entries) {
@@ -85,7 +86,8 @@ async fn first_clicked_in_tail(db: &Db, campaigns: &[Membership], tallies: &[Tal
                 clicked.entry(Block::number_of(visit.serial)).or_default().insert((visit.serial, index));
             }
         }
-    }
+    };
+    log.for_each(log.head.folded..end, note_clicks).await?;
     let blocks = db.get_many(clicked.keys().copied().map(keys::click_block).collect()).await?;
     for (block, links) in blocks.into_iter().map(Option::unwrap_or_default).zip(clicked.into_values()) {
         links

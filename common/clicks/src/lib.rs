@@ -19,9 +19,9 @@ mod tallies;
 
 pub use adjust::{ImportedClicks, RaisedTotals, add_imported, forget_campaign, forget_link};
 pub use append::append;
-pub use fold::{VISITS_FOR_A_BLOCK, fold_if_due};
+pub use fold::{Folding, fold_if_due};
 pub use format_1::append_batch_of_format_1;
 pub use groups::{CampaignTotals, campaign_totals, group_history};
-pub use links::{TotalsReader, link_history};
+pub use links::{TotalsReader, link_history, link_totals};
 pub use repair::{BlockRepair, count_tail_again};
 pub use retention::{erase_old_marks, erase_old_visits};

@@ -4,10 +4,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use linkmill_model::clicks::ClickKind;
 use linkmill_model::tally::{Block, History, Run, Totals};
-use linkmill_model::visits::Position;
+use linkmill_model::visits::{Position, Segment, Visit, VisitsBuilder};
 use linkmill_model::{Link, Serial, Time, WorkspaceName};
 use linkmill_store::{Db, Result, compute, keys};
 
@@ -21,13 +21,19 @@ const BLOCKS_KEPT: usize = 8;
 /// With at least the periods from `since` on.
 pub async fn link_history(db: &Db, link: &Link, since: Time) -> Result<History> {
     let log = Log::open(db, &link.group.workspace).await?;
-    let tail = log.read(log.head.tail()).await?;
+    let (mut positions, mut tail) = (Vec::new(), VisitsBuilder::default());
+    let keep_own = |segment: &Segment| {
+        let own = segment.iter().filter(|(_, visit, _)| visit.serial == link.serial);
+        let own = own.inspect(|(position, ..)| positions.push(*position));
+        tail.add(&segment.visits, own.map(|(_, visit, line)| (visit, line)));
+    };
+    log.for_each(log.head.tail(), keep_own).await?;
     let runs = read_runs(db, Block::number_of(link.serial)).await?;
     let (mut tally, paged) = tallies::read(db, &keys::link_tally(link.serial), since).await?;
     runs.iter().for_each(|run| tally.add_run(run, run.clicks.of_link(link.serial)));
-    for segment in &tail {
-        let new = segment.visits.entries.iter().skip(tally.through.saturating_sub(segment.first) as usize);
-        let clicks = segment.visits.as_clicks(new.filter(|visit| visit.serial == link.serial));
+    let (tail, counted) = (tail.finish(), positions.partition_point(|position| *position < tally.through));
+    for visits in tail.entries[counted..].chunks(Segment::VISITS as usize) {
+        let clicks = tail.as_clicks(visits.iter());
         tally.add_clicks(&clicks, &clicks.entries);
     }
     let totals = Totals { clicks: link.imported_clicks, ..Totals::default() };
@@ -36,9 +42,17 @@ pub async fn link_history(db: &Db, link: &Link, since: Time) -> Result<History> 
     Ok(history)
 }
 
+/// One for each link, in order.
+pub async fn link_totals(db: &Db, links: &[&Link]) -> Result<Vec<Totals>> {
+    let only = Some(links.iter().map(|link| link.serial).collect());
+    TotalsReader { only, ..TotalsReader::new(db) }.totals(links).await
+}
+
 /// Reads the totals of many links, batch after batch, without reading the tail or a block's runs for each.
 pub struct TotalsReader {
     db: Db,
+    /// All the links that will be asked for, if they are known. Only their visits of the tail are then kept.
+    only: Option<HashSet<Serial>>,
     /// By block.
     tails: BTreeMap<WorkspaceName, HashMap<u64, Vec<TailVisit>>>,
     /// The most recently used first.
@@ -70,7 +84,7 @@ struct Counted {
 
 impl TotalsReader {
     pub fn new(db: &Db) -> Self {
-        Self { db: db.clone(), tails: BTreeMap::new(), blocks: VecDeque::new() }
+        Self { db: db.clone(), only: None, tails: BTreeMap::new(), blocks: VecDeque::new() }
     }
 
     /// One for each link, in order.
@@ -97,9 +111,12 @@ impl TotalsReader {
             return Ok(());
         }
         let (log, mut by_block) = (Log::open(&self.db, workspace).await?, HashMap::<_, Vec<_>>::default());
-        for segment in log.read(log.head.tail()).await? {
+        let is_wanted = |visit: &Visit| {
+            visit.outcome.is_counted() && self.only.as_ref().is_none_or(|only| only.contains(&visit.serial))
+        };
+        let keep_wanted = |segment: &Segment| {
             let visits = (segment.first..).zip(&segment.visits.entries);
-            for (position, visit) in visits.filter(|(_, visit)| visit.outcome.is_counted()) {
+            for (position, visit) in visits.filter(|(_, visit)| is_wanted(visit)) {
                 let (serial, at, kind) = (visit.serial, segment.visits.time_of(visit), visit.kind);
                 by_block.entry(Block::number_of(serial)).or_default().push(TailVisit {
                     serial,
@@ -108,7 +125,8 @@ impl TotalsReader {
                     kind,
                 });
             }
-        }
+        };
+        log.for_each(log.head.tail(), keep_wanted).await?;
         self.tails.insert(workspace.clone(), by_block);
         self.blocks.clear();
         Ok(())

@@ -12,6 +12,8 @@ use linkmill_model::{Serial, Time, WorkspaceName};
 use linkmill_store::{Cursor, Db, Error, Record, Result, Scan, compute, keys};
 
 const BLOCKS_AT_ONCE: usize = 16;
+const SEGMENTS_IN_A_PIECE: usize = 32;
+const PIECES_AT_ONCE: usize = 3;
 
 /// A workspace's log, as far as it went when this was made.
 #[derive(Clone)]
@@ -71,6 +73,18 @@ impl Log {
     pub async fn read(&self, positions: Range<Position>) -> Result<Vec<Segment>> {
         let segments = self.segments(&Vec::from_iter(Segment::numbers_of(&positions))).await?;
         Ok(segments.into_iter().map(|segment| segment.within(&positions)).collect())
+    }
+
+    /// Reads a range that may be too long to have in memory at once, in order.
+    pub async fn for_each(&self, positions: Range<Position>, mut take: impl FnMut(&Segment)) -> Result<()> {
+        let numbers = Vec::from_iter(Segment::numbers_of(&positions));
+        let reads = Vec::from_iter(numbers.chunks(SEGMENTS_IN_A_PIECE).map(|piece| self.stored(piece)));
+        let mut pieces = stream::iter(reads).buffered(PIECES_AT_ONCE);
+        while let Some(piece) = pieces.try_next().await? {
+            let unpack = |segment: &StoredSegment| segment.unpack().map(|it| take(&it.within(&positions)));
+            compute(piece.len(), || piece.iter().try_for_each(unpack))?;
+        }
+        Ok(())
     }
 
     /// The numbers of the segments that may have visits of this time, in order.

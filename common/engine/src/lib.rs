@@ -43,7 +43,7 @@ pub use conversions::Conversions;
 pub use dead_letters::DeadLetters;
 pub use domains::{Blocklist, Domains};
 pub use jobs::{FileUpload, Fingerprint, JobResults, Jobs, KeptLinks, SingleLink, StallWatch, SubmitError};
-pub use linkmill_clicks::VISITS_FOR_A_BLOCK;
+pub use linkmill_clicks::Folding;
 pub use links::{Export, LinkName, Links};
 pub use memory::MemoryBudget;
 pub use parts::created_links::CreatedLink;

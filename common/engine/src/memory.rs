@@ -1,6 +1,6 @@
 //! How a process's memory is divided among its caches and buffers.
 
-/// In bytes. The parts below add up to all of it.
+/// In bytes. The parts below, but for the last two, add up to all of it.
 #[derive(Clone, Copy)]
 pub struct MemoryBudget(pub u64);
 
@@ -59,7 +59,13 @@ impl MemoryBudget {
         (self.thirty_seconds(1) / CHUNK_BYTES).try_into().unwrap_or(u16::MAX)
     }
 
-    /// Connections have no part of their own, since most of the other parts are seldom in use.
+    /// For the visits that are being sorted by link. Most of the parts above are seldom in use, so this has
+    /// no part of its own.
+    pub fn click_log_tail(self) -> u64 {
+        self.thirty_seconds(1)
+    }
+
+    /// Nor have connections.
     pub fn connections(self) -> usize {
         (self.0 / CONNECTION_BYTES) as usize
     }

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use linkmill_clicks::Folding;
 use linkmill_files::InputLimits;
 use linkmill_model::Secret;
 use linkmill_model::team::ApiKey;
@@ -22,8 +23,7 @@ pub struct EngineSettings {
     pub retention: Duration,
     /// How long single clicks and conversions are kept.
     pub click_retention: Duration,
-    /// How many visits a click log waits for, for each block of links, before it is folded.
-    pub visits_for_a_block: u64,
+    pub folding: Folding,
     pub webhook_addresses: AddressPolicy,
 }
 

@@ -143,3 +143,25 @@ impl SiteConfig {
         host_and_parents.any(|host| self.blocked.contains(host))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::CampaignName;
+
+    #[test]
+    fn one_workspace_cannot_use_up_the_room_for_paused_campaigns_of_another() {
+        let group = |workspace, number: usize| {
+            let name = CampaignName::parse(&number.to_string()).unwrap();
+            LinkGroup::of_campaign(&WorkspaceName::parse(workspace).unwrap(), name)
+        };
+        let paused = CampaignState { paused: true, ..CampaignState::default() };
+        let with = |count| {
+            let entries = (0..count).map(|number| ConfigEntry::Campaign(group("sales", number), paused));
+            SiteConfig::new(Site::parse("https://go.example").unwrap(), 1, entries.collect())
+        };
+        let (full, new) = (with(limits::RESTRICTED_CAMPAIGNS), group("sales", usize::MAX));
+        assert!(with(limits::RESTRICTED_CAMPAIGNS - 1).has_room_for(&new) && !full.has_room_for(&new));
+        assert!(full.has_room_for(&group("sales", 0)) && full.has_room_for(&group("support", 0)));
+    }
+}

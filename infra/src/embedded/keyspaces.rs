@@ -10,6 +10,7 @@ use fjall::{
     Readable, Snapshot,
 };
 use linkmill_backend::{Error, Item, ItemKey, RecordKind, Result};
+use parking_lot::Mutex;
 
 use super::links::LinkPages;
 use super::store::StoreLimits;
@@ -25,6 +26,8 @@ pub struct Keyspaces {
     /// The I/O error after which fjall refuses every write.
     pub failure: OnceLock<String>,
     pub dir: PathBuf,
+    /// Held while files are rewritten, since each rewrite needs room for its copies.
+    pub rewriting: Mutex<()>,
     links: Links,
     /// Large values that are written once and erased together.
     pub chunks: Keyspace,
@@ -74,6 +77,7 @@ impl Keyspaces {
             committed: ArcSwap::from_pointee(database.snapshot()),
             failure: OnceLock::new(),
             dir: dir.to_owned(),
+            rewriting: Mutex::default(),
             database,
         })
     }

@@ -54,7 +54,7 @@ impl Reclaimer {
 }
 
 fn reclaim(keyspaces: &Keyspaces) -> fjall::Result<()> {
-    let filler = filler(keyspaces)?;
+    let (_alone, filler) = (keyspaces.rewriting.lock(), filler(keyspaces)?);
     keyspaces.chunks.rotate_memtable_and_wait()?;
     let_go_of_the_past(&filler)?;
     drop_dead_chunks(keyspaces)?;
@@ -72,7 +72,7 @@ fn drop_dead_chunks(keyspaces: &Keyspaces) -> fjall::Result<()> {
 }
 
 pub fn purge(keyspaces: &Keyspaces) -> fjall::Result<()> {
-    let filler = filler(keyspaces)?;
+    let (_alone, filler) = (keyspaces.rewriting.lock(), filler(keyspaces)?);
     for _ in 0..=JOURNAL_BYTES / FILLER_BYTES {
         filler.insert([0], vec![0; FILLER_BYTES])?;
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use linkmill_clicks::{VISITS_FOR_A_BLOCK, append, fold_if_due};
+use linkmill_clicks::{Folding, append, fold_if_due};
 use linkmill_model::clicks::{Agent, ClickKind, Country, Device};
 use linkmill_model::visits::{Visit, VisitBatch, VisitOutcome, Visits};
 use linkmill_model::{CampaignName, LinkGroup, Membership, Time, WorkspaceName};
@@ -53,7 +53,7 @@ async fn cost(world: Arc<World>, links: u64, clicks: u64) -> (f64, f64, u64) {
     for number in 0..clicks / IN_A_BATCH {
         let (batch, now) = (batch(links, time_of(number)), time_of(number));
         if let Some(workspace) = with_retries(|| append(&db, &batch, 1, now)).await.unwrap() {
-            fold_if_due(&db, &workspace, VISITS_FOR_A_BLOCK, now).await.unwrap();
+            fold_if_due(&db, &workspace, Folding::USUAL, now).await.unwrap();
         }
     }
     let [written, read] = world.billed().map(|units| units as f64 / clicks as f64);

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 use std::time::Duration;
 
 use linkmill_backend::SharedCache;
-use linkmill_engine::{Credentials, Engine, EngineSettings, MemoryBudget, Resources, StoreMode};
+use linkmill_engine::{Credentials, Engine, EngineSettings, Folding, MemoryBudget, Resources, StoreMode};
 use linkmill_files::InputLimits;
 use linkmill_gateway::{Gateway, GatewaySettings, Listener, Serves};
 use linkmill_model::rows::Rows;
@@ -196,7 +196,7 @@ fn engine_settings(world: &World, role: Role) -> EngineSettings {
         max_backlog: 100_000,
         retention: Duration::from_hours(30 * 24),
         click_retention: Duration::from_hours(400 * 24),
-        visits_for_a_block: 1,
+        folding: Folding { visits_for_a_block: 1, ..Folding::USUAL },
         webhook_addresses: Default::default(),
     }
 }

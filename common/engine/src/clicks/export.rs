@@ -40,7 +40,7 @@ impl Clicks<'_> {
             format,
             context: Arc::clone(self.0),
             times: time_range(query.from.as_deref(), query.to.as_deref(), query.time_zone.as_deref())?,
-            group: caller.group(query.campaign.as_deref())?,
+            group: self.group_of(caller, query.campaign.as_deref()).await?,
             log: Log::open(&self.0.db, &caller.workspace).await?,
         })
     }

@@ -66,7 +66,8 @@ impl Clicks<'_> {
     }
 
     async fn narrowing(self, caller: &Caller, query: &FeedQuery) -> Result<Narrowing> {
-        let campaign = query.campaign.as_deref().map(|name| caller.group(Some(name))).transpose()?;
+        let group = self.group_of(caller, query.campaign.as_deref()).await?;
+        let campaign = group.campaign.is_some().then_some(group);
         let mut serials = None;
         if let Some(reference) = &query.reference {
             let (recipient, serials) = (RefDigest::of(reference.trim()), serials.insert(BTreeSet::new()));
@@ -80,6 +81,15 @@ impl Clicks<'_> {
             serials = Some(BTreeSet::from_iter(is_wanted.then_some(serial)));
         }
         Ok(Narrowing { campaign, serials })
+    }
+
+    /// A misspelt campaign must not pass for one without clicks. A deleted one keeps its record, and its clicks.
+    pub(super) async fn group_of(self, caller: &Caller, campaign: Option<&str>) -> Result<LinkGroup> {
+        let group = caller.group(campaign)?;
+        if campaign.is_some() {
+            self.0.db.get(&keys::campaign(&group)).await?.ok_or_else(|| Problem::not_found("campaign"))?;
+        }
+        Ok(group)
     }
 
     /// A deleted link keeps its clicks.

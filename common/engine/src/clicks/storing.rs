@@ -22,13 +22,7 @@ impl Clicks<'_> {
     }
 
     pub async fn fold_if_due(self, workspace: &WorkspaceName) -> Result<()> {
-        linkmill_clicks::fold_if_due(
-            &self.0.db,
-            workspace,
-            self.0.settings.visits_for_a_block,
-            self.0.clock.now(),
-        )
-        .await
+        linkmill_clicks::fold_if_due(&self.0.db, workspace, self.0.settings.folding, self.0.clock.now()).await
     }
 
     pub async fn erase_old(self, workspace: &WorkspaceName) -> Result<()> {

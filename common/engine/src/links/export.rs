@@ -58,7 +58,8 @@ impl Export {
                 link.settings.expires_at = link.ends_at(&config);
             }
             let write = async {
-                let views = Links(&self.context).views(links, Some(&mut clicks)).await?;
+                let totals = clicks.totals(&Vec::from_iter(links.iter().map(|(_, link)| link))).await?;
+                let views = Links(&self.context).views_with(links, totals).await?;
                 Result::Ok(views.iter().filter(is_wanted).try_for_each(|view| writer.write(view))?)
             };
             // The next batch is read while this one is written.

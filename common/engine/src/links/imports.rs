@@ -1,6 +1,6 @@
 //! What an import adds to links once they exist: their further keys, and newer click totals.
 
-use linkmill_clicks::TotalsReader;
+use linkmill_clicks::link_totals;
 use linkmill_model::job::ChunkMessage;
 use linkmill_model::{ImportNews, Link, LinkGroup};
 use linkmill_store::{Actor, Result, keys};
@@ -11,7 +11,7 @@ use super::edit_batch::EditBatch;
 impl Links<'_> {
     /// How many clicks have been counted here on each link. A linkmill's export has those in its totals.
     pub async fn own_clicks(self, links: &[&Link]) -> Result<Vec<u64>> {
-        let totals = TotalsReader::new(&self.0.db).totals(links).await?;
+        let totals = link_totals(&self.0.db, links).await?;
         Ok(links
             .iter()
             .zip(totals)

@@ -11,8 +11,9 @@ mod search;
 
 use std::sync::Arc;
 
-use linkmill_clicks::TotalsReader;
+use linkmill_clicks::link_totals;
 use linkmill_model::api::LinkView;
+use linkmill_model::tally::Totals;
 use linkmill_model::{Domain, Editable, Key, Link, LinkId, Problem, Versioned};
 use linkmill_store::repo::links;
 use linkmill_store::{Result, keys};
@@ -75,22 +76,19 @@ impl Links<'_> {
     }
 
     pub(crate) async fn view(self, id: LinkId, link: Link, with_clicks: bool) -> Result<LinkView> {
-        let mut clicks = with_clicks.then(|| TotalsReader::new(&self.0.db));
-        Ok(self.views(vec![(id, link)], clicks.as_mut()).await?.swap_remove(0))
+        Ok(self.views(vec![(id, link)], with_clicks).await?.swap_remove(0))
     }
 
-    /// With their clicks, if there is a reader for those.
-    pub(crate) async fn views(
-        self,
-        found: Vec<(LinkId, Link)>,
-        clicks: Option<&mut TotalsReader>,
-    ) -> Result<Vec<LinkView>> {
+    pub(crate) async fn views(self, found: Vec<(LinkId, Link)>, with_clicks: bool) -> Result<Vec<LinkView>> {
+        let records: Vec<_> = found.iter().map(|(_, link)| link).collect();
+        let totals = if with_clicks { link_totals(&self.0.db, &records).await? } else { Vec::new() };
+        self.views_with(found, totals).await
+    }
+
+    /// There are `totals` for each link, or for none.
+    async fn views_with(self, found: Vec<(LinkId, Link)>, totals: Vec<Totals>) -> Result<Vec<LinkView>> {
         let records: Vec<_> = found.iter().map(|(_, link)| link).collect();
         let spent = links::spent_clicks(&self.0.db, &records).await?;
-        let totals = match clicks {
-            Some(reader) => reader.totals(&records).await?,
-            None => Vec::new(),
-        };
         let (config, now) = (self.0.config.peek(), self.0.clock.now());
         let mut totals = totals.into_iter();
         let view = |((id, link), spent)| LinkView {

@@ -3,7 +3,6 @@
 
 use std::time::Duration;
 
-use linkmill_clicks::TotalsReader;
 use linkmill_model::api::{LinkView, LinksQuery};
 use linkmill_model::{Domain, Link, LinkGroup, LinkId, RefDigest, RefHash, WorkspaceName, link_at};
 use linkmill_store::records::Sought;
@@ -71,8 +70,7 @@ impl Links<'_> {
             Some((ref id, _)) if text_is_short_url(id) => Page { items: Vec::from_iter(exact), next: None },
             _ => self.search(&filter, None, page).await?,
         };
-        let mut clicks = (query.clicks == Some(true)).then(|| TotalsReader::new(&self.0.db));
-        Ok(Page { items: self.views(items, clicks.as_mut()).await?, next })
+        Ok(Page { items: self.views(items, query.clicks == Some(true)).await?, next })
     }
 
     /// The link that the text would name if it were a key or a short URL.

@@ -6,7 +6,6 @@ mod rows;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use linkmill_clicks::TotalsReader;
 use linkmill_clicks::log::Log;
 use linkmill_model::api::{ConversionView, Recipient};
 use linkmill_model::conversion::Conversion;
@@ -60,7 +59,7 @@ impl Recipients<'_> {
         let conversions = Conversions(self.0).of_recipient(workspace, RefDigest::of(reference)).await?;
         Ok(Recipient {
             reference: reference.to_owned(),
-            links: Links(self.0).views(links, Some(&mut TotalsReader::new(db))).await?,
+            links: Links(self.0).views(links, true).await?,
             conversions: conversions.into_iter().map(with_click).collect(),
             clicks,
         })
