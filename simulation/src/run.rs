@@ -37,9 +37,7 @@ thread_local! {
 pub fn run(seed: u64) -> Report {
     note_panics();
     let simulate = move || {
-        fastrand::seed(seed);
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-        runtime.unwrap().block_on(async {
+        on_paused_clock(seed, async {
             let history = History::new();
             let ended = tokio::time::timeout(LONGEST_RUN, tokio::spawn(story(history.clone()))).await;
             history.require(ended.is_ok(), || "the run did not end within an hour".into());
@@ -49,6 +47,12 @@ pub fn run(seed: u64) -> Report {
     };
     // On a new thread, nothing is left from the seed before.
     std::thread::Builder::new().name(format!("seed {seed}")).spawn(simulate).unwrap().join().unwrap()
+}
+
+pub fn on_paused_clock<T>(seed: u64, work: impl Future<Output = T>) -> T {
+    fastrand::seed(seed);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    runtime.unwrap().block_on(work)
 }
 
 fn note_panics() {
@@ -109,7 +113,7 @@ async fn has_backup_lease(world: &World) -> bool {
     has_lease().await
 }
 
-async fn restore(backup: &Download, original: &World) -> Arc<World> {
+pub async fn restore(backup: &Download, original: &World) -> Arc<World> {
     original.history.note(format!("restoring the backup of {}", backup.span));
     let (world, file) = (original.with_empty_store(), tempfile::NamedTempFile::new().unwrap());
     std::fs::write(&file, &backup.bytes).unwrap();

@@ -3,6 +3,7 @@
 //! - `world/` is what they run on: a store, a queue, a cache and clocks that misbehave.
 //! - `clients/` do every operation at once, and write down what they were told.
 //! - `model/` judges those answers, and the state at the end.
+//! - `torn.rs` aims at races that few seeds meet.
 //! - `slow/` measures the rates of a large cluster.
 //!
 //! Every choice comes from `fastrand`'s generator for the thread, so one seed repeats one run exactly.
@@ -14,6 +15,7 @@ mod history;
 mod model;
 mod run;
 mod slow;
+mod torn;
 mod world;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

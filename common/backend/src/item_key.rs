@@ -41,6 +41,7 @@ pub enum RecordKind {
     Conversions = 36,
     ConversionRefs = 37,
     LinkCounts = 38,
+    LastFolds = 39,
 }
 
 /// A kind, a partition and a sort key, as one string of bytes: the kind's number, the

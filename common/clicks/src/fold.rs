@@ -9,12 +9,12 @@ use std::ops::Range;
 use std::time::Duration;
 
 use foldhash::HashSet;
-use linkmill_backend::limits;
+use linkmill_backend::{Consistency, ItemKey, limits};
 use linkmill_model::clicks::ClickKind;
 use linkmill_model::tally::Block;
 use linkmill_model::visits::{LogHead, Position, Segment, Visit, Visits, VisitsBuilder};
 use linkmill_model::{Time, WorkspaceName};
-use linkmill_store::records::LogIndex;
+use linkmill_store::records::{LastFold, LogIndex};
 use linkmill_store::repo::{backup_leases, campaigns};
 use linkmill_store::{Actor, Db, Result, Transaction, compute, keys};
 
@@ -154,9 +154,9 @@ async fn fold(
     Ok(true)
 }
 
-/// A commit has a head for each block, an index for each run, a tally for each campaign, and a check for backups.
+/// A commit has a head for each block, an index for each run, a tally for each campaign, and two records for backups.
 fn how_many_fit(visits: &[Placed]) -> usize {
-    let (mut changes, mut campaigns) = (1, BTreeSet::new());
+    let (mut changes, mut campaigns) = (2, BTreeSet::new());
     let (mut block, mut in_block) = (None, 0);
     let fits = |placed: &&Placed| {
         if block.replace(placed.block) != Some(placed.block) {
@@ -214,7 +214,17 @@ async fn add_to_blocks(
             tx.put(&key, &tally);
         }
     }
+    let written = tx.changed_keys().into_iter().map(|key| key.as_bytes().to_vec());
+    tx.put(&keys::last_fold(workspace), &LastFold(written.collect()));
     Ok(Some(to_merge))
+}
+
+/// A backup's lease stops later commits of a fold, but some items of the last one may not be readable yet.
+pub async fn wait_for_last_fold(db: &Db, workspace: &WorkspaceName) -> Result<()> {
+    let last = db.get_with(&keys::last_fold(workspace), Consistency::Serializable).await?.unwrap_or_default();
+    let written = Vec::from_iter(last.0.into_iter().filter_map(ItemKey::from_bytes));
+    db.store().get(&written, Consistency::Serializable).await?;
+    Ok(())
 }
 
 fn index_of(run: &[Placed]) -> LogIndex {

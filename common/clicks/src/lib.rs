@@ -19,7 +19,7 @@ mod tallies;
 
 pub use adjust::{ImportedClicks, RaisedTotals, add_imported, forget_campaign, forget_link};
 pub use append::append;
-pub use fold::{Folding, fold_if_due};
+pub use fold::{Folding, fold_if_due, wait_for_last_fold};
 pub use format_1::append_batch_of_format_1;
 pub use groups::{CampaignTotals, campaign_totals, group_history};
 pub use links::{TotalsReader, link_history, link_totals};

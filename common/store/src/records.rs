@@ -97,6 +97,10 @@ pub struct LogDay {
     pub last: u64,
 }
 
+/// The keys of all that the last commit of a log's fold has written.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LastFold(pub Vec<Vec<u8>>);
+
 /// Which segments of a log have visits to which links of one block.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LogIndex {

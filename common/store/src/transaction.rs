@@ -184,6 +184,13 @@ impl Transaction {
         self.change(key, Action::Check);
     }
 
+    /// The keys that it writes or checks so far, in order.
+    pub fn changed_keys(&self) -> Vec<ItemKey> {
+        let mut keys = Vec::from_iter(self.0.state.lock().writes.keys().cloned());
+        keys.sort_unstable();
+        keys
+    }
+
     /// How many records it writes or checks so far.
     pub fn changes(&self) -> usize {
         self.0.state.lock().writes.len()

@@ -24,8 +24,8 @@ use linkmill_model::{Campaign, ConfigEntry, Link};
 use crate::codec::{Record, Step};
 use crate::records::{
     BackupLeases, CacheStamp, CachedLink, ChangeEntry, ConfigVersion, Due, IdempotencyRecord, Identity,
-    JobEnded, ListFilter, ListPage, LogDay, LogIndex, OpenJob, OrphanChunks, Outcomes, QueuedChunk, QuotaUse,
-    ReplayedChunks,
+    JobEnded, LastFold, ListFilter, ListPage, LogDay, LogIndex, OpenJob, OrphanChunks, Outcomes, QueuedChunk,
+    QuotaUse, ReplayedChunks,
 };
 use crate::{Result, keys};
 
@@ -121,6 +121,7 @@ records! {
 
     LogHead: "head of a click log";
     Segment: "segment of a click log", compressed true;
+    LastFold: "last fold of a click log", compressed true;
     LogDay: "day of a click log";
     LogIndex: "index of a click log";
     Conversion: "conversion";
@@ -174,6 +175,7 @@ pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
         ListFilters => rewrite::<ListFilter>(value),
         LogHeads => rewrite::<LogHead>(value),
         LogSegments => rewrite::<Segment>(value),
+        LastFolds => rewrite::<LastFold>(value),
         LogDays => rewrite::<LogDay>(value),
         LogIndex => rewrite::<crate::records::LogIndex>(value),
         Subscriptions => rewrite::<Subscription>(value),

@@ -142,7 +142,7 @@ impl Clients {
             82..91 => self.pause_or_resume_campaign(team).await,
             91..96 => self.delete_campaign(team).await,
             96..98 => self.remove_and_add_domain(team).await,
-            98..101 => self.make_and_erase_a_recipient().await,
+            98..101 => self.make_and_erase_a_recipient(0).await,
             _ => self.back_up().await,
         }
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::http::{Request, text};
 use super::{Clients, ask};
-use crate::history::{chance, pause};
+use crate::history::{Millis, chance, pause};
 use crate::model::LONGEST_DOUBT;
 
 impl Clients {
@@ -20,13 +20,17 @@ impl Clients {
         while self.ask_erasing(&line, None).await.json()["finishedAt"].is_null() {}
     }
 
-    pub(super) async fn make_and_erase_a_recipient(&self) {
+    /// The erasure comes at least `delay` after the job was accepted.
+    pub async fn make_and_erase_a_recipient(&self, delay: Millis) {
         let [erased, kept] = [(); 2].map(|()| format!("customer-{}", fastrand::u64(..)));
         let row = |(reference, page): (&String, &str)| json!({"ref": reference, "longUrl": format!("{page}{reference}")});
         let pages = ["https://shop.example/a/", "nonsense ", "https://shop.example/b/"];
         let rows: Vec<_> =
             pages.into_iter().flat_map(|page| [(&erased, page), (&kept, page)]).map(row).collect();
         let job = self.ask_erasing("POST /jobs", Some(json!({"links": rows}))).await.json();
+        if delay > 0 {
+            pause(delay).await;
+        }
         // Otherwise the erasure has to wait for the job.
         if chance(0.5) {
             self.until_erasing_job_ends(&job).await;

@@ -16,7 +16,7 @@ const LINKS: u64 = 10_000_000;
 const IN_A_BATCH: u64 = 3000;
 const BETWEEN_BATCHES: Duration = Duration::from_millis(250);
 
-fn batch(links: u64, start: Time) -> VisitBatch {
+pub fn batch(links: u64, start: Time) -> VisitBatch {
     let visit = |millis| Visit {
         serial: fastrand::u64(..links),
         millis: millis / 3,

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use futures_util::future::{join_all, try_join_all};
 use serde_json::json;
 
-mod clicks;
+pub mod clicks;
 
 use crate::clients::{Request, ask, text};
 use crate::history::{History, Millis};
+use crate::run::on_paused_clock;
 use crate::world::{ADMIN_KEY, Role, World};
 
 const CALL: Millis = 10;
@@ -18,9 +19,7 @@ const SINGLES_FOR: Millis = 3000;
 const CLIENTS_FOR_A_WORKER: usize = 150;
 
 fn in_cluster<T>(gateways: usize, workers: usize, measure: impl AsyncFnOnce(Arc<World>) -> T) -> T {
-    fastrand::seed(1);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-    runtime.unwrap().block_on(async {
+    on_paused_clock(1, async {
         let world = World::for_rates(&History::new(), CALL);
         let roles = [vec![Role::Gateway; gateways], vec![Role::Worker; workers]].concat();
         join_all(roles.into_iter().map(|role| world.start(role))).await;

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use linkmill_backend::Store;
 use parking_lot::Mutex;
 
-use self::faults::Faults;
+pub use self::faults::Faults;
 use self::network::Network;
 pub use self::process::{ADMIN_KEY, HOST, Process, Role};
 use crate::history::{History, Millis, chance, pause, pause_up_to};
@@ -112,11 +112,15 @@ impl World {
         self.running(|_| true).iter().for_each(|process| process.set_clock(24 * HOUR));
     }
 
+    pub fn set_faults(&self, faults: Faults) {
+        *self.faults.lock() = faults;
+    }
+
     /// Afterwards every process runs, and every clock is right.
     pub async fn storm_until(self: &Arc<Self>, end: Millis) {
         let faults = Faults::random();
         self.history.note(format!("the storm begins: {faults:?}"));
-        *self.faults.lock() = faults;
+        self.set_faults(faults);
         let mut accidents = tokio::task::JoinSet::new();
         while self.history.now() < end {
             pause_up_to(1000).await;
@@ -124,7 +128,7 @@ impl World {
                 accidents.spawn(Arc::clone(self).accident());
             }
         }
-        *self.faults.lock() = Faults::default();
+        self.set_faults(Faults::default());
         accidents.join_all().await;
         self.running(|_| true).iter().for_each(|process| process.set_clock(0));
         self.history.note("the storm is over");

@@ -37,7 +37,7 @@ fn is_left_out_of_dump(key: &ItemKey) -> bool {
     let is_about_a_job =
         matches!(key.kind(), Some(Jobs | OpenJobs | Inputs | Results | Orphans | Idempotency | Queue));
     let comes_last = matches!(key.kind(), Some(Campaigns | SiteConfig | Workspaces | LogHeads | LogSegments));
-    is_about_a_job || comes_last || (key.is_in(Meta) && last_counters().contains(key))
+    is_about_a_job || comes_last || key.is_in(LastFolds) || (key.is_in(Meta) && last_counters().contains(key))
 }
 
 fn last_counters() -> [ItemKey; 2] {
@@ -47,6 +47,7 @@ fn last_counters() -> [ItemKey; 2] {
 impl<W: FnMut(&ItemKey, &[u8]) -> Result<()>> TableCopy<'_, W> {
     pub async fn run(mut self) -> Result<()> {
         for workspace in self.workspace_names().await? {
+            with_retries(|| linkmill_clicks::wait_for_last_fold(self.db, &workspace)).await?;
             self.copy_jobs(&workspace).await?;
         }
         // An event is replaced by deliveries, so the dump could pass both places at the wrong time.

@@ -33,6 +33,8 @@ impl Jobs<'_> {
             let job = tx.get(&keys::job(&sent.workspace, sent.id)).await?.unwrap_or_else(|| sent.clone());
             if job.is_unmarked && !job.status.has_ended() {
                 jobs::put_marked(&tx, &job);
+            } else if tx.is_retry() {
+                jobs::wait_for_marker(&tx, job.id).await?;
             }
             tx.put(&keys::stored_job(job.id), &());
             Ok(job)

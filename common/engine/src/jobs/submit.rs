@@ -191,9 +191,11 @@ impl Submission<'_> {
             tx.lock(&quota.key()).await;
         }
         if tx.is_retry() && tx.get_serializable(&keys::job(&job.workspace, job.id)).await?.is_some() {
+            jobs::wait_for_marker(tx, job.id).await?;
             return Ok(Verdict::Accepted);
         }
         if let Some(earlier) = self.earlier_job(tx).await? {
+            jobs::wait_for_marker(tx, earlier.id).await?;
             return Ok(Verdict::Repeated(Box::new(earlier)));
         }
         let links = job.total * self.file.map_or(1, |(_, manifest)| manifest.layout.links_in_a_row() as u32);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use linkmill_backend::Consistency;
 use linkmill_model::api::RowResult;
 use linkmill_model::job::{Job, JobId, Outcome, Task};
 use linkmill_model::rows::{Field, Layout, Row};
@@ -59,7 +60,11 @@ impl Recipients<'_> {
     /// A job that has not ended was submitted after the erasure, and is left alone.
     pub(super) async fn blank_rows(self, workspace: &WorkspaceName, traces: &Traces) -> Result<()> {
         let mut jobs = Scan::ascending(&self.0.db, keys::jobs(workspace, JobId::ALL_SHARDS)).with_retries();
-        while let Some((_, job)) = jobs.next().await? {
+        while let Some((key, mut job)) = jobs.next().await? {
+            // The commit that ends a job can remove its marker first, and then the erasure has not waited for it.
+            if !job.status.has_ended() {
+                job = self.0.db.get_with(&key, Consistency::Serializable).await?.unwrap_or(job);
+            }
             match &job.task {
                 _ if !job.status.has_ended() => {}
                 Task::Link { draft, outcome } => {

@@ -11,7 +11,7 @@ use super::Golden;
 use super::later_samples::edited_link;
 use super::samples::*;
 use crate::keys;
-use crate::records::{ListFilter, ListPage, LogDay, LogIndex};
+use crate::records::{LastFold, ListFilter, ListPage, LogDay, LogIndex};
 
 /// Written out on purpose: the outcomes are stored by position, and this pins their order.
 fn visits() -> Visits {
@@ -45,6 +45,7 @@ impl Golden {
         head.extend(13, 4, 9, NOW);
         self.record("log-head", keys::log_head(workspace), head);
         self.record("log-segment", keys::log_segment(workspace, 1), Segment { first: 600, visits: visits() });
+        self.record("last-fold", keys::last_fold(workspace), LastFold(vec![vec![23, 0, 0]]));
         self.record("log-day", keys::log_day(workspace, NOW.day()), LogDay { first: 1, last: 2 });
         let index = LogIndex { first_segment: 1, entries: vec![(904, 0)] };
         self.record("log-index", keys::log_index(workspace, 1, 613), index);

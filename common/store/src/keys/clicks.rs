@@ -4,7 +4,7 @@ use linkmill_model::visits::{LogHead, Position, Segment};
 use linkmill_model::{LinkGroup, Serial, Time, WorkspaceName};
 
 use super::{RecordKey, group_bytes, time_prefix};
-use crate::records::{LogDay, LogIndex};
+use crate::records::{LastFold, LogDay, LogIndex};
 
 const MARK_SHARDS: u8 = 4;
 /// A campaign's or workspace's clicks go to the first shard of its tally. All else is added to the others.
@@ -21,6 +21,10 @@ pub fn click_marks() -> Vec<RecordKey<()>> {
 
 pub fn log_head(workspace: &WorkspaceName) -> RecordKey<LogHead> {
     RecordKey::new(RecordKind::LogHeads, &[workspace.as_str().as_bytes()], &[])
+}
+
+pub fn last_fold(workspace: &WorkspaceName) -> RecordKey<LastFold> {
+    RecordKey::new(RecordKind::LastFolds, &[workspace.as_str().as_bytes()], &[])
 }
 
 /// Each is a partition of its own, since one partition could not take a busy log.

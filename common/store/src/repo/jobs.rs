@@ -27,6 +27,12 @@ pub fn marker_of(job: &Job) -> OpenJob {
     OpenJob { workspace: job.workspace.clone(), job: job.id }
 }
 
+/// For whoever has found a job whose commit may be half done, and is about to say that it is accepted. A later
+/// request, such as an erasure, finds the job only by its marker.
+pub async fn wait_for_marker(tx: &Transaction, id: JobId) -> Result<()> {
+    tx.get_serializable(&keys::open_job(id)).await.map(drop)
+}
+
 /// Writes a job that was open, and removes that mark if it has now ended.
 pub fn put(tx: &Transaction, job: &Job) {
     tx.put(&keys::job(&job.workspace, job.id), job);

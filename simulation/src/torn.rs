@@ -1,0 +1,71 @@
+//! Races that an ordinary seed meets about once in a thousand runs. Here every commit is torn, and for long.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use linkmill_clicks::{Folding, append, fold_if_due, log::Log};
+use linkmill_model::{Time, WorkspaceName};
+use linkmill_store::{Db, Scan, keys};
+
+use crate::clients::{Clients, Download, Request, ask};
+use crate::history::{History, pause, pause_up_to};
+use crate::model::Span;
+use crate::run::{on_paused_clock, restore};
+use crate::slow::clicks::batch;
+use crate::world::{ADMIN_KEY, Faults, Role, World};
+
+fn tearing() -> Faults {
+    Faults { torn_commits: 1.0, longest_tear: 4000, ..Faults::default() }
+}
+
+#[test]
+fn an_erasure_covers_a_job_whose_first_or_last_commit_is_half_done() {
+    let violations = on_paused_clock(1, async {
+        let world = World::new(&History::new());
+        join_all([Role::Gateway, Role::Worker].map(|role| world.start(role))).await;
+        let clients = Clients::set_up(&world).await;
+        world.set_faults(Faults { hang_ups: 0.5, ..tearing() });
+        for _ in 0..100 {
+            let delay = fastrand::u64(..8000).saturating_sub(4000);
+            clients.make_and_erase_a_recipient(delay).await;
+        }
+        world.history.take_report().violations
+    });
+    assert_eq!(violations, [""; 0]);
+}
+
+/// Folds all that is left, and counts the clicks in the first block's runs.
+async fn clicks_in_runs(world: &World, now: Time) -> u64 {
+    let db = Db::new(world.store_for_a_command());
+    fold_if_due(&db, &WorkspaceName::DEFAULT, Folding::USUAL, now).await.unwrap();
+    assert!(Log::open(&db, &WorkspaceName::DEFAULT).await.unwrap().head.tail().is_empty());
+    let runs = Scan::ascending(&db, keys::click_runs(0)).all().await.unwrap();
+    runs.iter().flat_map(|run| &run.clicks.entries).map(|click| u64::from(click.count)).sum()
+}
+
+async fn back_up_during_a_fold(world: Arc<World>) {
+    world.start(Role::Gateway).await;
+    let [stored_at, folded_at, restored_at] =
+        [0, 1, 2].map(|day| Time::from_seconds(1_900_000_000 + day * 86_400));
+    let (db, batch) = (Db::new(world.store_for_a_command()), batch(100, stored_at));
+    append(&db, &batch, 1, stored_at).await.unwrap();
+    world.set_faults(tearing());
+    let back_up = async {
+        pause(50).await;
+        pause_up_to(100).await;
+        ask(&world, &Request::api(ADMIN_KEY, "GET /backup")).await.body
+    };
+    let fold = async { fold_if_due(&db, &WorkspaceName::DEFAULT, Folding::USUAL, folded_at).await };
+    let (folded, bytes) = tokio::join!(biased; fold, back_up);
+    folded.unwrap();
+    let restored =
+        restore(&Download { span: Span { start: 0, end: world.history.now() }, bytes }, &world).await;
+    assert_eq!(clicks_in_runs(&restored, restored_at).await, batch.visits.entries.len() as u64);
+}
+
+#[test]
+fn a_backup_has_the_clicks_of_a_fold_that_is_half_done() {
+    for seed in 1..=30 {
+        on_paused_clock(seed, async { back_up_during_a_fold(World::new(&History::new())).await });
+    }
+}
