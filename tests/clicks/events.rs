@@ -14,6 +14,7 @@ use crate::links::{comes_to, has, in_seconds, text};
 use crate::support::*;
 
 on_both!(
+    a_campaign_does_not_have_the_clicks_of_a_deleted_one_of_its_name,
     every_visit_is_in_the_feed_with_its_outcome_and_only_redirects_count,
     a_reader_gets_each_click_once_while_workers_die_and_can_narrow_the_feed,
     the_command_line_follows_the_feed_and_goes_on_where_it_stopped,
@@ -167,4 +168,23 @@ async fn the_command_line_follows_the_feed_and_goes_on_where_it_stopped(setup: S
         column(&table(&std::fs::read(service.dir().join("all.csv")).unwrap()), "key"),
         ["first", "second", "third"]
     );
+}
+
+async fn a_campaign_does_not_have_the_clicks_of_a_deleted_one_of_its_name(setup: Setup) {
+    let service = Service::start(setup).await;
+    let api = service.api();
+    let make_and_visit = async |key: &str| {
+        api.link(json!({"longUrl": url_of(0), "key": key, "campaign": "spring"})).await;
+        visit_with(&api, key, &[("user-agent", LAPTOP)]).await;
+        counted(&api, "/campaigns/spring/stats", 1, 0).await;
+    };
+    let keys_in_feed_and_export = async || {
+        let export = table(api.get("/clicks/export?format=csv&campaign=spring").await.text().as_bytes());
+        json!([members(&feed(&api, "campaign=spring", 0).await, "key"), column(&export, "key")])
+    };
+    make_and_visit("old").await;
+    api.ended(&api.delete("/campaigns/spring").await.is(202)).await;
+    assert_eq!(keys_in_feed_and_export().await, json!([["old"], ["old"]]));
+    make_and_visit("new").await;
+    assert_eq!(keys_in_feed_and_export().await, json!([["new"], ["new"]]));
 }

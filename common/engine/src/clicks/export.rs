@@ -10,9 +10,10 @@ use linkmill_clicks::log::Log;
 use linkmill_files::clicks_as_text;
 use linkmill_model::api::{ClickExportQuery, OutputFormat};
 use linkmill_model::dates::time_range;
-use linkmill_model::{Code, LinkGroup, Time};
+use linkmill_model::{Code, Time};
 use linkmill_store::Result;
 
+use super::campaign_filter::CampaignFilter;
 use super::{Chosen, Clicks, views_of};
 use crate::caller::Caller;
 use crate::context::Context;
@@ -25,7 +26,7 @@ pub struct ClickExport {
     pub format: OutputFormat,
     context: Arc<Context>,
     log: Log,
-    group: LinkGroup,
+    campaign: CampaignFilter,
     times: Range<Time>,
 }
 
@@ -40,7 +41,7 @@ impl Clicks<'_> {
             format,
             context: Arc::clone(self.0),
             times: time_range(query.from.as_deref(), query.to.as_deref(), query.time_zone.as_deref())?,
-            group: self.group_of(caller, query.campaign.as_deref()).await?,
+            campaign: CampaignFilter::new(&self.0.db, caller, query.campaign.as_deref()).await?,
             log: Log::open(&self.0.db, &caller.workspace).await?,
         })
     }
@@ -74,8 +75,7 @@ impl ClickExport {
     async fn text_of(&self, numbers: &[u64]) -> Result<Vec<u8>> {
         let segments = self.log.segments(numbers).await?;
         let chosen = Chosen::among(&segments, |_, visits, visit| {
-            self.times.contains(&visits.time_of(visit))
-                && (self.group.campaign.is_none() || visits.membership_of(visit).group == self.group)
+            self.times.contains(&visits.time_of(visit)) && self.campaign.picks(visits.membership_of(visit))
         });
         Ok(clicks_as_text(&views_of(&self.context, &self.log, &chosen).await?, self.format, false)?)
     }

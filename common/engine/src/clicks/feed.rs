@@ -6,10 +6,11 @@ use std::time::Duration;
 use linkmill_clicks::log::Log;
 use linkmill_model::api::{ClickView, Feed, FeedQuery};
 use linkmill_model::visits::{LogHead, Position, Segment, Visit, Visits};
-use linkmill_model::{Code, Link, LinkGroup, Problem, RefDigest, Serial, limits};
+use linkmill_model::{Code, Link, Problem, RefDigest, Serial, limits};
 use linkmill_store::{Cursor, Page, PageRequest, Result, keys};
 use tokio::time::{Instant, sleep};
 
+use super::campaign_filter::CampaignFilter;
 use super::{Chosen, Clicks, views_of};
 use crate::caller::Caller;
 use crate::links::{LinkName, Links};
@@ -22,14 +23,14 @@ const SCAN_TIME: Duration = Duration::from_millis(600);
 const SEGMENTS_IN_A_READ: usize = 32;
 
 struct Narrowing {
-    campaign: Option<LinkGroup>,
+    campaign: CampaignFilter,
     serials: Option<BTreeSet<Serial>>,
 }
 
 impl Narrowing {
     fn has(&self, visits: &Visits, visit: &Visit) -> bool {
         self.serials.as_ref().is_none_or(|serials| serials.contains(&visit.serial))
-            && self.campaign.as_ref().is_none_or(|group| visits.membership_of(visit).group == *group)
+            && self.campaign.picks(visits.membership_of(visit))
     }
 }
 
@@ -66,8 +67,7 @@ impl Clicks<'_> {
     }
 
     async fn narrowing(self, caller: &Caller, query: &FeedQuery) -> Result<Narrowing> {
-        let group = self.group_of(caller, query.campaign.as_deref()).await?;
-        let campaign = group.campaign.is_some().then_some(group);
+        let campaign = CampaignFilter::new(&self.0.db, caller, query.campaign.as_deref()).await?;
         let mut serials = None;
         if let Some(reference) = &query.reference {
             let (recipient, serials) = (RefDigest::of(reference.trim()), serials.insert(BTreeSet::new()));
@@ -81,15 +81,6 @@ impl Clicks<'_> {
             serials = Some(BTreeSet::from_iter(is_wanted.then_some(serial)));
         }
         Ok(Narrowing { campaign, serials })
-    }
-
-    /// A misspelt campaign must not pass for one without clicks. A deleted one keeps its record, and its clicks.
-    pub(super) async fn group_of(self, caller: &Caller, campaign: Option<&str>) -> Result<LinkGroup> {
-        let group = caller.group(campaign)?;
-        if campaign.is_some() {
-            self.0.db.get(&keys::campaign(&group)).await?.ok_or_else(|| Problem::not_found("campaign"))?;
-        }
-        Ok(group)
     }
 
     /// A deleted link keeps its clicks.

@@ -1,5 +1,6 @@
 //! Single clicks: storing them, and reading them as a feed, by link and as a file.
 
+mod campaign_filter;
 mod export;
 mod feed;
 mod storing;

@@ -38,8 +38,7 @@ pub fn read_conversions(
     let columns = COLUMNS.map(|wanted| names.iter().position(|name| name == wanted));
     let [id, reference, short_url, _, _, amount, currency] = columns.map(|column| column.is_some());
     if !id || !(reference || short_url) || (currency && !amount) {
-        let message =
-            "the first row must name the columns id, and ref or short_url, and with a currency also amount";
+        let message = "the first row must be a header with the column id, and with ref or short_url. A currency column needs an amount column";
         return Err(Code::ColumnMissing.because(message));
     }
     let is_unused = |(index, name): &(usize, &str)| !columns.contains(&Some(*index)) && !name.is_empty();
@@ -147,7 +146,7 @@ mod tests {
     #[test]
     fn what_would_lose_revenue_is_refused_with_its_row() {
         for (file, said) in [
-            ("id,ref,total,currency\n1,a,5,EUR", "also amount"),
+            ("id,ref,total,currency\n1,a,5,EUR", "needs an amount column"),
             ("id;ref;amount;currency\n1;a;49,90;EUR", "row 2: amount \"49,90\" is not a whole number"),
             ("id,ref,amount,currency\n1,a,49,90,EUR", "row 2: it has more cells"),
             ("id,ref\n1.2E+11,a\n\n1.2E+11,a\n1.2E+11,b", "row 5: row 2 has the id"),
