@@ -69,3 +69,33 @@ fn a_backup_has_the_clicks_of_a_fold_that_is_half_done() {
         on_paused_clock(seed, async { back_up_during_a_fold(World::new(&History::new())).await });
     }
 }
+
+#[test]
+fn a_reader_of_the_log_skips_no_visit_of_a_batch_that_the_next_has_overtaken() {
+    on_paused_clock(1, async {
+        let (world, now) = (World::new(&History::new()), Time::from_seconds(1_900_000_000));
+        world.set_faults(tearing());
+        let write = async |_| {
+            let db = Db::new(world.store_for_a_command());
+            for _ in 0..15 {
+                append(&db, &batch(100, now), 1, now).await.unwrap();
+            }
+        };
+        let follow = async {
+            let (db, mut next) = (Db::new(world.store_for_a_command()), 0);
+            loop {
+                let log = Log::open(&db, &WorkspaceName::DEFAULT).await.unwrap();
+                let segments = log.read(next..log.head.end).await.unwrap();
+                let read: u64 = segments.iter().map(|segment| segment.end() - segment.first).sum();
+                assert_eq!(next + read, log.head.end);
+                next = log.head.end;
+                pause_up_to(6000).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            _ = join_all((0..8).map(write)) => {}
+            () = follow => {}
+        }
+    });
+}

@@ -40,6 +40,7 @@ pub(crate) async fn append_once(
             if tx.get(mark).await?.is_some() {
                 return Ok(head);
             }
+            wait_for_last_batch(&tx, workspace, &head).await?;
             let positions = head.extend(visits.entries.len(), store_id, fastrand::u64(1..), now);
             tx.put(mark, &());
             tx.put(&head_key, &head);
@@ -49,6 +50,17 @@ pub(crate) async fn append_once(
         })
         .await?;
     Ok((head.end >= head.fold_at).then(|| workspace.clone()))
+}
+
+/// A reader cannot tell a segment that a half-done commit is making longer from one that is whole, so it
+/// checks those of the last batch. This keeps an earlier batch from still being half done.
+async fn wait_for_last_batch(tx: &Transaction, workspace: &WorkspaceName, head: &LogHead) -> Result<()> {
+    let number = Segment::number_of(head.end - head.last_batch);
+    // The segment that this batch goes on with is a condition of its commit anyway.
+    if number < Segment::number_of(head.end) {
+        tx.get_serializable(&keys::log_segment(workspace, number)).await?;
+    }
+    Ok(())
 }
 
 async fn write_segments(
