@@ -1,11 +1,13 @@
 //! Races that an ordinary seed meets about once in a thousand runs. Here every commit is torn, and for long.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
 use linkmill_clicks::{Folding, append, fold_if_due, log::Log};
 use linkmill_model::{Time, WorkspaceName};
 use linkmill_store::{Db, Scan, keys};
+use serde_json::json;
 
 use crate::clients::{Clients, Download, Request, ask};
 use crate::history::{History, pause, pause_up_to};
@@ -98,4 +100,27 @@ fn a_reader_of_the_log_skips_no_visit_of_a_batch_that_the_next_has_overtaken() {
             () = follow => {}
         }
     });
+}
+
+/// How many links the campaign lists, and how many the workspace, after a worker has died at some point of a job.
+async fn listed_by_a_dead_worker(world: Arc<World>) -> [usize; 2] {
+    join_all([Role::Gateway, Role::Worker].map(|role| world.start(role))).await;
+    world.set_faults(Faults { steady_call: Some(10), ..Faults::default() });
+    let job = json!({"links": [{"longUrl": "https://example.com/", "campaign": "spring"}]});
+    assert_eq!(ask(&world, &Request::api(ADMIN_KEY, "POST /jobs").json(job)).await.status, 202);
+    pause_up_to(200).await;
+    world.running(|role| role == Role::Worker).iter().for_each(|worker| worker.kill());
+    pause(1000).await;
+    let count = async |line| {
+        ask(&world, &Request::api(ADMIN_KEY, line)).await.json()["items"].as_array().unwrap().len()
+    };
+    [count("GET /links?campaign=spring").await, count("GET /links").await]
+}
+
+/// If the worker is the slower of two, nobody goes on with its chunk. A deletion knows only the campaign's list.
+#[test]
+fn a_worker_that_dies_leaves_no_listed_link_that_its_campaigns_deletion_would_miss() {
+    let run =
+        |seed| on_paused_clock(seed, async { listed_by_a_dead_worker(World::new(&History::new())).await });
+    assert_eq!(BTreeSet::from_iter((1..=100).map(run)), BTreeSet::from([[0, 0], [1, 0], [1, 1]]));
 }

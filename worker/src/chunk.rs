@@ -175,10 +175,9 @@ impl ChunkProcessor {
 
     /// It withdraws the links whose campaign's deletion has overtaken them.
     async fn add_to_lists(&self, context: &ChunkContext<'_>, results: &mut ChunkResults) -> Result<()> {
-        let (jobs, campaigns, chunk) = (self.engine.jobs(), self.engine.campaigns(), context.chunk);
-        jobs.list_in_workspace(chunk, &results.created, context.is_replay).await?;
-        let add = || campaigns.add_links(chunk, &results.created, context.job.created_at);
-        let deleted = with_retries(add).await?;
+        let ChunkContext { chunk, job, is_replay, .. } = *context;
+        let jobs = self.engine.jobs();
+        let deleted = jobs.add_to_lists(chunk, &results.created, job.created_at, is_replay).await?;
         results.withdraw(&deleted);
         results.withdraw(&with_retries(|| jobs.make_sure_are_listed(&results.existing)).await?);
         Ok(())

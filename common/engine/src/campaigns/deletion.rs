@@ -6,7 +6,7 @@ use linkmill_model::job::{Job, JobId, Task};
 use linkmill_model::{
     Campaign, CampaignName, CampaignState, LinkGroup, LinkId, Precondition, Problem, WorkspaceName,
 };
-use linkmill_store::records::{JobEnded, ListPage};
+use linkmill_store::records::JobEnded;
 use linkmill_store::repo::{campaigns, jobs, link_lists};
 use linkmill_store::{Actor, Error, Result, Scan, keys};
 
@@ -24,6 +24,7 @@ const PAGES_IN_A_STEP: usize = 90;
 struct ChunkLinks {
     job: JobId,
     chunk: u32,
+    /// Those that had not been deleted one by one.
     ids: Vec<LinkId>,
 }
 
@@ -133,9 +134,11 @@ impl Campaigns<'_> {
         let mut list = Scan::ascending(&self.0.db, keys::list_pages(group));
         let (mut pages, mut links) = (Vec::new(), 0);
         while links < LINKS_IN_A_STEP && pages.len() < PAGES_IN_A_STEP {
-            let Some((key, ListPage { ids, .. })) = list.next().await? else { break };
+            let Some((key, page)) = list.next().await? else { break };
             let (_, job, chunk) = keys::parse_list_page(&key.item).ok_or(Error::Corrupt("list page"))?;
-            links += ids.len();
+            links += page.ids.len();
+            let live = page.ids.iter().enumerate().filter(|(index, _)| !page.is_deleted(*index));
+            let ids = live.map(|(_, id)| id.clone()).collect();
             pages.push(ChunkLinks { job, chunk, ids });
         }
         Ok(pages)

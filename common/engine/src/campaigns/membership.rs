@@ -9,7 +9,6 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use linkmill_backend::Consistency;
 use linkmill_model::job::ChunkMessage;
 use linkmill_model::{Campaign, CampaignName, LinkGroup, LinkId, Time, WorkspaceName};
-use linkmill_store::repo::link_lists;
 use linkmill_store::{Result, keys};
 
 use super::Campaigns;
@@ -41,7 +40,7 @@ impl Campaigns<'_> {
     /// Lists and counts a chunk's new links in their campaigns. Doing it again adds nothing.
     ///
     /// It deletes those whose campaign's deletion has begun, and gives their ids.
-    pub async fn add_links(
+    pub(crate) async fn add_links(
         self,
         chunk: &ChunkMessage,
         links: &[CreatedLink],
@@ -72,12 +71,6 @@ impl Campaigns<'_> {
             link.facts.campaign.as_ref().is_some_and(|name| !campaigns[name].keeps_links_of(link.generation))
         };
         let overtaken: Vec<_> = links.iter().filter(is_overtaken).map(|link| link.id.clone()).collect();
-        // The marks come first, since a replay would pass over links that are deleted already. Without its
-        // page, a replay would list those that are not deleted yet.
-        if !overtaken.is_empty() {
-            link_lists::keep(&self.0.db, &keys::workspace_page(chunk)).await?;
-            link_lists::mark_deleted(&self.0.db, &keys::workspace_page(chunk), &overtaken).await?;
-        }
         Links(self.0).delete_with_campaign(&chunk.workspace, &overtaken).await?;
         Ok(overtaken)
     }

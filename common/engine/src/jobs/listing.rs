@@ -1,12 +1,16 @@
-//! Adding a chunk's new links to their workspace's list.
+//! Adding a chunk's new links to the lists of their campaigns, and of their workspace.
 
+use std::borrow::Cow;
+
+use foldhash::HashSet;
 use linkmill_backend::Consistency;
 use linkmill_model::job::ChunkMessage;
-use linkmill_model::{Link, LinkGroup, LinkState};
+use linkmill_model::{Link, LinkGroup, LinkId, LinkState, Time};
 use linkmill_store::repo::link_lists;
 use linkmill_store::{Actor, Record, Result, Transaction, keys, with_retries};
 
 use super::Jobs;
+use crate::campaigns::Campaigns;
 use crate::parts::created_links::CreatedLink;
 
 /// For a page that is nearly sure not to be there yet.
@@ -37,8 +41,27 @@ impl Jobs<'_> {
         chunk.job.is_single() && self.0.db.store().is_local() && !has_campaign
     }
 
-    /// This comes before the campaigns' lists, so that a campaign's deletion which finds the links there can mark them here.
-    pub async fn list_in_workspace(
+    /// It deletes the links that their campaign's deletion has overtaken, and gives their ids.
+    ///
+    /// The campaigns come first. Wherever a worker dies, a deletion then finds every link that the workspace lists.
+    pub async fn add_to_lists(
+        self,
+        chunk: &ChunkMessage,
+        created: &[CreatedLink],
+        created_at: Time,
+        is_replay: bool,
+    ) -> Result<Vec<LinkId>> {
+        let overtaken = with_retries(|| Campaigns(self.0).add_links(chunk, created, created_at)).await?;
+        let mut left = Cow::Borrowed(created);
+        if !overtaken.is_empty() {
+            let overtaken = HashSet::from_iter(&overtaken);
+            left.to_mut().retain(|link| !overtaken.contains(&link.id));
+        }
+        self.list_in_workspace(chunk, &left, is_replay).await?;
+        Ok(overtaken)
+    }
+
+    async fn list_in_workspace(
         self,
         chunk: &ChunkMessage,
         created: &[CreatedLink],

@@ -1,8 +1,8 @@
 //! Links that a chunk made after it was done.
 //!
 //! When two workers have the same chunk, the slower can still make a link for a row that the faster
-//! has failed or answered with another link. If it then dies, that link is in no list, and no result
-//! names it. It does no harm until a later row is given it as `existing`, so that row lists it.
+//! has failed or answered with another link. If it then dies, that link can be missing from its lists,
+//! and no result names it. It does no harm until a later row is given it as `existing`, so that row lists it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,6 @@ use linkmill_model::{Link, LinkId};
 use linkmill_store::{Actor, Result, keys};
 
 use super::Jobs;
-use crate::campaigns::Campaigns;
 use crate::parts::created_links::CreatedLink;
 
 impl Jobs<'_> {
@@ -29,7 +28,7 @@ impl Jobs<'_> {
     }
 
     /// Lists those of these links that a replayed chunk may have left out. Like
-    /// [`Campaigns::add_links`], it gives the ids of any that it has had to delete instead.
+    /// [`Self::add_to_lists`], it gives the ids of any that it has had to delete instead.
     pub async fn make_sure_are_listed(self, links: &[(LinkId, Box<Link>)]) -> Result<Vec<LinkId>> {
         let jobs = BTreeSet::from_iter(links.iter().map(|(_, link)| link.origin.job));
         let found = self.0.db.get_many(jobs.iter().copied().map(keys::replayed_chunks).collect()).await?;
@@ -50,8 +49,7 @@ impl Jobs<'_> {
             let chunk = ChunkMessage { workspace: workspace.clone(), job, chunk };
             let links: Vec<_> =
                 links.into_iter().map(|(id, link)| CreatedLink::new(id.clone(), link)).collect();
-            self.list_in_workspace(&chunk, &links, true).await?;
-            deleted.extend(Campaigns(self.0).add_links(&chunk, &links, self.0.clock.now()).await?);
+            deleted.extend(self.add_to_lists(&chunk, &links, self.0.clock.now(), true).await?);
         }
         Ok(deleted)
     }

@@ -119,14 +119,21 @@ pub async fn page_of(
     Ok(likely)
 }
 
-/// For links of one chunk that have been deleted with their campaign.
+/// For links of one chunk that have been deleted with their campaign. Those that the chunk has not listed
+/// yet are entered as deleted, so that it cannot list them later.
 pub async fn mark_deleted(db: &Db, key: &RecordKey<ListPage>, deleted: &[LinkId]) -> Result<()> {
-    let deleted = HashSet::from_iter(deleted);
+    if deleted.is_empty() {
+        return Ok(());
+    }
     db.transact(&Actor::System, async |tx| {
         tx.lock(key).await;
-        let Some(mut page) = tx.get(key).await? else { return Ok(()) };
+        let mut page = tx.get_serializable(key).await?.unwrap_or_default();
+        let mut unlisted = HashSet::from_iter(deleted);
         page.deleted =
-            (0..page.ids.len()).map(|at| page.is_deleted(at) || deleted.contains(&page.ids[at])).collect();
+            (0..page.ids.len()).map(|at| unlisted.remove(&page.ids[at]) || page.is_deleted(at)).collect();
+        page.is_kept |= !unlisted.is_empty();
+        page.ids.extend(deleted.iter().filter(|id| unlisted.contains(id)).cloned());
+        page.deleted.resize(page.ids.len(), true);
         page.set_facts(|_| None);
         put(&tx, key, &page, std::iter::empty()).await
     })
