@@ -61,7 +61,7 @@ impl Consumer {
 
     /// With a local store, a file's chunks wait only for the cores and for the store's next commit.
     fn concurrency(&self, lane: Lane) -> u16 {
-        let cores = linkmill_engine::cores().min(256) as u16;
+        let cores = self.engine.threads().cores().min(256) as u16;
         let is_bound_by_cores = Turns::are_taken_in(lane) && self.engine.db().store().is_local();
         let useful = if is_bound_by_cores { 8 + 4 * cores } else { lane.concurrency() };
         if lane == Lane::Instant {

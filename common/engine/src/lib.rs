@@ -56,7 +56,7 @@ pub use settings::{Credentials, EngineSettings, StoreMode};
 pub use start_up::StartError;
 pub use statistics::Statistics;
 pub use teams::{ApiKeys, Workspaces};
-pub use threads::{BlockingPool, Threads, cores};
+pub use threads::{BlockingPool, Threads};
 pub use visits::{LinkSource, Visits};
 pub use webhooks::{Deliveries, Endpoints, Lease, Receiver, Subscriptions};
 
@@ -129,7 +129,7 @@ impl Engine {
             backlog: Default::default(),
             campaign_pages: Default::default(),
             chunk_steps: Default::default(),
-            permits: Permits::new(settings.memory),
+            permits: Permits::new(settings.memory, threads.cores()),
             recent_keys: Default::default(),
             waiters: Default::default(),
             db,

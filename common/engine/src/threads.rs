@@ -8,6 +8,9 @@ use tokio::sync::oneshot;
 
 /// It is passed in like the clock, so that a simulation can decide when each thread runs.
 pub trait Threads: Send + Sync {
+    /// How many cores this process may use.
+    fn cores(&self) -> usize;
+
     /// Starts the work, which goes on whatever becomes of its caller.
     fn spawn(&self, work: Box<dyn FnOnce() + Send>);
 
@@ -28,6 +31,11 @@ impl dyn Threads {
         async { answer.await.ok() }
     }
 
+    /// How many of them one upload or download keeps busy. With more, the one that feeds them cannot keep up.
+    pub(crate) fn useful_for_a_transfer(&self) -> usize {
+        (self.cores() + 1).min(8)
+    }
+
     pub fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
         let mut output = None;
         self.wait_for(pin!(async { output = Some(future.await) }));
@@ -35,22 +43,16 @@ impl dyn Threads {
     }
 }
 
-/// How many cores this process may use.
-pub fn cores() -> usize {
-    static CORES: LazyLock<usize> =
-        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    *CORES
-}
-
-/// How many threads one upload or download keeps busy. With more, the one that feeds them cannot keep up.
-pub fn useful_threads() -> usize {
-    (cores() + 1).min(8)
-}
-
 /// tokio's own threads for blocking work.
 pub struct BlockingPool;
 
 impl Threads for BlockingPool {
+    fn cores(&self) -> usize {
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        *CORES
+    }
+
     fn spawn(&self, work: Box<dyn FnOnce() + Send>) {
         tokio::task::spawn_blocking(work);
     }

@@ -24,6 +24,10 @@ thread_local! {
 }
 
 impl Threads for TakingTurns {
+    fn cores(&self) -> usize {
+        2
+    }
+
     fn spawn(&self, work: Box<dyn FnOnce() + Send>) {
         tokio::spawn(async move {
             let ((give, given), (handed_back, is_handed_back)) = (channel(), channel());

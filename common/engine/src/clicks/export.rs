@@ -17,7 +17,6 @@ use super::campaign_filter::CampaignFilter;
 use super::{Chosen, Clicks, views_of};
 use crate::caller::Caller;
 use crate::context::Context;
-use crate::threads::useful_threads;
 
 const SEGMENTS_IN_A_PIECE: usize = 8;
 
@@ -62,7 +61,8 @@ impl ClickExport {
             async move { text.await.ok_or_else(broke_off)? }
         };
         let pieces = numbers.chunks(SEGMENTS_IN_A_PIECE).take_while(|_| !is_abandoned());
-        let mut texts = pin!(stream::iter(pieces).map(start).buffered(useful_threads()));
+        let mut texts =
+            pin!(stream::iter(pieces).map(start).buffered(export.context.threads.useful_for_a_transfer()));
         // It waits for the first rows, since an error can be answered only until the first byte is out.
         let mut header = clicks_as_text(&[], export.format, true)?;
         let mut send = |bytes: &[u8]| out.write_all(bytes).map_err(|_| broke_off());

@@ -14,7 +14,7 @@ use linkmill_model::tally::Totals;
 use linkmill_model::{Code, Problem, Site};
 use linkmill_store::Result;
 
-use crate::threads::{Threads, useful_threads};
+use crate::threads::Threads;
 
 /// What all parts of one download have in common.
 pub struct ResultsFile {
@@ -69,7 +69,7 @@ impl ResultsFile {
             let text = threads.run(move || file.text_of(&part));
             async move { Ok(text.await.ok_or_else(broke_off)??) }
         };
-        let mut texts = pin!(parts.map_ok(start).try_buffered(useful_threads()));
+        let mut texts = pin!(parts.map_ok(start).try_buffered(threads.useful_for_a_transfer()));
         let mut send = |bytes: &[u8]| out.write_all(bytes).map_err(|_| broke_off());
         while let Some(text) = texts.try_next().await? {
             send(&std::mem::take(&mut header)).and_then(|()| send(&text))?;

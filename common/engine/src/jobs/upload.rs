@@ -14,7 +14,6 @@ use linkmill_store::{Actor, Record, Result, Transaction, keys};
 
 use super::Jobs;
 use crate::context::Context;
-use crate::threads::useful_threads;
 
 /// Chunks are written this many at a time. A job with fewer is stored in one commit with its record.
 const CHUNKS_IN_A_WRITE: usize = 8;
@@ -61,7 +60,7 @@ impl Upload {
         if self.unwritten.len() < CHUNKS_IN_A_WRITE {
             return Ok(());
         }
-        self.wait_for_writes(useful_threads() - 1).await?;
+        self.wait_for_writes(self.context.threads.useful_for_a_transfer() - 1).await?;
         self.context.db.store().check_room()?;
         self.mark().await?;
         let (context, id, chunks) = (Arc::clone(&self.context), self.id, std::mem::take(&mut self.unwritten));

@@ -13,7 +13,10 @@ use crate::memory::MemoryBudget;
 const SHORT_WAIT: Duration = Duration::from_secs(1);
 /// For what is mostly held only while the server works.
 const LONG_WAIT: Duration = Duration::from_secs(5);
-const WAIT_FOR_A_WORKBOOK: Duration = Duration::from_mins(1);
+/// For what takes the server itself some seconds.
+const WAIT_FOR_HEAVY_WORK: Duration = Duration::from_mins(1);
+/// A report keeps the cores busy, and has about 20 bytes in memory for each link. With so few, a workspace's take turns.
+const REPORTS: u64 = 3;
 const BACKUPS: usize = 8;
 
 /// Dropping it lets the next one begin.
@@ -22,6 +25,7 @@ pub type Permit = OwnedSemaphorePermit;
 pub struct Permits {
     uploads: Arc<Pool>,
     downloads: Arc<Pool>,
+    reports: Arc<Pool>,
     /// These two are of bytes.
     workbooks: Arc<Pool>,
     bodies: Arc<Pool>,
@@ -44,14 +48,15 @@ async fn take(permits: &Arc<Semaphore>, wait: Duration, what: &str) -> Result<Pe
 }
 
 impl Permits {
-    pub fn new(memory: MemoryBudget) -> Self {
+    pub fn new(memory: MemoryBudget, cores: usize) -> Self {
         Self {
             uploads: Pool::new(memory.transfers()),
             downloads: Pool::new(memory.transfers()),
+            reports: Pool::new(REPORTS),
             workbooks: Pool::new(memory.workbooks()),
             bodies: Pool::new(memory.bodies()),
             backups: Arc::new(Semaphore::new(BACKUPS)),
-            passwords: Arc::new(Semaphore::new(crate::threads::cores().div_ceil(2))),
+            passwords: Arc::new(Semaphore::new(cores.div_ceil(2))),
         }
     }
 
@@ -65,6 +70,10 @@ impl Permits {
         self.downloads.take(workspace, 1, SHORT_WAIT).await.ok_or_else(|| share_is_used("downloads"))
     }
 
+    pub async fn report(&self, workspace: &WorkspaceName) -> Result<Share, Problem> {
+        self.reports.take(workspace, 1, WAIT_FOR_HEAVY_WORK).await.ok_or_else(|| share_is_used("reports"))
+    }
+
     pub async fn workbook(&self, workspace: &WorkspaceName, bytes: u64) -> Result<Share, Problem> {
         if bytes > self.workbooks.capacity {
             return Err(Code::BodyTooLarge.because(format!(
@@ -74,7 +83,7 @@ impl Permits {
             )));
         }
         self.workbooks
-            .take(workspace, bytes, WAIT_FOR_A_WORKBOOK)
+            .take(workspace, bytes, WAIT_FOR_HEAVY_WORK)
             .await
             .ok_or_else(|| share_is_used("uploads"))
     }

@@ -29,7 +29,6 @@ use crate::caller::Caller;
 use crate::campaigns::Campaigns;
 use crate::context::Context;
 use crate::conversions::Conversions;
-use crate::threads::useful_threads;
 
 const USUAL_LIMIT: usize = 100;
 const MOST_ITEMS: usize = 10_000;
@@ -57,7 +56,7 @@ impl Reports<'_> {
     /// Of a campaign, or without a name of the whole workspace.
     pub async fn report(self, caller: &Caller, campaign: Option<&str>, query: ReportQuery) -> Result<Report> {
         let question = self.question(caller.group(campaign)?, query).await?;
-        let (permit, context) = (self.0.permits.download(&caller.workspace).await?, Arc::clone(self.0));
+        let (permit, context) = (self.0.permits.report(&caller.workspace).await?, Arc::clone(self.0));
         let answer = self.0.threads.run(move || {
             let _permit = permit;
             context.threads.block_on(Reports(&context).answer(&question))
@@ -106,8 +105,9 @@ impl Reports<'_> {
             let segments = self.0.threads.run::<Result<Vec<_>>, _>(unpack);
             async move { segments.await.ok_or_else(failed)? }
         };
-        let mut pieces =
-            stream::iter(numbers.chunks(SEGMENTS_IN_A_PIECE)).map(start).buffered(2 * useful_threads());
+        let mut pieces = stream::iter(numbers.chunks(SEGMENTS_IN_A_PIECE))
+            .map(start)
+            .buffered(2 * self.0.threads.useful_for_a_transfer());
         let mut counts = ClickCounts::new(question, &conversions);
         while let Some(segments) = pieces.try_next().await? {
             segments.iter().for_each(|segment| counts.add(&segment.visits));

@@ -80,8 +80,8 @@ impl Texts {
 }
 
 impl ClickBuffer {
-    pub fn new(bytes: usize) -> Self {
-        let shards: Vec<_> = (0..linkmill_engine::cores()).map(|_| Mutex::default()).collect();
+    pub fn new(bytes: usize, cores: usize) -> Self {
+        let shards: Vec<_> = (0..cores).map(|_| Mutex::default()).collect();
         Self { shard_bytes: LEAST_SHARD_BYTES.max(bytes / shards.len()), shards }
     }
 

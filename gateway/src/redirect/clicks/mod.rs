@@ -63,7 +63,8 @@ fn clicks_in(batches: &[PackedClicks]) -> u64 {
 
 impl ClickCollector {
     pub fn new(engine: Engine, settings: Arc<GatewaySettings>, registry: &mut Registry) -> Self {
-        let buffer = ClickBuffer::new(engine.settings().memory.click_buffer() as usize);
+        let buffer =
+            ClickBuffer::new(engine.settings().memory.click_buffer() as usize, engine.threads().cores());
         let unpublished = Arc::new(Unpublished { buffer, taken: AtomicU64::new(0) });
         let waiting = Arc::clone(&unpublished);
         let help = "Clicks that the queue has not taken yet";
