@@ -17,6 +17,10 @@ impl<T> Default for Interner<T> {
 
 impl<T: Clone + Eq + Hash> Interner<T> {
     pub fn index(&mut self, value: T) -> u32 {
+        // Mostly there is only one value, or one comes many times in a row.
+        if self.values.last() == Some(&value) {
+            return self.values.len() as u32 - 1;
+        }
         match self.indexes.entry(value) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {

@@ -34,7 +34,11 @@ struct LastClick {
 #[derive(Default)]
 pub struct Counted<'a> {
     pub names: Interner<Option<String>>,
-    clicks: HashMap<u64, Vec<(ItemIndex, [u32; NEIGHBOURS as usize])>>,
+    /// A row for each group of neighbours, and each item that they have clicks for.
+    rows: Vec<[u32; NEIGHBOURS as usize]>,
+    row_numbers: HashMap<(u64, ItemIndex), u32>,
+    /// The same numbers, by group.
+    rows_of_groups: HashMap<u64, Vec<(ItemIndex, u32)>>,
     pub credited: HashMap<Serial, Vec<(ItemIndex, &'a Conversion)>>,
 }
 
@@ -52,12 +56,13 @@ impl<'a> ClickCounts<'a> {
     pub fn add(&mut self, visits: &Visits) {
         let by_membership: Vec<_> = visits.memberships.iter().map(|it| self.item_of(it)).collect();
         let by_variant: Vec<_> = visits.variants.iter().map(|it| self.item_of_variant(it)).collect();
+        let mut cells = Vec::with_capacity(visits.entries.len());
         for visit in visits.entries.iter().filter(|visit| visit.is_click()) {
             let (serial, at) = (visit.serial, visits.time_of(visit));
             let item = by_membership[visit.membership as usize]
                 .map(|item| by_variant[visit.variant as usize].unwrap_or(item));
             if let Some(item) = item.filter(|_| self.question.times.contains(&at)) {
-                self.counted.add(serial, item);
+                cells.push((self.counted.row_number(serial, item), (serial % NEIGHBOURS) as u8));
             }
             for &index in self.open_to.get(&serial).into_iter().flatten() {
                 let last = &mut self.last_clicks[index];
@@ -65,6 +70,11 @@ impl<'a> ClickCounts<'a> {
                     *last = Some(LastClick { at, serial, item });
                 }
             }
+        }
+        // Each count waits for memory. In a loop of their own, those waits overlap.
+        for (row, column) in cells {
+            let count = &mut self.counted.rows[row as usize][usize::from(column)];
+            *count = count.saturating_add(1);
         }
     }
 
@@ -93,29 +103,26 @@ impl<'a> ClickCounts<'a> {
 }
 
 impl Counted<'_> {
-    fn add(&mut self, serial: Serial, item: ItemIndex) {
-        let items = self.clicks.entry(serial / NEIGHBOURS).or_default();
-        let at = items.iter().position(|(known, _)| *known == item).unwrap_or_else(|| {
-            items.push((item, [0; _]));
-            items.len() - 1
-        });
-        let count = &mut items[at].1[(serial % NEIGHBOURS) as usize];
-        *count = count.saturating_add(1);
+    fn row_number(&mut self, serial: Serial, item: ItemIndex) -> u32 {
+        let group = serial / NEIGHBOURS;
+        *self.row_numbers.entry((group, item)).or_insert_with(|| {
+            let number = self.rows.len() as u32;
+            self.rows.push([0; _]);
+            self.rows_of_groups.entry(group).or_default().push((item, number));
+            number
+        })
     }
 
     /// The link's clicks for each item that has any.
     pub fn of_link(&self, serial: Serial) -> impl Iterator<Item = (ItemIndex, u64)> {
-        let items = self.clicks.get(&(serial / NEIGHBOURS)).into_iter().flatten();
-        items
-            .map(move |(item, counts)| (*item, counts[(serial % NEIGHBOURS) as usize].into()))
-            .filter(|it| it.1 > 0)
+        let rows = self.rows_of_groups.get(&(serial / NEIGHBOURS)).into_iter().flatten();
+        rows.map(move |&(item, row)| (item, self.rows[row as usize][(serial % NEIGHBOURS) as usize].into()))
+            .filter(|(_, clicks)| *clicks > 0)
     }
 
     /// Sums for each item, in no order. An item comes many times.
     pub fn all(&self) -> impl Iterator<Item = (ItemIndex, u64)> {
-        self.clicks
-            .values()
-            .flatten()
-            .map(|(item, counts)| (*item, counts.iter().copied().map(u64::from).sum()))
+        let sum = |row: u32| self.rows[row as usize].iter().copied().map(u64::from).sum();
+        self.row_numbers.iter().map(move |(&(_, item), &row)| (item, sum(row)))
     }
 }

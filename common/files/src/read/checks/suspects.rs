@@ -1,6 +1,7 @@
 //! Destinations that are valid, and probably not what was meant.
 
 use linkmill_model::{Warning, WarningCode};
+use memchr::{memchr2, memchr3, memrchr};
 
 /// How mail and SMS tools open and close a field that they fill in.
 const MERGE_TAGS: [(&str, &str); 9] = [
@@ -36,7 +37,8 @@ impl Suspects {
 }
 
 pub fn has_merge_tag(text: &str) -> bool {
-    if !text.bytes().fold(false, |found, byte| found | matches!(byte, b'{' | b'%' | b'|' | b'[' | b'<')) {
+    let bytes = text.as_bytes();
+    if memchr3(b'{', b'%', b'|', bytes).is_none() && memchr2(b'[', b'<', bytes).is_none() {
         return false;
     }
     let is_field_name = |name: &str| {
@@ -60,7 +62,10 @@ pub fn has_merge_tag(text: &str) -> bool {
 
 /// A space can also be part of a file's name or of a parameter, and then the last word looks like that.
 pub fn has_text_after_url(cell: &str) -> bool {
-    let Some((url, last_word)) = cell.trim().rsplit_once(' ') else { return false };
+    let cell = cell.trim();
+    let Some((url, last_word)) = memrchr(b' ', cell.as_bytes()).map(|at| cell.split_at(at)) else {
+        return false;
+    };
     url.contains('/') && !last_word.trim_end_matches(['.', '!', '?']).contains(['.', '/', '='])
 }
 
