@@ -7,6 +7,7 @@ use std::process::Command;
 use flate2::{Compression, write::GzEncoder};
 use futures_util::FutureExt;
 use futures_util::future::join_all;
+use linkmill_files::InputFormat;
 use reqwest::Method;
 use rlimit::Resource;
 use serde_json::json;
@@ -95,7 +96,9 @@ async fn a_small_packed_file_of_blank_lines_is_refused_long_before_its_end() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_body_that_announces_too_much_is_refused_before_it_is_sent() {
     let service = Service::start(Setup::Embedded).await;
+    let workbook = format!("content-type: {}\r\ncontent-length: 200000000", InputFormat::Xlsx.media_type());
     for (route, headers) in [
+        ("jobs", workbook.as_str()),
         ("links", "content-length: 1048577"),
         ("jobs", "content-type: text/csv\r\ncontent-length: 5000000000"),
         ("jobs", "content-type: text/csv\r\ncontent-encoding: gzip\r\ncontent-length: 5000000000"),

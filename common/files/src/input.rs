@@ -2,15 +2,15 @@
 
 use std::any::Any;
 
-use linkmill_model::Problem;
-use linkmill_model::SiteConfig;
 use linkmill_model::api::JobOptions;
 use linkmill_model::job::Mode;
 use linkmill_model::rows::Field;
+use linkmill_model::{Code, Problem, SiteConfig};
 
 use crate::templates::{ToOption, cell_names};
 
 pub(crate) const XLSX_MEDIA_TYPE: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+const WORKBOOK_MIB: u64 = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputFormat {
@@ -92,9 +92,26 @@ pub type ReserveMemory<'a> = &'a dyn Fn(u64) -> Result<Box<dyn Any>, Problem>;
 
 impl InputLimits {
     /// Packed bytes can unpack to nothing for ever, so they have a limit too, with room for gzip's framing.
-    pub fn bytes_as_sent(self, gzip: bool) -> u64 {
+    pub(crate) fn bytes_as_sent(self, gzip: bool) -> u64 {
         self.bytes.saturating_add(if gzip { self.bytes / 64 + 1024 } else { 0 })
     }
+
+    /// For the length that a request announces, so that too large a file need not be sent at all.
+    pub fn check_length(self, format: InputFormat, gzip: bool, length: u64) -> Result<(), Problem> {
+        if length > self.bytes_as_sent(gzip) {
+            let message = format!("a job has {} bytes at most: split the file", self.bytes);
+            return Err(Code::BodyTooLarge.because(message));
+        }
+        if format == InputFormat::Xlsx { check_workbook_length(length) } else { Ok(()) }
+    }
+}
+
+pub(crate) fn check_workbook_length(length: u64) -> Result<(), Problem> {
+    if length > WORKBOOK_MIB << 20 {
+        let message = format!("a workbook has {WORKBOOK_MIB} MiB at most: save the sheet as CSV");
+        return Err(Code::BodyTooLarge.because(message));
+    }
+    Ok(())
 }
 
 impl<'a> Input<'a> {

@@ -149,11 +149,7 @@ impl Jobs<'_> {
     }
 
     fn check_length(self, file: &FileUpload) -> Result<(), Problem> {
-        let most = self.0.settings.job_limits.bytes;
-        if file.length.is_some_and(|length| length > self.0.settings.job_limits.bytes_as_sent(file.gzip)) {
-            return Err(Code::BodyTooLarge.because(format!("a job has {most} bytes at most: split the file")));
-        }
-        Ok(())
+        self.0.settings.job_limits.check_length(file.format, file.gzip, file.length.unwrap_or(0))
     }
 
     fn new_job(self, caller: &Caller, upload: &Upload, reading: &Reading, checked: &CheckedOptions) -> Job {

@@ -10,10 +10,9 @@ use linkmill_model::{Code, Problem};
 use memchr::{memchr, memchr_iter, memmem};
 use zip::ZipArchive;
 
-use crate::Input;
+use crate::input::{Input, check_workbook_length};
 use crate::read::source::{problem_of, too_large};
 
-const FILE_BYTES: u64 = 128 << 20;
 const SHEET_BYTES: u64 = 1 << 30;
 /// Everything but the sheets, above all the strings, which are kept in memory.
 const OTHER_PARTS_BYTES: u64 = 256 << 20;
@@ -98,9 +97,7 @@ fn spool(mut source: impl Read) -> Result<File, Problem> {
     let (mut piece, mut bytes) = (Vec::new(), 0);
     while source.by_ref().take(1 << 20).read_to_end(&mut piece).map_err(problem_of)? > 0 {
         bytes += piece.len() as u64;
-        if bytes > FILE_BYTES {
-            return Err(over(FILE_BYTES, "a file"));
-        }
+        check_workbook_length(bytes)?;
         io::Write::write_all(&mut file, &piece).map_err(no_room)?;
         piece.clear();
     }
