@@ -138,11 +138,13 @@ impl Links<'_> {
         let mut count = request.limit + 1;
         loop {
             let batch = list.next(count).await?;
+            let items_if_all_match = page.items.len() + batch.len();
             let is_full = compute(batch.len() / 4, || filter.fill(stage, &mut page, batch, request.limit));
             if list.has_ended && !is_full {
                 return Ok(Page { next: None, ..page });
             }
-            if is_full || Instant::now() >= deadline {
+            // While every link matches, the page is soon full, and its length should not depend on the load.
+            if is_full || (page.items.len() < items_if_all_match && Instant::now() >= deadline) {
                 return Ok(page);
             }
             count = usize::MAX;
