@@ -9,9 +9,12 @@ use crate::report::{Report, median, per_second, percentile};
 use crate::server::Server;
 use crate::{Bench, inputs};
 
+/// The links need refs, so that one can be looked for among the others.
+pub const OPTIONS: &str = "campaign=spring&refColumn=customer_id";
+
 pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let (server, links) = (Server::start(bench).await?, bench.links);
-    let made = server.run_csv("campaign=spring", inputs::csv(0, links)).await?;
+    let made = server.run_csv(OPTIONS, inputs::csv(0, links)).await?;
     let keys = made.keys()?;
     server.settle().await?;
     one_at_a_time(&server, &keys, report).await?;

@@ -16,10 +16,10 @@ use crate::{Bench, inputs};
 pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let rows = 10 * bench.links;
     let (file, small_file) = (inputs::csv(0, rows), inputs::csv(1, bench.links));
-    let small = Server::start(bench).await?.run_csv("campaign=spring", small_file.clone()).await?;
+    let small = Server::start(bench).await?.run_csv(manage::OPTIONS, small_file.clone()).await?;
 
     let mut server = Server::start(bench).await?;
-    let (ran, singles) = with_single_links(&server, server.run_csv("campaign=spring", file.clone())).await?;
+    let (ran, singles) = with_single_links(&server, server.run_csv(manage::OPTIONS, file.clone())).await?;
     let ran = ran.with("created", rows)?;
     report.ratio(&format!("CSV of {rows} rows"), ran.rate(), ("a tenth of it", small.rate()), 10.0 / 13.0);
     report.at_most("  memory", server.processes[0].peak_mebibytes()?, 1024.0, "MiB");
