@@ -79,8 +79,8 @@ async fn an_abandoned_receive_loses_nothing(queue: &dyn Queue) {
 }
 
 async fn bury(queue: &dyn Queue, lane: Lane, reason: &str) -> DeadLetter {
-    queue.publish(lane, vec![bytes(lane.name())]).await.unwrap();
-    expect(queue, lane, lane.name()).await.receipt.dead_letter(reason).await;
+    queue.publish(lane, vec![bytes("as it was sent")]).await.unwrap();
+    expect(queue, lane, "as it was sent").await.receipt.dead_letter(reason, bytes(lane.name())).await;
     assert_drained(queue, lane).await;
     DeadLetter { lane, reason: reason.to_owned(), body: bytes(lane.name()) }
 }

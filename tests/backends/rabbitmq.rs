@@ -67,7 +67,7 @@ async fn a_dead_letter_that_is_not_confirmed_stays_in_its_lane() {
     cable.set(State::Stalled);
     let unconfirmed = queue.publish(Lane::Large, vec![bytes("lost")]);
     let (published, ()) =
-        soon(async { tokio::join!(unconfirmed, delivery.receipt.dead_letter("bad")) }).await;
+        soon(async { tokio::join!(unconfirmed, delivery.receipt.dead_letter("bad", delivery.body)) }).await;
     assert!(published.unwrap_err().is_transient());
 
     cable.set(State::Working);

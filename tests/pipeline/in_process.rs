@@ -127,8 +127,8 @@ impl Receipt for Planned<Box<dyn Receipt>> {
         let _ = plan.call(true, ack).await;
     }
 
-    async fn dead_letter(self: Box<Self>, reason: &str) {
-        self.0.dead_letter(reason).await;
+    async fn dead_letter(self: Box<Self>, reason: &str, body: Bytes) {
+        self.0.dead_letter(reason, body).await;
     }
 }
 

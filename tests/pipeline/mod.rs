@@ -4,6 +4,7 @@ mod bulk_jobs;
 mod command_line;
 pub mod in_process;
 mod kills;
+mod leftovers;
 mod planned_failures;
 mod single_links;
 mod start_up;

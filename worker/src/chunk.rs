@@ -5,18 +5,19 @@ use std::time::Duration;
 
 use linkmill_backend::Lane;
 use linkmill_engine::Engine;
-use linkmill_model::job::{ChunkMessage, Job, Manifest, Mode, Outcome, Task};
-use linkmill_model::{Code, LinkGroup, RowAction, RowCreation};
+use linkmill_model::job::{ChunkMessage, Job, Mode, Outcome, Task};
+use linkmill_model::{Code, LinkGroup, Time};
 use linkmill_store::records::{Outcomes, QueuedChunk};
-use linkmill_store::repo::jobs;
 use linkmill_store::repo::links::Serials;
 use linkmill_store::{Error, Result, with_retries};
 use tokio::time::Instant;
 
 use crate::create::create_links;
 use crate::metrics::WorkerMetrics;
-use crate::rows::{ChunkContext, ChunkResults, RowActions};
+use crate::input::{actions_of, manifest_of, rows_of};
+use crate::rows::{ChunkContext, ChunkResults};
 use crate::turns::Turns;
+use crate::unlisted;
 use crate::update::update_links;
 
 /// A chunk that has been started this often kills its workers. Outages do not add to the count.
@@ -98,7 +99,7 @@ impl ChunkProcessor {
                 let campaign = LinkGroup::of_campaign(&job.workspace, name.clone());
                 in_steps(|| self.engine.campaigns().continue_deletion(job, &campaign)).await
             }
-            Task::EraseRecipient { .. } => in_steps(|| self.engine.recipients().continue_erasure(job)).await,
+            Task::EraseRecipient { .. } => in_steps(|| self.continue_erasure(job)).await,
             Task::Link { .. } | Task::Rows { .. } => {
                 self.process_rows(chunk, job, starts).await.map(|()| Progress::Done)
             }
@@ -107,6 +108,15 @@ impl ChunkProcessor {
             with_retries(|| self.engine.jobs().release_chunk(chunk)).await?;
         }
         progress
+    }
+
+    /// True once the job has ended.
+    async fn continue_erasure(&self, job: &Job) -> Result<bool> {
+        if !self.engine.recipients().wait_for_earlier_jobs(job).await? {
+            return Ok(false);
+        }
+        unlisted::list_all(&self.engine, &job.workspace, Time::LATEST).await?;
+        self.engine.recipients().erase(job).await.map(|()| true)
     }
 
     async fn process_rows(&self, chunk: &ChunkMessage, job: &Job, starts: u32) -> Result<()> {
@@ -118,12 +128,12 @@ impl ChunkProcessor {
         if is_replay {
             with_retries(|| self.engine.jobs().note_replay(chunk)).await?;
         }
-        let manifest = self.manifest_of(job).await?;
+        let manifest = manifest_of(&self.engine, job).await?;
         let (first_row, _) = rows_of(manifest.as_ref(), chunk);
         let config = with_retries(|| self.engine.config().fresh()).await?;
         let context =
             ChunkContext { engine: &self.engine, job, chunk, config: &config, first_row, is_replay };
-        let actions = self.actions_of(job, manifest.as_ref(), chunk.chunk).await?;
+        let actions = actions_of(&self.engine, job, manifest.as_ref(), chunk.chunk).await?;
         let mut results = match manifest.map(|manifest| manifest.mode) {
             Some(Mode::Update) => update_links(&context, actions).await?,
             _ => create_links(&context, &self.serials, actions).await?,
@@ -140,7 +150,7 @@ impl ChunkProcessor {
         if job.task.is_removal() {
             return Ok(());
         }
-        let Ok(manifest) = self.manifest_of(job).await else {
+        let Ok(manifest) = manifest_of(&self.engine, job).await else {
             return with_retries(|| self.engine.jobs().fail(&job.workspace, job.id)).await;
         };
         let (_, rows) = rows_of(manifest.as_ref(), chunk);
@@ -150,27 +160,6 @@ impl ChunkProcessor {
             ChunkResults { outcomes: vec![Outcome::abandoned(); rows], ..Default::default() },
         )
         .await
-    }
-
-    /// A single link has none.
-    async fn manifest_of(&self, job: &Job) -> Result<Option<Manifest>> {
-        if !matches!(job.task, Task::Rows { .. }) {
-            return Ok(None);
-        }
-        with_retries(|| jobs::manifest(self.engine.db(), job.id)).await.map(Some)
-    }
-
-    async fn actions_of(&self, job: &Job, manifest: Option<&Manifest>, chunk: u32) -> Result<RowActions> {
-        Ok(match (manifest, &job.task) {
-            (Some(manifest), _) => {
-                let rows = with_retries(|| jobs::input(self.engine.db(), job.id, chunk)).await?;
-                rows.iter().map(|row| linkmill_files::interpret(manifest, row, job.created_at)).collect()
-            }
-            (None, Task::Link { draft, .. }) => {
-                vec![Ok(RowAction::Create(RowCreation::of_one((**draft).clone())))]
-            }
-            (None, _) => Vec::new(),
-        })
     }
 
     /// It withdraws the links whose campaign's deletion has overtaken them.
@@ -204,9 +193,4 @@ async fn in_steps<F: Future<Output = Result<bool>>>(step: impl Fn() -> F) -> Res
         }
     }
     Ok(Progress::Unfinished)
-}
-
-/// The number of the chunk's first row, and how many it has. A single link has no manifest.
-fn rows_of(manifest: Option<&Manifest>, chunk: &ChunkMessage) -> (u32, usize) {
-    manifest.and_then(|manifest| manifest.rows_of(chunk.chunk)).unwrap_or((1, 1))
 }

@@ -122,7 +122,7 @@ impl Consumer {
             Err(error) => {
                 tracing::error!(%error, lane = lane.name(), "giving up on a message");
                 self.metrics.dead_lettered.inc();
-                receipt.dead_letter(&error.to_string()).await;
+                receipt.dead_letter(&error.to_string(), Bus::as_dead_letter(lane, body)).await;
             }
         }
     }

@@ -5,10 +5,12 @@ mod claim;
 mod consume;
 mod create;
 mod folds;
+mod input;
 mod metrics;
 mod rows;
 mod sweep;
 mod turns;
+mod unlisted;
 mod update;
 
 use std::sync::Arc;

@@ -7,6 +7,7 @@ use linkmill_store::Result;
 use tokio::time::sleep;
 
 use crate::metrics::WorkerMetrics;
+use crate::unlisted;
 
 const LOOK_AT_LEASES_EVERY: Duration = Duration::from_secs(30);
 
@@ -90,6 +91,7 @@ async fn erase_old_records(engine: &Engine) {
     };
     let cutoff = now - engine.settings().retention;
     for workspace in workspaces {
+        report("unlisted links", unlisted::list_all(engine, &workspace, cutoff).await);
         report("old jobs", engine.jobs().erase_old(&workspace, cutoff).await);
         report("old deliveries", engine.deliveries().erase_old(&workspace, cutoff).await);
         report("click log", engine.clicks().fold_if_due(&workspace).await);

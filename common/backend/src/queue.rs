@@ -87,7 +87,8 @@ pub struct Message {
 pub trait Receipt: Send + Sync {
     async fn ack(self: Box<Self>);
 
-    async fn dead_letter(self: Box<Self>, reason: &str);
+    /// Sets `body` aside in the message's place.
+    async fn dead_letter(self: Box<Self>, reason: &str, body: Bytes);
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -12,6 +12,8 @@ const MOST_TRANSFERS: u64 = 64;
 const CHUNK_BYTES: u64 = 2 << 20;
 /// What a connection takes between two requests, at most.
 const CONNECTION_BYTES: u64 = 32 << 10;
+/// What the embedded store's write buffers usually hold, whatever the budget. The cache of links gives way to them.
+const STORE_WRITE_BUFFER_BYTES: u64 = 40 << 20;
 
 impl MemoryBudget {
     /// The most that a process takes unless it is told to.
@@ -22,7 +24,7 @@ impl MemoryBudget {
     }
 
     pub fn link_cache(self) -> u64 {
-        self.thirty_seconds(8)
+        self.thirty_seconds(8).saturating_sub(STORE_WRITE_BUFFER_BYTES).max(self.thirty_seconds(1))
     }
 
     pub fn store_cache(self) -> u64 {

@@ -10,7 +10,7 @@ use linkmill_model::{Code, Problem, SiteConfig};
 use crate::templates::{ToOption, cell_names};
 
 pub(crate) const XLSX_MEDIA_TYPE: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
-const WORKBOOK_MIB: u64 = 128;
+const WORKBOOK_BYTES: u64 = 128 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputFormat {
@@ -107,11 +107,12 @@ impl InputLimits {
 }
 
 pub(crate) fn check_workbook_length(length: u64) -> Result<(), Problem> {
-    if length > WORKBOOK_MIB << 20 {
-        let message = format!("a workbook has {WORKBOOK_MIB} MiB at most: save the sheet as CSV");
-        return Err(Code::BodyTooLarge.because(message));
-    }
-    Ok(())
+    if length > WORKBOOK_BYTES { Err(workbook_over(WORKBOOK_BYTES, "a file")) } else { Ok(()) }
+}
+
+pub(crate) fn workbook_over(limit: u64, what: &str) -> Problem {
+    Code::BodyTooLarge
+        .because(format!("xlsx is limited to {} MiB {what}: save the sheet as CSV", limit >> 20))
 }
 
 impl<'a> Input<'a> {

@@ -17,7 +17,7 @@ impl<T> Default for Interner<T> {
 
 impl<T: Clone + Eq + Hash> Interner<T> {
     pub fn index(&mut self, value: T) -> u32 {
-        // Mostly there is only one value, or one comes many times in a row.
+        // Mostly there is only one value, which then need not be hashed.
         if self.values.last() == Some(&value) {
             return self.values.len() as u32 - 1;
         }

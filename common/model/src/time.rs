@@ -12,6 +12,8 @@ use utoipa::ToSchema;
 pub struct Time(i64);
 
 impl Time {
+    pub const LATEST: Self = Self(i64::MAX);
+
     pub const fn from_millis(millis: i64) -> Self {
         Self(millis)
     }

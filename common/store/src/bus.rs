@@ -85,6 +85,15 @@ impl Bus {
         QueuedChunk::decode(body)
     }
 
+    /// A dead letter is kept for good, where no erasure finds it. So a single link's request is taken out of it.
+    /// If that request was answered, its job is in the store.
+    pub fn as_dead_letter(lane: Lane, body: Bytes) -> Bytes {
+        match (lane, Self::read_chunk(&body)) {
+            (Lane::Instant, Ok(queued)) => QueuedChunk { new_job: None, ..queued }.encode(),
+            _ => body,
+        }
+    }
+
     pub fn read_visits(body: &[u8]) -> Result<VisitBatch> {
         let batch = VisitBatch::decode(body)?;
         if batch.visits.is_well_formed() { Ok(batch) } else { Err(Error::Corrupt(VisitBatch::NAME)) }

@@ -12,13 +12,12 @@ pub struct Target {
     pub membership: Arc<Membership>,
     pub serial: Serial,
     pub has_imported_clicks: bool,
-    /// [`NEVER`] takes the place of `None`, which would cost eight bytes more for each cached link.
+    /// [`Time::LATEST`] takes the place of `None`, which would cost eight bytes more for each cached link.
     expires_at: Time,
     /// The whole link, if it is paused or deleted, or has any setting but an expiry and UTM fields.
     pub special: Option<Arc<Link>>,
 }
 
-const NEVER: Time = Time::from_millis(i64::MAX);
 /// The cache's own bookkeeping for one link, and the allocator's for one URL.
 const ENTRY_BYTES: usize = 200;
 const URL_BYTES: usize = 80;
@@ -35,7 +34,7 @@ impl Target {
             membership,
             serial: link.serial,
             has_imported_clicks: link.imported_clicks > 0,
-            expires_at: plain.expires_at.unwrap_or(NEVER),
+            expires_at: plain.expires_at.unwrap_or(Time::LATEST),
             special: (!is_plain).then(|| Arc::new(link)),
         }
     }

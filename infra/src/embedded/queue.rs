@@ -266,10 +266,8 @@ impl Receipt for EmbeddedReceipt {
         self.remove(None).await;
     }
 
-    async fn dead_letter(self: Box<Self>, reason: &str) {
-        let body =
-            self.unacknowledged.as_ref().and_then(|message| message.body.as_deref()).unwrap_or_default();
-        let mut letter = encode_dead(self.lane, reason, body);
+    async fn dead_letter(self: Box<Self>, reason: &str, body: Bytes) {
+        let mut letter = encode_dead(self.lane, reason, &body);
         letter.truncate(limits::VALUE_BYTES);
         let put = change(&self.shared.new_key(DEAD), Action::Put(letter));
         self.remove(Some(put)).await;

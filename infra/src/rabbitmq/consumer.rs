@@ -45,11 +45,9 @@ impl Inbox {
         while let Some(message::Delivery { data, acker, .. }) = messages.recv().await {
             // If its channel has closed, the broker hands it out again anyway.
             if acker.usable() {
-                let body = Bytes::from(data);
                 let (connections, runtime) = (self.connections.clone(), Handle::current());
-                let receipt =
-                    RabbitReceipt { connections, runtime, lane: self.lane, body: body.clone(), acker };
-                return Message { body, receipt: Box::new(receipt) };
+                let receipt = RabbitReceipt { connections, runtime, lane: self.lane, acker };
+                return Message { body: data.into(), receipt: Box::new(receipt) };
             }
         }
         // The subscriber ends only with the runtime.
@@ -100,7 +98,6 @@ struct RabbitReceipt {
     connections: Arc<Connections>,
     runtime: Handle,
     lane: Lane,
-    body: Bytes,
     acker: Acker,
 }
 
@@ -112,8 +109,8 @@ impl Receipt for RabbitReceipt {
         }
     }
 
-    async fn dead_letter(self: Box<Self>, reason: &str) {
-        match dead_letters::store(&self.connections, self.lane, reason, self.body.clone()).await {
+    async fn dead_letter(self: Box<Self>, reason: &str, body: Bytes) {
+        match dead_letters::store(&self.connections, self.lane, reason, body).await {
             Ok(()) => self.ack().await,
             Err(error) => tracing::warn!(%error, "a dead letter could not be stored, and stays in its lane"),
         }

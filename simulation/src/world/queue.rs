@@ -158,9 +158,9 @@ impl Receipt for SimulatedReceipt {
             self.queue.network.call(async move { drop(broker.state.lock().in_hand.remove(&delivery)) }).await;
     }
 
-    async fn dead_letter(self: Box<Self>, reason: &str) {
+    async fn dead_letter(self: Box<Self>, reason: &str, body: Bytes) {
         let mut state = self.queue.broker.state.lock();
-        if let Some((_, lane, body)) = state.in_hand.remove(&self.delivery) {
+        if let Some((_, lane, _)) = state.in_hand.remove(&self.delivery) {
             state.dead_letters.push(DeadLetter { lane, reason: reason.to_owned(), body });
         }
     }

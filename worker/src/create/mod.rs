@@ -5,6 +5,8 @@ mod imports;
 mod parts;
 mod plan;
 
+use linkmill_engine::CreatedLink;
+use linkmill_model::Code;
 use linkmill_model::job::Outcome;
 use linkmill_store::Result;
 use linkmill_store::repo::links::Serials;
@@ -49,4 +51,17 @@ pub async fn create_links(
         );
     }
     Ok(results)
+}
+
+/// The links that any start of this chunk has made. It makes none.
+pub async fn links_made_earlier(
+    context: &ChunkContext<'_>,
+    serials: &Serials,
+    actions: RowActions,
+) -> Result<Vec<CreatedLink>> {
+    let ChunkPlan { mut claims, .. } = ChunkPlan::new(context, serials, actions).await?;
+    let refusal = Code::ChunkFailed.because("the chunk has ended");
+    claims.iter_mut().for_each(|claim| claim.refuse(&refusal));
+    let verdicts = claim_all(context.engine.db(), claims).await?.into_iter();
+    Ok(verdicts.filter_map(|(_, it)| if let Verdict::Created(link) = it { Some(link) } else { None }).collect())
 }

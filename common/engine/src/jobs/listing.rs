@@ -67,7 +67,7 @@ impl Jobs<'_> {
         created: &[CreatedLink],
         is_replay: bool,
     ) -> Result<()> {
-        if created.is_empty() || self.lists_with_results(chunk, created) {
+        if created.is_empty() || (!is_replay && self.lists_with_results(chunk, created)) {
             return Ok(());
         }
         let first_attempt = async |tx: Transaction| {

@@ -2,16 +2,19 @@
 //!
 //! When two workers have the same chunk, the slower can still make a link for a row that the faster
 //! has failed or answered with another link. If it then dies, that link can be missing from its lists,
-//! and no result names it. It does no harm until a later row is given it as `existing`, so that row lists it.
+//! and no result names it. A later row that is given it as `existing` lists it. Otherwise a worker looks for
+//! it, before a recipient is erased and before the job's retention ends.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use linkmill_model::job::ChunkMessage;
-use linkmill_model::{Link, LinkId};
-use linkmill_store::{Actor, Result, keys};
+use linkmill_model::job::{ChunkMessage, Job, JobId};
+use linkmill_model::{Link, LinkId, Time, WorkspaceName};
+use linkmill_store::{Actor, Result, Scan, keys};
 
 use super::Jobs;
 use crate::parts::created_links::CreatedLink;
+
+const JOBS_IN_A_READ: usize = 100;
 
 impl Jobs<'_> {
     /// A worker that is not the first to start a chunk calls this before it makes any link.
@@ -25,6 +28,30 @@ impl Jobs<'_> {
             Ok(())
         });
         note.await
+    }
+
+    /// The workspace's ended jobs that may have left a link out of the lists, each with the chunks that may have.
+    pub async fn replayed_before(
+        self,
+        workspace: &WorkspaceName,
+        submitted_before: Time,
+    ) -> Result<Vec<(Job, BTreeSet<u32>)>> {
+        let mut all = Scan::ascending(&self.0.db, keys::jobs(workspace, JobId::ALL_SHARDS)).skipping_newer();
+        let (end, mut jobs, mut replayed) = (keys::time_prefix(submitted_before), Vec::new(), Vec::new());
+        loop {
+            let next = all.next_before(Some(&end)).await?.map(|(_, job)| job);
+            let is_last = next.is_none();
+            // Where every row has made its link, a second worker can only have found that same link.
+            jobs.extend(next.filter(|job| job.status.has_ended() && job.counts.created < job.total));
+            if is_last || jobs.len() == JOBS_IN_A_READ {
+                let keys = jobs.iter().map(|job| keys::replayed_chunks(job.id)).collect();
+                let found = jobs.drain(..).zip(self.0.db.get_many(keys).await?);
+                replayed.extend(found.filter_map(|(job, chunks)| Some((job, chunks?.0))));
+            }
+            if is_last {
+                return Ok(replayed);
+            }
+        }
     }
 
     /// Lists those of these links that a replayed chunk may have left out. Like

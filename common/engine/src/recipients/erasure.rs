@@ -39,18 +39,21 @@ impl Recipients<'_> {
         Ok(Jobs(self.0).view_of_new(&job))
     }
 
-    /// True once the job has ended. Until the jobs before it have, it only waits a moment.
-    pub async fn continue_erasure(self, job: &Job) -> Result<bool> {
-        let Task::EraseRecipient { recipient: Some(recipient), earlier_jobs } = &job.task else {
-            return Ok(true);
-        };
-        let (db, workspace) = (&self.0.db, &job.workspace);
-        let earlier = db.get_many(earlier_jobs.iter().map(|id| keys::job(workspace, *id)).collect()).await?;
-        if earlier.iter().flatten().any(|job| !job.status.has_ended()) {
+    /// True once the jobs that were accepted before the erasure have ended. Until then, it waits a moment.
+    pub async fn wait_for_earlier_jobs(self, job: &Job) -> Result<bool> {
+        let Task::EraseRecipient { earlier_jobs, .. } = &job.task else { return Ok(true) };
+        let keys = earlier_jobs.iter().map(|id| keys::job(&job.workspace, *id)).collect();
+        let have_ended = self.0.db.get_many(keys).await?.iter().flatten().all(|job| job.status.has_ended());
+        if !have_ended {
             tokio::time::sleep(LOOK_AT_EARLIER_JOBS_EVERY).await;
-            return Ok(false);
         }
+        Ok(have_ended)
+    }
 
+    /// Does the erasure's work, and ends its job.
+    pub async fn erase(self, job: &Job) -> Result<()> {
+        let Task::EraseRecipient { recipient: Some(recipient), .. } = &job.task else { return Ok(()) };
+        let workspace = &job.workspace;
         let (config, mut traces, mut links) =
             (self.0.config.peek().clone(), Traces::new(*recipient), Vec::new());
         let take = |id, link: Link| {
@@ -70,7 +73,7 @@ impl Recipients<'_> {
                 Err(error) => return Err(error),
             }
         }
-        self.end(job, links.len() as u32).await.map(|()| true)
+        self.end(job, links.len() as u32).await
     }
 
     async fn end(self, job: &Job, links: u32) -> Result<()> {

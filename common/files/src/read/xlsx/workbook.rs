@@ -10,7 +10,7 @@ use linkmill_model::{Code, Problem};
 use memchr::{memchr, memchr_iter, memmem};
 use zip::ZipArchive;
 
-use crate::input::{Input, check_workbook_length};
+use crate::input::{Input, check_workbook_length, workbook_over};
 use crate::read::source::{problem_of, too_large};
 
 const SHEET_BYTES: u64 = 1 << 30;
@@ -86,11 +86,6 @@ fn no_room(error: io::Error) -> Problem {
     Code::Internal.because(format!("the workbook cannot be put in a temporary file: {error}"))
 }
 
-fn over(limit: u64, what: &str) -> Problem {
-    Code::BodyTooLarge
-        .because(format!("xlsx is limited to {} MiB {what}: save the sheet as CSV", limit >> 20))
-}
-
 /// A zip file's directory is at its end, so it cannot be read as it arrives.
 fn spool(mut source: impl Read) -> Result<File, Problem> {
     let mut file = tempfile::tempfile().map_err(no_room)?;
@@ -141,11 +136,11 @@ fn measure(file: &File, max_bytes: u64) -> Result<Contents, Problem> {
             if sheets + other_parts > max_bytes {
                 return Err(too_large(max_bytes));
             } else if sheets > SHEET_BYTES {
-                return Err(over(SHEET_BYTES, "of unpacked sheets"));
+                return Err(workbook_over(SHEET_BYTES, "of unpacked sheets"));
             } else if other_parts > OTHER_PARTS_BYTES {
-                return Err(over(OTHER_PARTS_BYTES, "of unpacked strings and other parts"));
+                return Err(workbook_over(OTHER_PARTS_BYTES, "of unpacked strings and other parts"));
             } else if run > RUN_BYTES {
-                return Err(over(RUN_BYTES as u64, "a cell"));
+                return Err(workbook_over(RUN_BYTES as u64, "a cell"));
             }
         }
     }
