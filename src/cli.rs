@@ -117,4 +117,19 @@ mod tests {
     fn the_commands_and_their_flags_are_consistent() {
         Cli::command().debug_assert();
     }
+
+    /// clap takes two arguments of one name for one, so a command's `url` would become the server's.
+    #[test]
+    fn no_command_has_an_argument_named_as_a_global_one() {
+        let root = Cli::command();
+        let globals =
+            Vec::from_iter(root.get_arguments().filter(|arg| arg.is_global_set()).map(clap::Arg::get_id));
+        assert!(globals.iter().any(|id| *id == "url"));
+        let mut commands = Vec::from_iter(root.get_subcommands());
+        while let Some(command) = commands.pop() {
+            let twin = command.get_arguments().find(|arg| globals.contains(&arg.get_id()));
+            assert_eq!(twin, None, "{command}");
+            commands.extend(command.get_subcommands());
+        }
+    }
 }

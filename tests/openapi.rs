@@ -86,6 +86,7 @@ async fn every_promised_route_is_described_and_every_open_one_answers() {
             assert!(all.iter().any(|found| found.method == method && found.path == path), "{method} {path}");
         }
     }
+    api.patch("/domains/short.test", json!({"appleAppSiteAssociation": {}, "assetLinks": []})).await.is(200);
     for operation in all.iter().filter(|operation| operation.description.get("security").is_none()) {
         let path = operation.path.replace("{key}", &key).replace("lookup", &format!("lookup?shortUrl={key}"));
         let reply = api.visit(&path[1..]).await;

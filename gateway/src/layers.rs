@@ -1,8 +1,8 @@
-//! What is done for every request but a visit: an id, metrics, a log line and an `ETag`.
+//! What is done for every request but a visit: an id, metrics, a log line, an `ETag` and CORS.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::extract::{MatchedPath, Request, State};
 use axum::middleware::Next;
@@ -14,6 +14,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
+use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, Any, CorsLayer};
 use tracing::Instrument;
 
 use crate::etags::Tagger;
@@ -64,4 +65,14 @@ pub async fn around_every_request(
     headers
         .extend(HeaderValue::try_from(id).ok().map(|id| (http::HeaderName::from_static("x-request-id"), id)));
     response
+}
+
+/// A page has to send a key itself. No cookie of its visitor's goes along.
+pub fn cors(origins: &[HeaderValue]) -> CorsLayer {
+    CorsLayer::new()
+        .allow_origin(AllowOrigin::list(origins.iter().cloned()))
+        .allow_methods(AllowMethods::mirror_request())
+        .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers(Any)
+        .max_age(Duration::from_hours(1))
 }

@@ -57,7 +57,7 @@ impl Gateway {
         let api = Api::new(engine.clone(), Arc::clone(&settings), limiter(), &router::DESCRIPTION, registry);
 
         let redirects = Arc::new(redirects);
-        let router = router::build(settings.serves, Arc::new(api), Arc::clone(&redirects), request_metrics);
+        let router = router::build(&settings, Arc::new(api), Arc::clone(&redirects), request_metrics);
         Self { engine, server: Arc::new(Server { settings, redirects, router, connections }) }
     }
 

@@ -12,14 +12,19 @@ use crate::api::{self, Api};
 use crate::layers::{self, RequestMetrics};
 use crate::problem::ApiError;
 use crate::redirect::{self, Redirects};
-use crate::settings::Serves;
+use crate::settings::{GatewaySettings, Serves};
 use crate::{console, openapi};
 
 /// Describing the routes takes some milliseconds, and cannot be done apart from making them.
 static API: LazyLock<(Router<Arc<Api>>, OpenApi)> = LazyLock::new(|| api::all_routes().split_for_parts());
 
-pub fn build(serves: Serves, api: Arc<Api>, redirects: Arc<Redirects>, metrics: RequestMetrics) -> Router {
-    let routes = match serves {
+pub fn build(
+    settings: &GatewaySettings,
+    api: Arc<Api>,
+    redirects: Arc<Redirects>,
+    metrics: RequestMetrics,
+) -> Router {
+    let routes = match settings.serves {
         Serves::Operations => Router::from(api::operations_routes()).with_state(api),
         Serves::Everything => API
             .0
@@ -28,12 +33,13 @@ pub fn build(serves: Serves, api: Arc<Api>, redirects: Arc<Redirects>, metrics: 
             .merge(Router::from(redirect::routes()).with_state(redirects))
             .merge(console::routes()),
     };
-    routes
+    let routes = routes
         .fallback(async || ApiError::from(Code::NotFound.because("there is no such route on this server")))
         .method_not_allowed_fallback(async || {
             ApiError::from(Code::MethodNotAllowed.because("see the Allow header"))
         })
-        .layer(from_fn_with_state(Arc::new(metrics), layers::around_every_request))
+        .layer(from_fn_with_state(Arc::new(metrics), layers::around_every_request));
+    if settings.cors_origins.is_empty() { routes } else { routes.layer(layers::cors(&settings.cors_origins)) }
 }
 
 pub static DESCRIPTION: LazyLock<Value> =

@@ -8,6 +8,8 @@ pub struct GatewaySettings {
     pub cache_bytes: u64,
     pub trusted_proxies: Vec<IpNet>,
     pub country_header: Option<http::HeaderName>,
+    /// Whose pages may call the API.
+    pub cors_origins: Vec<http::HeaderValue>,
     pub geoip: Option<GeoIp>,
     /// For each public address, if there is a limit.
     pub redirect_rate: Option<Rate>,

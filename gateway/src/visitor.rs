@@ -33,9 +33,7 @@ pub fn is_trusted(proxies: &[IpNet], address: IpAddr) -> bool {
 pub fn client_address(proxies: &[IpNet], peer: Peer, headers: &HeaderMap) -> IpAddr {
     let mut client = peer.address;
     if peer.is_trusted_proxy {
-        let lines = headers.get_all("x-forwarded-for").iter().rev();
-        let hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
-        for address in hops.map_while(parse_hop) {
+        for address in forwarded_for(headers) {
             client = address;
             if !is_trusted(proxies, address) {
                 break;
@@ -43,6 +41,18 @@ pub fn client_address(proxies: &[IpNet], peer: Peer, headers: &HeaderMap) -> IpA
         }
     }
     client
+}
+
+/// Whom the client says it is a proxy for. Nothing vouches for that.
+pub fn claimed_address(proxies: &[IpNet], peer: Peer, headers: &HeaderMap) -> Option<IpAddr> {
+    let chain = [peer.address].into_iter().chain(forwarded_for(headers));
+    chain.skip_while(|address| is_trusted(proxies, *address)).nth(1)
+}
+
+/// The nearest first.
+fn forwarded_for(headers: &HeaderMap) -> impl Iterator<Item = IpAddr> {
+    let lines = headers.get_all("x-forwarded-for").iter().rev();
+    lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')).map_while(parse_hop)
 }
 
 fn parse_hop(hop: &[u8]) -> Option<IpAddr> {

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Result, ensure};
 
-use super::{ClientCommand, Resource, jobs, links, operations, print, recipients, teams};
+use super::{ClientCommand, Resource, domains, jobs, links, operations, print, recipients, teams};
 
 /// What the command would do, if that cannot be undone.
 pub fn question(command: &ClientCommand) -> Option<String> {
@@ -19,7 +19,7 @@ pub fn question(command: &ClientCommand) -> Option<String> {
         Client::Jobs(Resource { command: Some(jobs::JobsCommand::Delete { id }) }) => {
             format!("Erase the job {id} with its results")
         }
-        Client::Domains(Resource { command: Some(teams::DomainsCommand::Remove { name }) }) => {
+        Client::Domains(Resource { command: Some(domains::DomainsCommand::Remove { name }) }) => {
             format!("Remove the domain {name}, which stops all its links")
         }
         Client::Workspaces(Resource { command: Some(teams::WorkspacesCommand::Delete { name }) }) => {

@@ -4,16 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
-use linkmill_model::ShortUrl;
-use linkmill_model::api::{ExportQuery, LinksQuery, OutputFormat};
+use linkmill_model::api::{ExportContent, ExportFormat, ExportQuery, LinksQuery, OutputFormat};
+use linkmill_model::{Code, ShortUrl};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
 use super::api::{ApiClient, PageFlags};
-use super::flags::{ClickedFlags, QueryFlags};
+use super::flags::{ClickedFlags, QueryFlags, one_of};
 use super::link_flags::{EditFlags, LinkFlags, NewLinkFlags};
 use super::loopback::note_if_loopback;
-use super::output::{Output, OutputArgs};
+use super::output::{Output, format_by_name};
 use super::{jobs, print};
 
 #[derive(Subcommand)]
@@ -68,7 +68,12 @@ impl LinkArgs {
     pub fn key_and_domain(&self) -> Result<(String, Option<String>)> {
         // Without a scheme it is a key, exactly as typed, since even `go.example.com/sale` can be one.
         let url = ShortUrl::parse(&self.link, |_| false);
-        let key = if url.host.is_some() { url.key()?.as_str().to_owned() } else { self.link.clone() };
+        let key = match url.key() {
+            _ if url.host.is_none() => self.link.clone(),
+            // The server takes off what a message has glued on, if the command only reads.
+            Err(problem) if problem.code == Code::KeyInvalid => url.path.to_owned(),
+            key => key?.to_string(),
+        };
         Ok((key, url.host.or(self.domain.as_deref()).map(str::to_owned)))
     }
 
@@ -114,11 +119,31 @@ impl LinksCommand {
                 link.request(api, Method::PATCH, &[])?.json(&patch)
             }
             Self::Pause(link) => link.request(api, Method::PATCH, &[])?.json(&json!({"paused": true})),
-            Self::Resume(link) => link.request(api, Method::PATCH, &[])?.json(&json!({"paused": false})),
+            Self::Resume(link) => {
+                let link =
+                    api.json(link.request(api, Method::PATCH, &[])?.json(&json!({"paused": false}))).await?;
+                note_if_not_redirecting(&link);
+                return api.print(&link);
+            }
             Self::Delete(link) => link.request(api, Method::DELETE, &[])?,
         };
         api.show(request).await
     }
+}
+
+fn note_if_not_redirecting(link: &Value) {
+    let why = match (link["status"].as_str().unwrap_or("active"), link["statusCause"] == "campaign") {
+        ("active", _) => return,
+        ("paused", _) => "its campaign is paused",
+        ("expired", true) => "its campaign has expired",
+        ("expired", false) => "it has expired",
+        ("scheduled", _) => "it has not started yet",
+        ("used_up", _) => "it has no clicks left",
+        ("blocked", _) => "its destination is on the blocklist",
+        ("domain_removed", _) => "its domain has been removed",
+        _ => "its campaign is being deleted",
+    };
+    eprintln!("The link still does not redirect: {why}.");
 }
 
 /// Sends a request for one link, and prints its short URL, waiting for its job if need be.
@@ -148,14 +173,26 @@ pub struct ExportArgs {
     campaign: Option<String>,
     #[command(flatten)]
     clicked: ClickedFlags,
-    #[command(flatten)]
-    output: OutputArgs,
+    /// Write to this file, not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The output's format; qr-svg and qr-png give a zip file of QR codes [default: by the file's extension]
+    #[arg(long, value_parser = one_of::<ExportFormat>())]
+    format: Option<ExportFormat>,
 }
 
 impl ExportArgs {
     pub async fn run(self, api: &ApiClient) -> Result<()> {
-        let (output, format) =
-            self.output.open(if api.as_json { OutputFormat::Jsonl } else { OutputFormat::Csv })?;
+        let path = self.output.as_deref();
+        let is_zip =
+            path.and_then(|path| path.extension()).is_some_and(|end| end.eq_ignore_ascii_case("zip"));
+        let format = self.format.or(format_by_name(path)).unwrap_or(match (is_zip, api.as_json) {
+            (true, _) => ExportFormat::QrSvg,
+            (false, true) => ExportFormat::Jsonl,
+            (false, false) => ExportFormat::Csv,
+        });
+        let is_text = matches!(format.content(), ExportContent::Row(OutputFormat::Csv | OutputFormat::Jsonl));
+        let output = Output::open(path, 0o666, !is_text)?;
         let query =
             ExportQuery { campaign: self.campaign, clicked: self.clicked.option(), format: Some(format) };
         output.save(api.send(api.get(&["export"]).query(&query)).await?).await

@@ -15,6 +15,7 @@ mod api;
 mod args;
 mod clicks;
 mod confirm;
+mod domains;
 mod dry_run;
 mod flags;
 mod jobs;
@@ -95,7 +96,7 @@ pub enum ClientCommand {
     Keys(Resource<teams::KeysCommand>),
     /// List, add and remove short domains
     #[command(after_help = "Example:\n  linkmill domains add go.example.org --workspace sales")]
-    Domains(Resource<teams::DomainsCommand>),
+    Domains(Resource<domains::DomainsCommand>),
     /// List, make and delete workspaces
     #[command(after_help = "Example:\n  linkmill workspaces create sales")]
     Workspaces(Resource<teams::WorkspacesCommand>),

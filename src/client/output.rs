@@ -4,6 +4,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -38,16 +39,17 @@ pub enum Output {
     File(NamedTempFile, PathBuf),
 }
 
+pub fn format_by_name<Format: FromStr>(path: Option<&Path>) -> Option<Format> {
+    match path?.extension()?.to_str()? {
+        "json" | "ndjson" => "jsonl".parse().ok(),
+        other => other.to_ascii_lowercase().parse().ok(),
+    }
+}
+
 impl OutputArgs {
     /// Call it before any long work, so that a path that cannot be written fails at once.
     pub fn open(&self, otherwise: OutputFormat) -> Result<(Output, OutputFormat)> {
-        let extension =
-            self.output.as_deref().and_then(Path::extension).and_then(|extension| extension.to_str());
-        let by_name = extension.and_then(|extension| match extension {
-            "json" | "ndjson" => Some(OutputFormat::Jsonl),
-            other => other.to_ascii_lowercase().parse().ok(),
-        });
-        let format = self.format.or(by_name).unwrap_or(otherwise);
+        let format = self.format.or(format_by_name(self.output.as_deref())).unwrap_or(otherwise);
         Ok((Output::open(self.output.as_deref(), 0o666, format == OutputFormat::Xlsx)?, format))
     }
 }

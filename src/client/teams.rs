@@ -1,9 +1,9 @@
-//! `campaigns`, `keys`, `domains` and `workspaces`.
+//! `campaigns`, `keys` and `workspaces`.
 
 use anyhow::Result;
 use clap::Subcommand;
 use linkmill_model::Clock;
-use linkmill_model::api::{ApiKeyView, NewApiKey, NewDomain};
+use linkmill_model::api::{ApiKeyView, CampaignView, NewApiKey};
 use linkmill_model::team::Access;
 use serde_json::json;
 
@@ -29,6 +29,8 @@ pub enum CampaignsCommand {
         #[arg(long, value_name = "TIME")]
         at: Option<String>,
     },
+    /// Set where visitors go while its links are expired, paused or used up, or without a URL clear that
+    Fallback { name: String, fallback_url: Option<String> },
     /// Delete it and all its links, for good
     Delete { name: String },
 }
@@ -74,27 +76,6 @@ pub enum KeysCommand {
 }
 
 #[derive(Subcommand)]
-pub enum DomainsCommand {
-    /// List domains
-    List(PageFlags),
-    /// Add a domain; for the admin key only
-    Add {
-        /// A host whose DNS leads to this service
-        name: String,
-        /// Its owner [default: default]
-        #[arg(long)]
-        workspace: Option<String>,
-        /// Where a visit to the bare domain goes
-        #[arg(long, value_name = "URL")]
-        root_url: Option<String>,
-    },
-    /// Set where a visit to the bare domain goes, or without a URL clear that
-    Root { name: String, root_url: Option<String> },
-    /// Remove a domain. Its links answer 410
-    Remove { name: String },
-}
-
-#[derive(Subcommand)]
 pub enum WorkspacesCommand {
     /// List workspaces
     List(PageFlags),
@@ -104,7 +85,7 @@ pub enum WorkspacesCommand {
     Delete { name: String },
 }
 
-lists_by_default!(CampaignsCommand, DomainsCommand, WorkspacesCommand);
+lists_by_default!(CampaignsCommand, WorkspacesCommand);
 
 impl Default for KeysCommand {
     fn default() -> Self {
@@ -125,7 +106,15 @@ impl CampaignsCommand {
                 return api.print(&json!(job));
             }
             Self::Pause { name } => (name, json!({"paused": true})),
-            Self::Resume { name } => (name, json!({"paused": false})),
+            Self::Resume { name } => {
+                let campaign: CampaignView =
+                    api.json(api.patch(&["campaigns", &name], &json!({"paused": false}))).await?;
+                if let Some(end) = campaign.expires_at.filter(|end| *end <= Clock::system().now()) {
+                    eprintln!("Its links still do not redirect: the campaign expired at {end}.");
+                }
+                return api.print(&json!(campaign));
+            }
+            Self::Fallback { name, fallback_url } => (name, json!({"fallbackUrl": fallback_url})),
             Self::Expire { name, at } => {
                 let at =
                     Some(at.unwrap_or_else(|| Clock::system().now().to_string())).filter(|at| at != "never");
@@ -157,23 +146,6 @@ impl KeysCommand {
             Self::Revoke { id, workspace } => {
                 api.show(api.delete(&["keys", &id]).query(&[("workspace", workspace)])).await
             }
-        }
-    }
-}
-
-impl DomainsCommand {
-    pub async fn run(self, api: &ApiClient) -> Result<()> {
-        match self {
-            Self::List(page) => {
-                api.list(api.get(&["domains"]), page, &["name", "workspace", "default", "rootUrl"]).await
-            }
-            Self::Add { name, workspace, root_url } => {
-                api.show(api.post(&["domains"]).json(&NewDomain { name, workspace, root_url })).await
-            }
-            Self::Root { name, root_url } => {
-                api.show(api.patch(&["domains", &name], &json!({"rootUrl": root_url}))).await
-            }
-            Self::Remove { name } => api.show(api.delete(&["domains", &name])).await,
         }
     }
 }

@@ -69,11 +69,27 @@ pub struct ServeArgs {
         help_heading = "Visitors and webhooks"
     )]
     pub webhook_allow: Option<String>,
+    /// Schemes that destinations may have besides http and https, or none [default: mailto,tel,sms]
+    #[arg(
+        long,
+        env = "LINKMILL_ALLOW_SCHEMES",
+        value_name = "SCHEMES",
+        help_heading = "Visitors and webhooks"
+    )]
+    pub allow_schemes: Option<String>,
+    /// Origins whose pages may call the API with a key, such as https://crm.example.com
+    #[arg(
+        long,
+        env = "LINKMILL_CORS_ORIGINS",
+        value_name = "ORIGINS",
+        help_heading = "Visitors and webhooks"
+    )]
+    pub cors_origins: Option<String>,
 
     /// A limit on all redirects for each public address, such as 10/min
     #[arg(long, env = "LINKMILL_REDIRECT_LIMIT", value_name = "RATE", help_heading = "Limits")]
     pub redirect_limit: Option<String>,
-    /// Memory for cached links; a million take about 300 [default: a quarter of --memory-mb]
+    /// Memory for cached links; a million take about 300 [default: nearly a quarter of --memory-mb]
     #[arg(long, env = "LINKMILL_CACHE_MB", value_name = "N", help_heading = "Limits")]
     pub cache_mb: Option<String>,
     /// Rows in a job

@@ -13,7 +13,9 @@ use linkmill_files::InputLimits;
 use linkmill_gateway::{GatewaySettings, Serves};
 use linkmill_model::rows::Rows;
 use linkmill_model::webhook::AddressPolicy;
-use linkmill_model::{KeyMaker, Secret, Site, limits};
+use linkmill_model::{AllowedSchemes, KeyMaker, Secret, Site, limits};
+use reqwest::Url;
+use reqwest::header::HeaderValue;
 use tracing_subscriber::EnvFilter;
 
 use super::args::ServeArgs;
@@ -32,6 +34,7 @@ pub struct Config {
     pub listen: SocketAddr,
     /// `None` until the port is known.
     pub site: Option<Site>,
+    pub allowed_schemes: AllowedSchemes,
     pub has_worker: bool,
     pub has_notifier: bool,
     pub webhook_connections: usize,
@@ -68,9 +71,12 @@ impl BadSettings {
             let parsed = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
             parsed.map_err(|_| format!("{text:?} is not a network such as 10.0.0.0/8"))
         };
-        let entries = given(list).unwrap_or("").split([',', ' ']).filter(|text| !text.is_empty());
-        entries.filter_map(|text| self.take(name, network(text))).collect()
+        entries(list).filter_map(|text| self.take(name, network(text))).collect()
     }
+}
+
+fn entries(list: &Option<String>) -> impl Iterator<Item = &str> {
+    given(list).unwrap_or("").split([',', ' ']).filter(|text| !text.is_empty())
 }
 
 fn rate(text: &str) -> Result<Rate, String> {
@@ -86,6 +92,16 @@ fn rate(text: &str) -> Result<Rate, String> {
         Some(Rate::per(count.trim().parse().ok().filter(|count| *count > 0)?, Duration::from_secs(seconds)))
     };
     parse().ok_or_else(|| format!("{text:?} is not a rate such as 5/s, 10/min or 100/hour"))
+}
+
+/// As a browser writes it.
+fn origin(text: &str) -> Result<HeaderValue, String> {
+    let is_whole = |url: &Url| url.path() == "/" && !text.contains('*') && url.origin().is_tuple();
+    let origin = Url::parse(text)
+        .ok()
+        .filter(is_whole)
+        .and_then(|url| url.origin().ascii_serialization().parse().ok());
+    origin.ok_or_else(|| format!("{text:?} is not an origin such as https://crm.example.com"))
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {
@@ -105,6 +121,8 @@ impl Config {
         let files = OpenFiles::of_this_process();
         let gateway = gateway_settings(args, serves, files, &mut bad);
         let site = given(&args.base_url).and_then(|url| bad.take("BASE_URL", Site::parse(url)));
+        let allowed_schemes = given(&args.allow_schemes)
+            .and_then(|list| bad.take("ALLOW_SCHEMES", AllowedSchemes::parse(list)));
         let engine = engine_settings(args, &mut bad);
         bad.take("LOG", EnvFilter::try_new(&args.log));
         bad.require(
@@ -139,6 +157,7 @@ impl Config {
             Some(listen) => Ok(Self {
                 listen,
                 site,
+                allowed_schemes: allowed_schemes.unwrap_or_default(),
                 has_worker,
                 has_notifier,
                 webhook_connections: files.webhooks,
@@ -219,6 +238,9 @@ fn gateway_settings(
             .map_or(memory.link_cache(), |text| bad.number("CACHE_MB", text, 1..=1 << 20) << 20),
         trusted_proxies,
         country_header,
+        cors_origins: entries(&args.cors_origins)
+            .filter_map(|text| bad.take("CORS_ORIGINS", origin(text)))
+            .collect(),
         geoip: args
             .geoip_file
             .as_ref()

@@ -46,7 +46,7 @@ impl Roles {
     /// Refuses a store that this process does not agree with.
     pub async fn new(
         config: Config,
-        site: Site,
+        mut site: Site,
         credentials: Credentials,
         backends: Backends,
         stop: CancellationToken,
@@ -60,6 +60,7 @@ impl Roles {
             clock,
             threads: Arc::new(BlockingPool),
         };
+        site.allowed_schemes = config.allowed_schemes;
         let engine = Engine::start(config.engine, site, credentials, resources, stop.clone()).await?;
 
         let worker = config.has_worker.then(|| Worker::new(engine.clone(), &mut registry));

@@ -4,10 +4,14 @@ mod campaigns;
 mod deletions;
 mod edits;
 mod lists;
+mod mangled;
+mod methods;
 mod preconditions;
 mod qr;
 mod restrictions;
 mod routing;
+mod schemes;
+mod statuses;
 mod updates;
 
 use jiff::{SignedDuration, Timestamp};

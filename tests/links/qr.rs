@@ -1,4 +1,4 @@
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
 use serde_json::json;
 
@@ -54,4 +54,29 @@ async fn a_decoder_reads_the_short_url_from_both_kinds_of_code() {
     }
     api.get("/links/unknown/qr").await.is_problem(404, "not_found");
     api.get("/links/sale/qr?size=100000").await.is_problem(422, "invalid_field");
+}
+
+on_both!(a_campaigns_codes_come_as_one_zip_file_named_by_ref_or_key);
+
+async fn a_campaigns_codes_come_as_one_zip_file_named_by_ref_or_key(setup: Setup) {
+    let service = Service::start(setup).await;
+    let api = service.api();
+    let rows = ["c-1,a", "C-1,b", "../up,c", ",d/e"].map(|row| format!("{row},{}\n", url_of(1)));
+    api.run("campaign=spring&shareLinks=true", format!("ref,custom_key,url\n{}", rows.concat())).await;
+    api.link(json!({"longUrl": url_of(2)})).await;
+
+    service.cli_text(&["export", "--campaign", "spring", "--format", "qr-png", "-o", "codes.zip"]).await;
+    let of_png = std::fs::read(service.dir().join("codes.zip")).unwrap();
+    let of_svg = api.get("/export?campaign=spring&format=qr-svg").await.body.to_vec();
+    for (file, extension) in [(of_png, "png"), (of_svg, "svg")] {
+        let mut zip = zip::ZipArchive::new(Cursor::new(file)).unwrap();
+        assert_eq!(zip.len(), 4);
+        for (name, key) in [("c-1", "a"), ("C-1~b", "b"), ("_.._up", "c"), ("d_e", "d/e")] {
+            let mut image = Vec::new();
+            zip.by_name(&format!("{name}.{extension}")).unwrap().read_to_end(&mut image).unwrap();
+            let read =
+                if extension == "png" { read_png(&image) } else { read_svg(str::from_utf8(&image).unwrap()) };
+            assert_eq!(read.1, format!("{BASE_URL}/{key}"));
+        }
+    }
 }

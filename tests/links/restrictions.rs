@@ -15,6 +15,7 @@ on_both!(
     max_clicks_is_exact_across_gateways_and_bots_spend_nothing,
     a_password_is_asked_for_and_kept_nowhere_in_clear,
     password_tries_are_limited_for_each_visitor,
+    wrong_passwords_lock_out_nobody_else_behind_a_proxy_that_is_not_trusted,
 );
 
 const PASSWORD: &str = "open sesame & 100% more";
@@ -32,7 +33,7 @@ async fn a_link_begins_on_time_and_goes_to_its_fallback_once_ended(setup: Setup)
     let key =
         api.link(json!({"longUrl": url_of(1), "notBefore": "2040-01-01", "fallbackUrl": fallback})).await;
     let path = format!("/links/{key}");
-    assert_eq!(api.visit(&key).await.text(), api.visit("unknown").await.text());
+    assert!(api.visit(&key).await.text().contains("not open yet"));
     api.visit(&key).await.is(404);
     has(&api.get(&path).await.is(200), json!({"status": "scheduled", "notBefore": "2040-01-01T00:00:00Z"}));
     api.patch(&path, json!({"expiresAt": "2039-01-01"})).await.is(422);
@@ -147,6 +148,20 @@ async fn password_tries_are_limited_for_each_visitor(setup: Setup) {
     assert!(barred.status == 429 && barred.header("retry-after").parse::<u32>().is_ok());
     enter(&api, &key, PASSWORD, "203.0.113.2").await.is(303);
     enter(&api, &key, PASSWORD, "203.0.113.2").await.is(410);
+}
+
+async fn wrong_passwords_lock_out_nobody_else_behind_a_proxy_that_is_not_trusted(setup: Setup) {
+    let service = Service::start(setup).await;
+    let api = service.api();
+    let key = api.link(json!({"longUrl": url_of(1), "password": PASSWORD})).await;
+    // The second proxy does not say whom it stands for.
+    for (guesser, last_status, other_visitor) in [("203.0.113.1", 429, "203.0.113.2"), ("", 403, "")] {
+        for _ in 0..6 {
+            enter(&api, &key, "wrong", guesser).await;
+        }
+        enter(&api, &key, "wrong", guesser).await.is(last_status);
+        enter(&api, &key, PASSWORD, other_visitor).await.is(303);
+    }
 }
 
 on_both!(a_limit_that_is_set_again_counts_from_zero_and_a_raised_one_goes_on);

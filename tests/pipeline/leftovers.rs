@@ -47,7 +47,8 @@ async fn a_dead_letter_does_not_keep_its_request(setup: Setup) {
     (0..25).for_each(|_| _ = job.start(0, clock.now()));
     Bus::new(Arc::clone(&server.queue)).publish_job(&job).await.unwrap();
 
-    let letter = eventually("it is a dead letter", async || server.queue.dead_letters(1).await.unwrap().1.pop());
+    let letter =
+        eventually("it is a dead letter", async || server.queue.dead_letters(1).await.unwrap().1.pop());
     let kept = Bus::read_chunk(&letter.await.body).unwrap();
     assert_eq!((kept.chunk.job, kept.new_job), (job.id, None));
 }

@@ -16,6 +16,7 @@ on_both!(
     a_cancel_lets_started_chunks_finish_and_stops_the_others,
     a_chunk_that_cannot_be_read_fails_its_rows_and_the_job_ends,
     a_job_that_cannot_be_read_at_all_fails_and_says_so,
+    a_job_keeps_the_key_prefix_that_its_domain_had_when_it_was_sent,
     a_small_job_does_not_wait_behind_a_large_one,
     a_message_that_comes_again_does_not_bring_back_its_erased_job,
 );
@@ -116,6 +117,19 @@ async fn a_cancel_lets_started_chunks_finish_and_stops_the_others(setup: Setup) 
         [count_in(&server, RecordKind::Inputs).await, count_in(&server, RecordKind::Results).await],
         [0, 0]
     );
+}
+
+async fn a_job_keeps_the_key_prefix_that_its_domain_had_when_it_was_sent(setup: Setup) {
+    let server = InProcess::start(setup).await;
+    let set_prefix =
+        async |prefix| server.api.patch("/domains/short.test", json!({"keyPrefix": prefix})).await.is(200);
+    set_prefix("old/").await;
+    let job = stuck_job(&server).await;
+    set_prefix("new/").await;
+    server.plan.hold_claims.send_replace(false);
+    let results = server.api.results(&server.api.ended(&job).await, "").await.lines();
+    assert_eq!(results.iter().filter(|row| row["key"].as_str().unwrap().starts_with("old/")).count(), 20_500);
+    assert!(server.api.link(json!({"longUrl": url_of(1)})).await.starts_with("new/"));
 }
 
 /// Spoils one stored part of a stuck job's input, and lets the job go on.

@@ -3,6 +3,7 @@
 mod domains;
 mod every_route;
 mod fairness;
+mod hosts;
 mod keys;
 mod limits;
 

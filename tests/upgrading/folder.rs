@@ -53,9 +53,11 @@ impl Expected {
         let old = items_in(&dir.path().join("store")).await;
         run_upgrade(&settings(), dir.path()).await.unwrap();
         let new = items_in(&dir.path().join("store")).await;
-        // Lists gain their filters, and lose the pages whose links are all deleted.
-        let is_of_list = |key: &ItemKey| key.is_in(RecordKind::Lists) || key.is_in(RecordKind::ListFilters);
-        let others = |items: &[Item]| items.iter().filter(|(key, _)| !is_of_list(key)).count();
+        // Lists gain their filters, and lose the pages whose links are all deleted. Chosen keys gain a record.
+        let is_derived = |key: &ItemKey| {
+            matches!(key.kind(), Some(RecordKind::Lists | RecordKind::ListFilters | RecordKind::Spellings))
+        };
+        let others = |items: &[Item]| items.iter().filter(|(key, _)| !is_derived(key)).count();
         assert_eq!(others(&new), others(&old));
         assert!(new != old);
         Self { old, new, dir }
@@ -74,6 +76,7 @@ async fn the_first_start_upgrades_and_keeps_the_old_store_as_it_was() {
     let before = items_in(&dir.path().join("store")).await;
     let mut server = Process::start(dir.path(), settings()).await;
     check_known_links(&Client::new(&server.url)).await;
+    assert_eq!(Client::new(&server.url).location("CRM").await, "https://example.com/");
     let key = Client::new(&server.url).link(json!({"longUrl": url_of(99)})).await;
 
     server.restart().await;

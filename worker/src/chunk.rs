@@ -13,8 +13,8 @@ use linkmill_store::{Error, Result, with_retries};
 use tokio::time::Instant;
 
 use crate::create::create_links;
-use crate::metrics::WorkerMetrics;
 use crate::input::{actions_of, manifest_of, rows_of};
+use crate::metrics::WorkerMetrics;
 use crate::rows::{ChunkContext, ChunkResults};
 use crate::turns::Turns;
 use crate::unlisted;

@@ -16,7 +16,12 @@ pub async fn manifest_of(engine: &Engine, job: &Job) -> Result<Option<Manifest>>
     with_retries(|| jobs::manifest(engine.db(), job.id)).await.map(Some)
 }
 
-pub async fn actions_of(engine: &Engine, job: &Job, manifest: Option<&Manifest>, chunk: u32) -> Result<RowActions> {
+pub async fn actions_of(
+    engine: &Engine,
+    job: &Job,
+    manifest: Option<&Manifest>,
+    chunk: u32,
+) -> Result<RowActions> {
     Ok(match (manifest, &job.task) {
         (Some(manifest), _) => {
             let rows = with_retries(|| jobs::input(engine.db(), job.id, chunk)).await?;

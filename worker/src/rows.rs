@@ -59,6 +59,12 @@ impl ChunkContext<'_> {
 
     pub fn rules(&self) -> Rulebook<'_> {
         let key_length = self.engine.key_maker().length();
-        Rulebook { config: self.config, workspace: &self.job.workspace, now: self.job.created_at, key_length }
+        Rulebook {
+            config: self.config,
+            workspace: &self.job.workspace,
+            now: self.job.created_at,
+            key_length,
+            key_prefixes: &self.job.key_prefixes,
+        }
     }
 }

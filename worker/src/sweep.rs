@@ -91,8 +91,12 @@ async fn erase_old_records(engine: &Engine) {
     };
     let cutoff = now - engine.settings().retention;
     for workspace in workspaces {
-        report("unlisted links", unlisted::list_all(engine, &workspace, cutoff).await);
-        report("old jobs", engine.jobs().erase_old(&workspace, cutoff).await);
+        let old_jobs = async {
+            // Once a job's rows are gone, nothing leads to its unlisted links.
+            unlisted::list_all(engine, &workspace, cutoff).await?;
+            engine.jobs().erase_old(&workspace, cutoff).await
+        };
+        report("old jobs", old_jobs.await);
         report("old deliveries", engine.deliveries().erase_old(&workspace, cutoff).await);
         report("click log", engine.clicks().fold_if_due(&workspace).await);
         report("old clicks", engine.clicks().erase_old(&workspace).await);

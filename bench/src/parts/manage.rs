@@ -11,6 +11,7 @@ use crate::{Bench, inputs};
 
 /// The links need refs, so that one can be looked for among the others.
 pub const OPTIONS: &str = "campaign=spring&refColumn=customer_id";
+const QR_CODES: usize = 10_000;
 
 pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let (server, links) = (Server::start(bench).await?, bench.links);
@@ -38,6 +39,12 @@ pub async fn run(bench: &Bench, report: &mut Report) -> Result<()> {
         "Restore into an embedded store",
         per_second(links, server.command(&["restore", "all.backup", "--data-dir", "restored"])?),
     );
+
+    server.run_csv("campaign=print", inputs::csv(2, QR_CODES)).await?;
+    for format in ["qr-svg", "qr-png"] {
+        let zip = time_once(server.download(&format!("/export?campaign=print&format={format}"))).await?;
+        report.within(&format!("{QR_CODES} QR codes as {format}"), zip, 10_000.0);
+    }
 
     let corrected =
         inputs::lines("custom_key,url\n", links, |row| format!("{},{}", keys[row], inputs::url(1, row)));

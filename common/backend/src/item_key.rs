@@ -42,6 +42,7 @@ pub enum RecordKind {
     ConversionRefs = 37,
     LinkCounts = 38,
     LastFolds = 39,
+    Spellings = 40,
 }
 
 /// A kind, a partition and a sort key, as one string of bytes: the kind's number, the

@@ -9,6 +9,7 @@ use linkmill_store::format::{Format, StoreState, state_of};
 use linkmill_store::{Bus, Db, Result};
 use tokio_util::sync::CancellationToken;
 
+use crate::domains::default_host;
 use crate::parts::backlog::Backlog;
 use crate::parts::changes::ChangeFeed;
 use crate::parts::chunk_steps::ChunkStep;
@@ -80,6 +81,11 @@ impl Context {
             }
             self.bus.announce_awaiting_upgrade(&self.settings.store_name);
             tokio::time::sleep(UPGRADE_POLL).await;
+        }
+        let (host, may_write) =
+            (self.config.peek().site.host().clone(), self.settings.store_mode == StoreMode::ReadWrite);
+        if let Err(error) = default_host::take(&self.db, &host, may_write).await {
+            tracing::warn!(%error, "the base URL's host could not be recorded, and will be at the next start");
         }
         self.is_upgraded.store(true, SeqCst);
         tracing::info!("the store has been upgraded: all work goes on");

@@ -117,6 +117,9 @@ impl Engine {
         let Resources { db, bus, shared_cache, clock, threads } = resources;
         let state = state_of(&db).await?;
         let key_length = start_up::check_or_set_up(&db, &credentials.secret, &settings, clock.now()).await?;
+        let is_upgraded = !matches!(state, StoreState::Outdated(_));
+        let may_write = is_upgraded && settings.store_mode == StoreMode::ReadWrite;
+        domains::default_host::take(&db, site.host(), may_write).await?;
         let config = Arc::new(SiteConfigCache::load(&db, site).await?);
         // A store of format 1 has none.
         let store_id = db.get_expected(&keys::store_id()).await?.unwrap_or(0);
@@ -125,7 +128,7 @@ impl Engine {
             shared_links: shared_cache
                 .map(|cache| parts::shared_links::SharedLinks::new(&db, cache, store_id)),
             key_maker: KeyMaker::new(credentials.secret.clone(), key_length),
-            is_upgraded: (!matches!(state, StoreState::Outdated(_))).into(),
+            is_upgraded: is_upgraded.into(),
             backlog: Default::default(),
             campaign_pages: Default::default(),
             chunk_steps: Default::default(),

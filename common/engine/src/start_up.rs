@@ -1,7 +1,7 @@
 //! What every process that shares a store has to agree on.
 
 use linkmill_model::team::Workspace;
-use linkmill_model::{KeyMaker, Secret, Time, WorkspaceName};
+use linkmill_model::{Domain, KeyMaker, Secret, Time, WorkspaceName};
 use linkmill_store::format::{Format, FormatError};
 use linkmill_store::records::Identity;
 use linkmill_store::{Actor, Db, Error, keys};
@@ -20,6 +20,12 @@ pub enum StartError {
         "the store's key length is {stored}, not {given}: unset LINKMILL_KEY_LENGTH, or set it to {stored}"
     )]
     OtherKeyLength { stored: u8, given: u8 },
+    #[error(
+        "{host} cannot be the base URL's host: it has had links of its own as an added domain, and their short URLs \
+         would break or lead to other links. Set LINKMILL_BASE_URL to a host that was used before, such as {earlier}, or \
+         to one that has had no links. To make links on {host}, give it as their domain"
+    )]
+    HostHasOwnLinks { host: Domain, earlier: Domain },
     #[error("the store is empty, and a read-only server cannot set it up")]
     Empty,
     #[error(transparent)]

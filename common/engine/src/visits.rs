@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use linkmill_backend::Consistency;
-use linkmill_model::{Link, LinkId};
+use linkmill_model::{Domain, Link, LinkId, VisitedText};
 use linkmill_store::repo::change_log::Changed;
 use linkmill_store::repo::links::{self, NewestLinks};
+use linkmill_store::repo::spellings::{self, Meant};
 use linkmill_store::{Actor, Error, Result, keys};
 
 use crate::context::Context;
@@ -51,6 +52,16 @@ impl Visits<'_> {
                 Ok((link, LinkSource::Store))
             }
         }
+    }
+
+    /// The link that a path asks for although it is not exactly that link's key.
+    pub async fn meant_by(self, domain: &Domain, text: VisitedText<'_>) -> Result<Option<Meant>> {
+        spellings::meant_by(&self.0.db, domain, text).await
+    }
+
+    /// How many jobs this process has heard of ending. Each may have made new keys.
+    pub fn jobs_ended(self) -> u64 {
+        self.0.waiters.jobs_ended()
     }
 
     /// Those that are most likely to be visited soon.

@@ -24,5 +24,6 @@ pub use preview::{LookUp, preview};
 pub use read::{ConversionsFile, Reading, read_conversions, read_rows};
 pub use single::single_row;
 pub use write::{
-    ExportWriter, ResultRow, ResultWriter, ResultsShape, clicks_as_text, output_extension, output_media_type,
+    ExportWriter, QrNames, QrZipWriter, ResultRow, ResultWriter, ResultsShape, USUAL_QR_PIXELS,
+    clicks_as_text, output_extension, output_media_type, qr_image,
 };

@@ -4,10 +4,15 @@ use linkmill_model::api::JobOptions;
 use linkmill_model::query::COMPONENT;
 use linkmill_model::rows::{Layout, Row, Template, TemplatePart};
 use linkmill_model::sms::MessageDraft;
-use linkmill_model::{Code, LinkLabel, LongUrl, Problem, host_of, limits, quote, trim_invisible};
-use percent_encoding::utf8_percent_encode;
+use linkmill_model::{
+    Code, LinkLabel, LongUrl, Problem, host_of, is_for_message, limits, quote, trim_invisible,
+};
+use percent_encoding::{AsciiSet, utf8_percent_encode};
 
 use crate::names::normal;
+
+/// An e-mail address needs its `@`, and a phone number its `+`.
+const RECIPIENT: &AsciiSet = &COMPONENT.remove(b'@').remove(b'+');
 
 /// A part of a template whose placeholders have not found their columns yet.
 #[derive(Debug, PartialEq, Eq)]
@@ -79,7 +84,7 @@ impl<'a> ToOption<'a> {
         }
         let host_with = |cell: &str| {
             let url = LongUrl::parse(&format!("{start}{cell}")).ok()?;
-            Some(format!("{:?}", host_of(url.as_str())))
+            Some(if url.is_web() { format!("{:?}", host_of(url.as_str())) } else { url.scheme().to_owned() })
         };
         if host_with("a").is_none() || host_with("a") != host_with("1") {
             let why = "it must begin with a whole http or https host, as https://example.com/{page} does, since no \
@@ -115,7 +120,8 @@ pub fn destination(template: &Template, layout: &Layout, row: Row) -> Result<Str
                     );
                     return Err(Code::UrlInvalid.because(message).with_field("to"));
                 }
-                url.extend(utf8_percent_encode(cell, COMPONENT));
+                let is_recipient = is_for_message(&url) && !url.contains('?');
+                url.extend(utf8_percent_encode(cell, if is_recipient { RECIPIENT } else { COMPONENT }));
             }
             TemplatePart::ShortUrl(_) => {}
         }

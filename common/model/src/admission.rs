@@ -13,6 +13,8 @@ pub struct Rulebook<'a> {
     /// When the job was submitted. With the clock's time, a replay could decide otherwise.
     pub now: Time,
     pub key_length: u8,
+    /// Also as they were then, so that a replay comes to the same keys.
+    pub key_prefixes: &'a [(Domain, String)],
 }
 
 impl SiteConfig {
@@ -43,11 +45,18 @@ impl SiteConfig {
     }
 
     pub fn check_destination(&self, url: &LongUrl) -> Result<(), Problem> {
+        if !url.is_web() {
+            return self.site.allowed_schemes.check(url.scheme());
+        }
         let (host, port) = host_of(url.as_str());
         let with_port = port.map(|port| format!("{host}:{port}"));
         let authority = with_port.as_deref().unwrap_or(host);
-        let is_added_domain = self.domain(authority).is_some_and(|domain| !domain.removed);
-        if is_added_domain || authority == self.site.host().as_str() {
+        let leads_here = if authority == self.site.host().as_str() {
+            self.domain(&Domain::DEFAULT).is_none_or(|domain| domain.may_serve(url))
+        } else {
+            self.domain(authority).is_some_and(|domain| !domain.removed && domain.may_serve(url))
+        };
+        if leads_here {
             let message = format!("{} is a short domain of this service", quote(authority));
             return Err(Code::UrlOwnDomain.because(message));
         }
@@ -102,13 +111,9 @@ mod tests {
     }
 
     fn domain_of_sales(name: &str, removed: bool) -> ConfigEntry {
-        let name = Domain::parse(name).unwrap();
         ConfigEntry::Domain(DomainEntry {
-            name,
-            workspace: sales(),
-            root_url: None,
-            created_at: NOW,
             removed,
+            ..DomainEntry::new(Domain::parse(name).unwrap(), sales(), NOW)
         })
     }
 
@@ -139,12 +144,11 @@ mod tests {
 
     #[test]
     fn only_an_import_may_make_a_link_that_has_ended() {
-        let open = CampaignState::default();
         for (state, expires_at, field, is_refused_in_an_import) in [
-            (open, "2020-01-01", "expiresAt", false),
-            (CampaignState { expires_at: Some(NOW), ..open }, "", "campaign", false),
-            (CampaignState { paused: true, ..open }, "", "campaign", false),
-            (CampaignState { deleting: true, ..open }, "", "campaign", true),
+            (CampaignState::OPEN, "2020-01-01", "expiresAt", false),
+            (CampaignState { expires_at: Some(NOW), ..CampaignState::OPEN }, "", "campaign", false),
+            (CampaignState { paused: true, ..CampaignState::OPEN }, "", "campaign", false),
+            (CampaignState { deleting: true, ..CampaignState::OPEN }, "", "campaign", true),
         ] {
             let config = config_with([ConfigEntry::Campaign(spring(), state)]);
             let new = draft(json!({"campaign": "spring", "expiresAt": expires_at}));

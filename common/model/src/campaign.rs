@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
-use crate::{CampaignName, LinkGroup, Time, WorkspaceName};
+use crate::{CampaignName, LinkGroup, LongUrl, Time, WorkspaceName};
 
 /// Tells apart the campaigns that have had one name. It is the version of the site's configuration
 /// at which the one before was deleted, and 0 for the first.
@@ -30,14 +30,18 @@ pub struct Campaign {
 }
 
 /// What a campaign imposes on all its links.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CampaignState {
     pub paused: bool,
     pub deleting: bool,
     pub expires_at: Option<Time>,
+    /// For its links that have none of their own.
+    pub fallback_url: Option<LongUrl>,
 }
 
 impl CampaignState {
+    pub const OPEN: Self = Self { paused: false, deleting: false, expires_at: None, fallback_url: None };
+
     /// A link's own expiry or the campaign's, whichever comes first.
     pub fn earlier_expiry(&self, of_link: Option<Time>) -> Option<Time> {
         of_link.into_iter().chain(self.expires_at).min()

@@ -36,8 +36,7 @@ impl Key {
         if text.len() > limits::KEY_BYTES {
             return Err(invalid(&format!("is longer than {} bytes", limits::KEY_BYTES)));
         }
-        let unfit = |c: &char| c.is_control() || c.is_whitespace() || "?#%\\".contains(*c);
-        if let Some(character) = text.chars().find(unfit) {
+        if let Some(character) = text.chars().find(|character| !Self::may_hold(*character)) {
             return Err(invalid(&format!("holds {character:?}")));
         }
         if text.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
@@ -64,19 +63,8 @@ impl Key {
         RESERVED.contains(&path.split_once('/').map_or(path, |(first, _)| first))
     }
 
-    /// This key with one punctuation mark after another taken off its end, longest first. A sentence
-    /// or a paste may have added them.
-    pub fn without_trailing_punctuation(&self) -> Vec<Self> {
-        let is_noise = |c: char| c.is_whitespace() || "/.,;:!?)]}>\"'*’”»…。、，！？）」".contains(c);
-        let mut shorter = Vec::new();
-        let mut text = self.as_str();
-        while let Some(rest) = text.strip_suffix(is_noise).filter(|rest| !rest.is_empty()) {
-            // Each candidate costs a read, so only the first four and the shortest are kept.
-            shorter.truncate(4);
-            shorter.push(Self(rest.into()));
-            text = rest;
-        }
-        shorter
+    pub(crate) fn may_hold(character: char) -> bool {
+        !(character.is_control() || character.is_whitespace() || "?#%\\".contains(character))
     }
 
     pub fn in_path(&self) -> PercentEncode<'_> {
@@ -108,16 +96,5 @@ mod tests {
         }
         assert!(Key::parse(&"k".repeat(255)).is_ok());
         assert!(Key::parse(&"k".repeat(256)).is_err());
-    }
-
-    #[test]
-    fn punctuation_comes_off_one_mark_at_a_time() {
-        let shorter = |path| Key::from_path(path).unwrap().without_trailing_punctuation();
-        let names = |path| shorter(path).iter().map(Key::to_string).collect::<Vec<_>>();
-        assert_eq!(names("a(b))."), ["a(b))", "a(b)", "a(b"]);
-        assert_eq!(names("ab%E2%80%9D"), ["ab"]);
-        assert_eq!(names("ab.........").len(), 5);
-        assert_eq!(names("ab.........").last().unwrap(), "ab");
-        assert!(names("ab").is_empty());
     }
 }

@@ -1,12 +1,20 @@
 //! Generated keys: a truncated HMAC of all that makes a link what it is.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use compact_str::{CompactString, ToCompactString};
 use hmac::{Hmac, Mac};
 use sha2::Sha256;
 
 use crate::{CampaignName, Draft, Key, Origin, Secret, WorkspaceName};
+
+static RUDE_WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
+    builder.build(sqids::default_blocklist()).expect("the list is short")
+});
 
 #[derive(Clone)]
 pub struct KeyMaker {
@@ -60,6 +68,11 @@ impl KeyInput {
         let digits = base62::encode_fmt(number).to_compact_string();
         let padding = &"000000000"[..usize::from(self.length) - digits.len()];
         Key::generated(self.prefix.clone() + padding + &digits)
+    }
+
+    /// Whether one of its keys spells a rude word. The prefix is the user's own, and is not judged.
+    pub fn is_rude(&self, key: &Key) -> bool {
+        RUDE_WORDS.is_match(&key.as_str()[self.prefix.len()..])
     }
 
     /// A name for the sequence of keys that this input tries.
@@ -118,6 +131,14 @@ mod tests {
         assert!(differs(json!({"maxClicks": 1})));
         assert!(!differs(json!({"maxClicks": 1, "ref": "a"})));
         assert!(!differs(json!({})));
+    }
+
+    #[test]
+    fn a_rude_word_counts_anywhere_and_in_any_case_but_not_in_the_prefix() {
+        let is_rude =
+            |prefix, key| input(json!({"keyPrefix": prefix}), 7, 1).is_rude(&Key::parse(key).unwrap());
+        assert!(is_rude("", "7sHiTx2") && is_rude("a/", "a/xxxxAss"));
+        assert!(!is_rude("", "KkYE3m9") && !is_rude("class/", "class/KkYE3m9"));
     }
 
     #[test]

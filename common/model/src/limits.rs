@@ -8,6 +8,12 @@ pub const ROW_BYTES: usize = 64 << 10;
 /// The body of any request that is not a job.
 pub const BODY_BYTES: usize = 1 << 20;
 pub const URL_BYTES: usize = 32_768;
+/// An address that a domain or a campaign has for all its links.
+pub const SHARED_URL_BYTES: usize = 2048;
+/// One of a domain's app-link files. Apple reads no more.
+pub const APP_FILE_BYTES: usize = 128 << 10;
+/// In one zip file, whose directory is in memory until its end.
+pub const QR_CODES: usize = 100_000;
 pub const KEY_BYTES: usize = 255;
 /// A campaign's name, a ref, a tag, a UTM value or a password.
 pub const LABEL_BYTES: usize = 255;
@@ -20,7 +26,7 @@ pub const CACHE_SECONDS: u32 = 365 * 86_400;
 pub const WEBHOOK_URL_BYTES: usize = 2048;
 pub const WEBHOOK_ENDPOINTS: u32 = 200;
 pub const BLOCKED_HOSTS: usize = 50_000;
-/// A workspace's campaigns that are paused or have an expiry. Every process keeps them in memory.
+/// A workspace's campaigns that are paused, or have an expiry or a fallback. Every process keeps them in memory.
 pub const RESTRICTED_CAMPAIGNS: usize = 20_000;
 /// The links of one row of a file.
 pub const ROW_LINKS: usize = 10;

@@ -179,6 +179,12 @@ impl Link {
         config.campaign_state(&self.group, self.generation).earlier_expiry(self.settings.expires_at)
     }
 
+    /// Its own fallback, or else its campaign's.
+    pub fn fallback<'a>(&'a self, config: &'a SiteConfig) -> Option<&'a LongUrl> {
+        let of_campaign = &config.campaign_state(&self.group, self.generation).fallback_url;
+        self.settings.fallback_url.as_ref().or(of_campaign.as_ref())
+    }
+
     /// Whether it has gained a `maxClicks`, whose count then starts at zero. Changing a limit keeps the count.
     pub fn has_new_limit_since(&self, old: &Self) -> bool {
         old.settings.max_clicks.is_none() && self.settings.max_clicks.is_some()

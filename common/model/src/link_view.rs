@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::tally::Totals;
-use crate::{Draft, Link, LinkId, LinkState, LinkStatus, SiteConfig, Time};
+use crate::{Draft, Link, LinkId, LinkState, LinkStatus, SiteConfig, StatusCause, Time};
 
 /// A link as the API and exports show it. [`crate::fields::LINK_FIELDS`] says how.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +11,7 @@ pub struct LinkView {
     pub fields: Draft,
     pub short_url: String,
     pub status: LinkStatus,
+    pub status_cause: Option<StatusCause>,
     pub created_at: Time,
     pub updated_at: Time,
     pub aliases: Vec<String>,
@@ -48,9 +49,15 @@ impl From<Totals> for ClickFields {
 impl LinkView {
     /// `spent` is what the store has counted against `maxClicks`.
     pub fn new(id: LinkId, link: Link, config: &SiteConfig, spent: u64, now: Time) -> Self {
+        let has_lost_domain = config.domain(&id.domain).is_some_and(|domain| domain.removed);
+        let status = match link.status(config, spent, now) {
+            status if has_lost_domain && status != LinkStatus::Deleted => LinkStatus::DomainRemoved,
+            status => status,
+        };
         Self {
             short_url: config.site.short_url(&id),
-            status: link.status(config, spent, now),
+            status,
+            status_cause: status.cause(&link, now),
             created_at: link.created_at,
             updated_at: link.updated_at(),
             aliases: link

@@ -3,9 +3,11 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use url::{ParseError, Url};
 
+use crate::schemes::{FOR_MESSAGES, refuse_if_never_allowed};
 use crate::{Code, Problem, limits, quote};
 
-/// An http or https URL, as the WHATWG URL Standard serialises it: ASCII, and fit for a header.
+/// A URL as the WHATWG URL Standard serialises it: ASCII, and fit for a header. Whether the operator allows its
+/// scheme is for [`crate::SiteConfig::check_destination`] to say.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LongUrl(String);
 
@@ -15,7 +17,7 @@ impl LongUrl {
         if text.is_empty() {
             return Err(Self::missing());
         }
-        check_length(text)?;
+        check_length(text, limits::URL_BYTES)?;
         if is_surely_serialised(text) {
             return Ok(Self(text.to_owned()));
         }
@@ -29,8 +31,33 @@ impl LongUrl {
         if !url.username().is_empty() || url.password().is_some() {
             return Err(Code::UrlCredentials.because("the URL holds a user name or password"));
         }
-        check_length(url.as_str())?;
-        Ok(Self(url.into()))
+        // The standard leaves spaces in a URL without a host, such as `tel:+44 20`.
+        let url = url.as_str().replace(' ', "%20");
+        check_length(&url, limits::URL_BYTES)?;
+        Ok(Self(url))
+    }
+
+    /// For a domain's or a campaign's address, which every process keeps in memory.
+    pub fn parse_shared(text: &str) -> Result<Self, Problem> {
+        let url = Self::parse(text)?;
+        check_length(&url.0, limits::SHARED_URL_BYTES).map(|()| url)
+    }
+
+    /// Whether the text is an http or https URL. Much other text, such as `Note: call`, parses as a URL too.
+    pub fn is_web_address(text: &str) -> bool {
+        Self::parse(text).is_ok_and(|url| url.is_web())
+    }
+
+    pub fn is_web(&self) -> bool {
+        self.0.starts_with("https:") || self.0.starts_with("http:")
+    }
+
+    pub fn is_for_message(&self) -> bool {
+        is_for_message(&self.0)
+    }
+
+    pub fn scheme(&self) -> &str {
+        scheme_of(&self.0)
     }
 
     pub(crate) fn missing() -> Problem {
@@ -92,27 +119,37 @@ pub fn host_of(url: &str) -> (&str, Option<&str>) {
     }
 }
 
-fn check_length(text: &str) -> Result<(), Problem> {
-    if text.len() <= limits::URL_BYTES {
+/// Whether it begins with `mailto:`, `tel:` or `sms:`.
+pub fn is_for_message(url: &str) -> bool {
+    FOR_MESSAGES.contains(&scheme_of(url))
+}
+
+fn scheme_of(url: &str) -> &str {
+    url.split(':').next().unwrap_or(url)
+}
+
+fn check_length(text: &str, most: usize) -> Result<(), Problem> {
+    if text.len() <= most {
         return Ok(());
     }
-    let message = format!("the URL has {} bytes, and the limit is {}", text.len(), limits::URL_BYTES);
+    let message = format!("the URL has {} bytes, and the limit is {most}", text.len());
     Err(Code::UrlTooLong.because(message))
 }
 
 fn parse_absolute(text: &str) -> Result<Url, Problem> {
-    let refusal = match Url::parse(text) {
+    let invalid = |why: &str| Code::UrlInvalid.because(format!("{} is not a URL{why}", quote(text)));
+    let parsed = match Url::parse(text) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => return Ok(url),
+        Ok(url) if url.path().is_empty() && !url.has_authority() && url.query().is_none() => {
+            Err(invalid(": it has only a scheme"))
+        }
+        Ok(url) if url.has_authority() => return refuse_if_never_allowed(url.scheme()).map(|()| url),
         // `example.com:8443/a` lands here too, with its host read as a scheme.
-        Ok(url) => {
-            Code::UrlScheme.because(format!("the scheme is {}, not http or https", quote(url.scheme())))
-        }
-        Err(ParseError::RelativeUrlWithoutBase) => {
-            Code::UrlInvalid.because(format!("{} is not a URL", quote(text)))
-        }
-        Err(error) => Code::UrlInvalid.because(format!("{} is not a URL: {error}", quote(text))),
+        Ok(url) => refuse_if_never_allowed(url.scheme()).map(|()| url),
+        Err(ParseError::RelativeUrlWithoutBase) => Err(invalid("")),
+        Err(error) => Err(invalid(&format!(": {error}"))),
     };
-    with_assumed_scheme(text).ok_or(refusal)
+    with_assumed_scheme(text).map_or(parsed, Ok)
 }
 
 fn with_assumed_scheme(text: &str) -> Option<Url> {
@@ -149,7 +186,9 @@ mod tests {
             ("ann@example.com", Code::UrlInvalid),
             ("/example.com/a", Code::UrlInvalid),
             ("ftp://example.com/", Code::UrlScheme),
-            ("mailto:ann@example.com", Code::UrlScheme),
+            (" JavaScript:alert(1)", Code::UrlScheme),
+            ("data:text/html,a", Code::UrlScheme),
+            ("tel:", Code::UrlInvalid),
             ("https://:pw@example.com/", Code::UrlCredentials),
             ("https://example.com/a\tb", Code::UrlControlCharacter),
         ] {
@@ -190,6 +229,18 @@ mod tests {
             }
         }
         assert!(unparsed > 20_000, "{unparsed}");
+    }
+
+    #[test]
+    fn a_url_for_an_app_stays_as_it_is_but_for_escapes() {
+        for (text, url) in [
+            ("TEL:+44 20 7946", "tel:+44%2020%207946"),
+            ("sms:1234?body=é", "sms:1234?body=%C3%A9"),
+            ("com.example.app://offer/1", "com.example.app://offer/1"),
+        ] {
+            assert_eq!(LongUrl::parse(text).unwrap().as_str(), url);
+            assert!(!LongUrl::is_web_address(text));
+        }
     }
 
     #[test]

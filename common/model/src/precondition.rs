@@ -56,7 +56,16 @@ impl Editable for Campaign {
 
 impl Editable for DomainEntry {
     fn editable_part(&self) -> Value {
-        json!(self.root_url)
+        let Self {
+            root_url,
+            not_found_url,
+            ended_url,
+            key_prefix,
+            apple_app_site_association,
+            asset_links,
+            ..
+        } = self;
+        json!([root_url, not_found_url, ended_url, key_prefix, apple_app_site_association, asset_links])
     }
 }
 

@@ -49,7 +49,7 @@ codes! {
     UnsupportedMediaType "unsupported_media_type" 415 "The body's type or encoding is not supported",
     UrlMissing "url_missing" 422 "There is no destination",
     UrlInvalid "url_invalid" 422 "The destination is not a URL",
-    UrlScheme "url_scheme" 422 "The destination is not http or https",
+    UrlScheme "url_scheme" 422 "The destination's scheme is not allowed",
     UrlCredentials "url_credentials" 422 "The destination holds a user name or password",
     UrlControlCharacter "url_control_character" 422 "The destination holds a tab or line break",
     UrlTooLong "url_too_long" 422 "The destination is too long",

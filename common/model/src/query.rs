@@ -3,6 +3,7 @@
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::Utm;
+use crate::long_url::is_for_message;
 
 /// Everything but RFC 3986's unreserved characters.
 pub const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -43,7 +44,7 @@ pub fn forward(url: &str, visitors_query: &str) -> String {
     let stored: foldhash::HashSet<_> = parameters(parts.query).map(name_of).collect();
     let added: Vec<_> =
         parameters(visitors_query).filter(|parameter| !stored.contains(&name_of(parameter))).collect();
-    if added.is_empty() {
+    if added.is_empty() || is_for_message(url) {
         return url.to_owned();
     }
     parts.join(parts.query, &utf8_percent_encode(&added.join("&"), CONTROLS).to_string())
@@ -51,7 +52,7 @@ pub fn forward(url: &str, visitors_query: &str) -> String {
 
 /// Sets the link's UTM parameters, in place of any of the same name.
 pub fn with_utm(url: &str, utm: &Utm) -> String {
-    if utm.is_empty() {
+    if utm.is_empty() || is_for_message(url) {
         return url.to_owned();
     }
     let parts = Parts::of(url);
@@ -84,5 +85,6 @@ mod tests {
             with_utm("https://example.com/?utm_source=a&t=b%2B&utm_term=c#top", &utm),
             "https://example.com/?t=b%2B&utm_term=c&utm_source=sms%20%26%20co#top"
         );
+        assert_eq!([with_utm("tel:123", &utm), forward("tel:123", "a=1")], ["tel:123"; 2]);
     }
 }

@@ -37,6 +37,10 @@ impl RowCreation {
         // All are placed even after a refusal, since a replay looks for each where it would have gone.
         for link in &mut self.links {
             placed = placed.and(rules.config.place(rules.workspace, &mut link.draft));
+            let of_domain = rules.key_prefixes.iter().find(|(domain, _)| *domain == link.draft.domain);
+            if let Some((_, prefix)) = of_domain.filter(|_| link.draft.key.is_none()) {
+                link.draft.key_prefix.get_or_insert_with(|| prefix.clone());
+            }
         }
         placed?;
         self.links.iter().try_for_each(|link| rules.config.admit(rules.workspace, &link.draft, rules.now))?;

@@ -30,6 +30,11 @@ impl Settings {
         self.redirect_status.unwrap_or(Self::DEFAULT_STATUS)
     }
 
+    /// Whether its redirect has a client repeat its method and body at the destination.
+    pub fn keeps_method(&self) -> bool {
+        matches!(self.status(), 307 | 308)
+    }
+
     /// Where a visitor can be sent, other than to the link's own URL.
     pub fn destinations(&self) -> impl Iterator<Item = &LongUrl> {
         self.rules.iter().flat_map(Rule::destinations).chain(&self.fallback_url)

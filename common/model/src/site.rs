@@ -3,7 +3,7 @@ use std::fmt::Write;
 use url::Url;
 
 use crate::job::JobId;
-use crate::{Domain, LinkId};
+use crate::{AllowedSchemes, Domain, Key, LinkId};
 
 /// Where the service is reached from outside.
 #[derive(Clone, Debug)]
@@ -11,6 +11,9 @@ pub struct Site {
     /// With its `://`.
     scheme: &'static str,
     host: Domain,
+    /// The hosts of all base URLs that the store has seen. They go on serving the default domain's keys.
+    pub(crate) recorded_hosts: Vec<Domain>,
+    pub allowed_schemes: AllowedSchemes,
 }
 
 impl Site {
@@ -22,12 +25,17 @@ impl Site {
             _ => return Err("must start with http:// or https://".into()),
         };
         let host = Domain::parse(base_url).map_err(|_| "must be a scheme and a host, with no path")?;
-        Ok(Self { scheme, host })
+        Ok(Self { scheme, host, recorded_hosts: Vec::new(), allowed_schemes: AllowedSchemes::default() })
     }
 
     /// The default domain's name.
     pub fn host(&self) -> &Domain {
         &self.host
+    }
+
+    /// Whether it is the default domain's name, or has been.
+    pub fn is_default_host(&self, host: &str) -> bool {
+        self.host.as_str() == host || self.recorded_hosts.iter().any(|recorded| recorded.as_str() == host)
     }
 
     pub fn is_https(&self) -> bool {
@@ -44,13 +52,23 @@ impl Site {
 
     /// Links store the default domain without its name, so that the base URL can change.
     pub fn stored_form(&self, domain: Domain) -> Domain {
-        if domain == self.host { Domain::DEFAULT } else { domain }
+        if self.is_default_host(domain.as_str()) { Domain::DEFAULT } else { domain }
     }
 
     pub fn short_url(&self, link: &LinkId) -> String {
+        self.url_on(self.name_of(&link.domain), &link.key)
+    }
+
+    /// Also with the default domain's earlier names.
+    pub fn all_short_urls(&self, link: &LinkId) -> Vec<String> {
+        let earlier = self.recorded_hosts.iter().filter(|_| link.domain.is_default());
+        earlier.chain([self.name_of(&link.domain)]).map(|host| self.url_on(host, &link.key)).collect()
+    }
+
+    fn url_on(&self, host: &Domain, key: &Key) -> String {
         let mut url = String::with_capacity(48);
-        url.extend([self.scheme, self.name_of(&link.domain).as_str(), "/"]);
-        let _ = write!(url, "{}", link.key.in_path());
+        url.extend([self.scheme, host.as_str(), "/"]);
+        let _ = write!(url, "{}", key.in_path());
         url
     }
 

@@ -1,15 +1,16 @@
 //! The few facts that apply to many links at once: domains, blocked hosts, and campaigns that are
-//! paused, expiring or being deleted. Every process keeps them in memory.
+//! paused, expiring or being deleted, or have a fallback. Every process keeps them in memory.
 
 use std::borrow::Borrow;
 use std::hash::Hash;
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CampaignState, Domain, Generation, Key, LinkGroup, LinkId, LongUrl, ShortUrl, Site, Time, WorkspaceName,
+    CampaignState, Domain, DomainEntry, Generation, Key, LinkGroup, LinkId, ShortUrl, Site, WorkspaceName,
     host_of, limits,
 };
 
@@ -18,35 +19,21 @@ pub enum ConfigEntry {
     Domain(DomainEntry),
     BlockedHost(Domain),
     Campaign(LinkGroup, CampaignState),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct DomainEntry {
-    pub name: Domain,
-    pub workspace: WorkspaceName,
-    pub root_url: Option<LongUrl>,
-    pub created_at: Time,
-    /// A removed domain stays its owner's, so that its old short URLs never mean something else.
-    pub removed: bool,
+    /// A host that is or was the base URL's. It takes the place of a domain of that name.
+    DefaultHost(Domain),
 }
 
 pub struct SiteConfig {
     /// Goes up with every change.
     pub version: u64,
     pub site: Site,
-    domains: HashMap<Domain, DomainEntry>,
+    domains: HashMap<Domain, Arc<DomainEntry>>,
     blocked: HashSet<Domain>,
     campaigns: HashMap<LinkGroup, CampaignState>,
 }
 
-impl DomainEntry {
-    pub(crate) fn serves(&self, workspace: &WorkspaceName) -> bool {
-        self.workspace == *workspace && !self.removed
-    }
-}
-
 /// The link that a path, without its first slash, asks for on an added domain or the default one.
-pub fn link_at(domain: Option<&DomainEntry>, path: &str) -> Option<LinkId> {
+pub fn link_at(domain: Option<&Arc<DomainEntry>>, path: &str) -> Option<LinkId> {
     if domain.is_some_and(|domain| domain.removed) {
         return None;
     }
@@ -55,7 +42,8 @@ pub fn link_at(domain: Option<&DomainEntry>, path: &str) -> Option<LinkId> {
 }
 
 impl SiteConfig {
-    pub fn new(site: Site, version: u64, entries: Vec<ConfigEntry>) -> Self {
+    pub fn new(mut site: Site, version: u64, entries: Vec<ConfigEntry>) -> Self {
+        site.recorded_hosts.clear();
         let mut config = Self {
             version,
             site,
@@ -65,9 +53,15 @@ impl SiteConfig {
         };
         for entry in entries {
             match entry {
-                ConfigEntry::Domain(domain) => {
-                    config.domains.insert(domain.name.clone(), domain);
+                ConfigEntry::Domain(mut domain) => {
+                    config
+                        .site
+                        .recorded_hosts
+                        .extend(domain.is_taken_by_default.then(|| domain.name.clone()));
+                    domain.removed |= config.site.is_default_host(domain.name.as_str());
+                    config.domains.insert(domain.name.clone(), domain.into());
                 }
+                ConfigEntry::DefaultHost(host) => config.site.recorded_hosts.push(host),
                 ConfigEntry::BlockedHost(host) => {
                     config.blocked.insert(host);
                 }
@@ -80,25 +74,35 @@ impl SiteConfig {
     }
 
     /// A configuration that is older than the campaign has the state of an earlier one of that name.
-    pub fn campaign_state(&self, group: &LinkGroup, generation: Generation) -> CampaignState {
-        self.campaigns.get(group).filter(|_| generation <= self.version).copied().unwrap_or_default()
+    pub fn campaign_state(&self, group: &LinkGroup, generation: Generation) -> &CampaignState {
+        self.campaigns.get(group).filter(|_| generation <= self.version).unwrap_or(&CampaignState::OPEN)
     }
 
-    /// Whether the campaign may be paused, or be given an expiry.
+    /// Whether the campaign may be paused, or be given an expiry or a fallback.
     pub fn has_room_for(&self, group: &LinkGroup) -> bool {
         let of_workspace = self.campaigns.keys().filter(|other| other.workspace == group.workspace);
         self.campaigns.contains_key(group) || of_workspace.count() < limits::RESTRICTED_CAMPAIGNS
     }
 
     pub fn domains(&self) -> impl Iterator<Item = &DomainEntry> {
-        self.domains.values()
+        self.domains.values().map(Arc::as_ref)
+    }
+
+    /// Those of the workspace's domains, and of the default one.
+    pub fn key_prefixes(&self, workspace: &WorkspaceName) -> Vec<(Domain, String)> {
+        let usable = self.domains().filter(|domain| domain.name.is_default() || domain.serves(workspace));
+        let mut all = Vec::from_iter(
+            usable.filter_map(|domain| Some((domain.name.clone(), domain.key_prefix.clone()?))),
+        );
+        all.sort();
+        all
     }
 
     pub fn domain<Name: Hash + Eq + ?Sized>(&self, name: &Name) -> Option<&DomainEntry>
     where
         Domain: Borrow<Name>,
     {
-        self.domains.get(name)
+        self.domains.get(name).map(Arc::as_ref)
     }
 
     pub fn blocked_hosts(&self) -> impl ExactSizeIterator<Item = &Domain> {
@@ -107,15 +111,21 @@ impl SiteConfig {
 
     /// The added domain that a `Host` header names. `None` is the default domain. The header is
     /// asked for only if there are added domains, which saves the redirect a look-up.
-    pub fn domain_serving<'a>(&self, host: impl FnOnce() -> Option<&'a str>) -> Option<&DomainEntry> {
+    pub fn domain_serving<'a>(&self, host: impl FnOnce() -> Option<&'a str>) -> Option<&Arc<DomainEntry>> {
         if self.domains.is_empty() {
             return None;
         }
         let host = host().filter(|host| *host != self.site.host().as_str())?;
         let host = CompactString::new(host).to_ascii_lowercase();
         let (without_port, _) = host_of(&host);
-        let found = self.domain(host.as_str()).or_else(|| self.domain(without_port));
-        found.filter(|domain| !domain.name.is_default())
+        let without_www = |name| str::strip_prefix(name, "www.");
+        let names = [Some(host.as_str()), Some(without_port), without_www(&host), without_www(without_port)];
+        let mut before_a_default_host =
+            names.into_iter().flatten().take_while(|name| !self.site.is_default_host(name));
+        // A domain that was removed before its first link has no short URLs to answer for.
+        let counts =
+            |domain: &&Arc<DomainEntry>| !domain.name.is_default() && !(domain.removed && domain.is_unused);
+        before_a_default_host.find_map(|name| self.domains.get(name).filter(counts))
     }
 
     /// Takes a short URL on one of this service's domains, with or without its scheme, or a bare key.
@@ -129,8 +139,8 @@ impl SiteConfig {
         url.host.is_some_and(|host| self.is_own_host(host)) && url.key().is_ok()
     }
 
-    fn is_own_host(&self, host: &str) -> bool {
-        host.eq_ignore_ascii_case(self.site.host().as_str()) || self.domain_serving(|| Some(host)).is_some()
+    pub fn is_own_host(&self, host: &str) -> bool {
+        self.site.is_default_host(&host.to_ascii_lowercase()) || self.domain_serving(|| Some(host)).is_some()
     }
 
     /// Whether the URL's host, or a domain above it, is on the blocklist.
@@ -148,6 +158,29 @@ impl SiteConfig {
 mod tests {
     use super::*;
     use crate::CampaignName;
+    use crate::samples::{NOW, config_with};
+
+    #[test]
+    fn a_host_is_served_by_its_own_domain_before_the_one_without_its_www() {
+        let name = |text| Domain::parse(text).unwrap();
+        let added = ["a.test", "b.test", "www.b.test", "c.test"]
+            .map(|text| ConfigEntry::Domain(DomainEntry::new(name(text), WorkspaceName::DEFAULT, NOW)));
+        let former = ["www.c.test", "a.test:8443"].map(|text| ConfigEntry::DefaultHost(name(text)));
+        let config = config_with(added.into_iter().chain(former));
+        for (host, domain) in [
+            ("WWW.a.test.:443", Some("a.test")),
+            ("www.b.test", Some("www.b.test")),
+            ("www.c.test", None),
+            ("a.test:8443", None),
+            ("shop.a.test", None),
+        ] {
+            assert_eq!(
+                config.domain_serving(|| Some(host)).map(|found| found.name.as_str()),
+                domain,
+                "{host}"
+            );
+        }
+    }
 
     #[test]
     fn one_workspace_cannot_use_up_the_room_for_paused_campaigns_of_another() {
@@ -157,7 +190,8 @@ mod tests {
         };
         let paused = CampaignState { paused: true, ..CampaignState::default() };
         let with = |count| {
-            let entries = (0..count).map(|number| ConfigEntry::Campaign(group("sales", number), paused));
+            let entries =
+                (0..count).map(|number| ConfigEntry::Campaign(group("sales", number), paused.clone()));
             SiteConfig::new(Site::parse("https://go.example").unwrap(), 1, entries.collect())
         };
         let (full, new) = (with(limits::RESTRICTED_CAMPAIGNS), group("sales", usize::MAX));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Generation, LinkGroup, SiteConfig, Time};
+use crate::{Generation, Link, LinkGroup, SiteConfig, Time};
 
 /// What its owner has done to a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +25,32 @@ pub enum LinkStatus {
     UsedUp,
     Blocked,
     Deleted,
+    DomainRemoved,
+}
+
+/// What keeps a link from redirecting, and so is the thing to change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StatusCause {
+    Link,
+    Campaign,
+    Domain,
+    Blocklist,
+}
+
+impl LinkStatus {
+    pub(crate) fn cause(self, link: &Link, now: Time) -> Option<StatusCause> {
+        let own_or_campaigns = |is_own| if is_own { StatusCause::Link } else { StatusCause::Campaign };
+        Some(match self {
+            Self::Active => return None,
+            Self::Scheduled | Self::UsedUp => StatusCause::Link,
+            Self::Paused => own_or_campaigns(link.state == LinkState::Paused),
+            Self::Deleted => own_or_campaigns(link.state == LinkState::Deleted),
+            Self::Expired => own_or_campaigns(link.settings.expires_at.is_some_and(|end| end <= now)),
+            Self::Blocked => StatusCause::Blocklist,
+            Self::DomainRemoved => StatusCause::Domain,
+        })
+    }
 }
 
 /// The facts about a link that decide its status. A stored link, a cached one and one that is only
@@ -105,15 +131,18 @@ mod tests {
 
     #[test]
     fn a_campaign_and_the_blocklist_end_a_link_that_would_work() {
-        let (group, open) = (spring(), CampaignState::default());
+        let group = spring();
         let link = Availability::until(SOON, "https://shop.example.com/", &group);
         let campaign = |state| ConfigEntry::Campaign(spring(), state);
         let blocked = |host| ConfigEntry::BlockedHost(Domain::parse(host).unwrap());
         for (entry, status) in [
-            (campaign(CampaignState { paused: true, ..open }), LinkStatus::Paused),
-            (campaign(CampaignState { paused: true, deleting: true, ..open }), LinkStatus::Deleted),
-            (campaign(CampaignState { expires_at: Some(NOW), ..open }), LinkStatus::Expired),
-            (campaign(CampaignState { expires_at: SOON, ..open }), LinkStatus::Active),
+            (campaign(CampaignState { paused: true, ..CampaignState::OPEN }), LinkStatus::Paused),
+            (
+                campaign(CampaignState { paused: true, deleting: true, ..CampaignState::OPEN }),
+                LinkStatus::Deleted,
+            ),
+            (campaign(CampaignState { expires_at: Some(NOW), ..CampaignState::OPEN }), LinkStatus::Expired),
+            (campaign(CampaignState { expires_at: SOON, ..CampaignState::OPEN }), LinkStatus::Active),
             (blocked("example.com"), LinkStatus::Blocked),
             (blocked("ample.com"), LinkStatus::Active),
         ] {

@@ -17,6 +17,7 @@ mod locks;
 pub mod records;
 pub mod repo;
 mod scan;
+mod stored_keys;
 mod transaction;
 pub mod upgrade;
 mod versions;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use linkmill_model::job::{ChunkMessage, Job, JobId, Outcome};
 use linkmill_model::webhook::{Delivery, DeliveryId};
-use linkmill_model::{Link, LinkId, Time, WorkspaceName};
+use linkmill_model::{Key, Link, LinkId, Time, WorkspaceName};
 use serde::{Deserialize, Serialize};
 
 pub use crate::list_page::{ListFilter, ListPage, PackedFacts, Sought};
@@ -38,6 +38,10 @@ pub struct ChangeEntry {
 /// How many entries each shard of the change log has had.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LogPosition(pub(crate) [u64; Self::SHARDS]);
+
+/// Keys that differ only in letter case or Unicode form. Two are enough to know that a visit is ambiguous.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spellings(pub Vec<Key>);
 
 /// What became of each row of one chunk.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]

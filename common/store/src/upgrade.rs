@@ -5,12 +5,14 @@
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt};
 use linkmill_backend::RecordKind::{ClickRuns, Links, Tallies};
 use linkmill_backend::{Action, Change, Condition, Item};
+use tokio::sync::Mutex;
 
 use crate::format::Format;
 use crate::repo::link_lists;
+use crate::stored_keys::StoredKeys;
 use crate::{Actor, Db, Result, versions, with_retries};
 
 const WRITES_AT_ONCE: usize = 64;
@@ -33,15 +35,23 @@ fn rewritten((key, value): &Item) -> Option<Bytes> {
 pub async fn in_place(db: &Db) -> Result<()> {
     set_format(db, Format { is_upgrading: true, ..Format::CURRENT }).await?;
     let mut progress = ProgressLog::new("checking", None);
+    let stored_keys = Mutex::new(StoredKeys::new(db).await?);
     let items = db.store().dump().err_into().inspect_ok(|_| progress.count_record());
     items
+        .and_then(|item| shown_to(&stored_keys, item))
+        .boxed()
         // These are read in the version that they have. Rewriting them would cost as much as making them did.
         .try_filter(|(key, _)| std::future::ready(!matches!(key.kind(), Some(Links | Tallies | ClickRuns))))
         .try_filter_map(|item| std::future::ready(Ok(rewritten(&item).map(|new| (item, new)))))
         .try_for_each_concurrent(WRITES_AT_ONCE, |(item, new)| replace(db, item, new))
         .await?;
+    stored_keys.into_inner().finish().await?;
     link_lists::read_all_facts_anew(db).await?;
     set_format(db, Format::CURRENT).await
+}
+
+async fn shown_to(stored_keys: &Mutex<StoredKeys>, item: Item) -> Result<Item> {
+    stored_keys.lock().await.see(&item).await.map(|()| item)
 }
 
 /// A record that has changed since it was read was written by this version, and needs nothing.

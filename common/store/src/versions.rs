@@ -25,7 +25,7 @@ use crate::codec::{Record, Step};
 use crate::records::{
     BackupLeases, CacheStamp, CachedLink, ChangeEntry, ConfigVersion, Due, IdempotencyRecord, Identity,
     JobEnded, LastFold, ListFilter, ListPage, LogDay, LogIndex, OpenJob, OrphanChunks, Outcomes, QueuedChunk,
-    QuotaUse, ReplayedChunks,
+    QuotaUse, ReplayedChunks, Spellings,
 };
 use crate::{Result, keys};
 
@@ -76,6 +76,17 @@ const MORE_DEFAULTS: Step = &[
     ("Defaults", "confirm"),
     ("Defaults", "rules"),
 ];
+const CAMPAIGN_FALLBACK: Step = &[("CampaignState", "fallback_url")];
+const DOMAIN_SETTINGS: Step = &[
+    ("DomainEntry", "is_unused"),
+    ("DomainEntry", "not_found_url"),
+    ("DomainEntry", "ended_url"),
+    ("DomainEntry", "key_prefix"),
+    ("DomainEntry", "apple_app_site_association"),
+    ("DomainEntry", "asset_links"),
+    ("DomainEntry", "is_taken_by_default"),
+];
+const JOB_KEY_PREFIXES: Step = &[("Job", "key_prefixes")];
 
 macro_rules! records {
     ($($record:ty: $name:literal $(, compressed $compressed:literal)? $(, upgrades $upgrades:expr)?;)*) => {$(
@@ -96,12 +107,13 @@ records! {
     Link: "link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS, RULE_NAMES];
     ListPage: "list page", compressed true, upgrades [PAGE_DELETED, PAGE_FACTS];
     ListFilter: "list filter";
+    Spellings: "list of spellings";
     ChangeEntry: "change log entry";
-    Campaign: "campaign", upgrades [CAMPAIGN_GENERATION, CAMPAIGN_IS_DELETED];
+    Campaign: "campaign", upgrades [CAMPAIGN_GENERATION, CAMPAIGN_IS_DELETED, CAMPAIGN_FALLBACK];
     ConfigVersion: "site configuration's version", upgrades [CONFIG_LAST_CHANGED];
-    ConfigEntry: "site configuration entry";
+    ConfigEntry: "site configuration entry", upgrades [CAMPAIGN_FALLBACK, DOMAIN_SETTINGS];
 
-    Job: "job", upgrades [PROBLEM_FIELD, JOB_CONFIG_VERSION, LABELS, LATER_IMPORTS, FILE_REPORT, JOB_IN_MESSAGE, RULE_NAMES];
+    Job: "job", upgrades [PROBLEM_FIELD, JOB_CONFIG_VERSION, LABELS, LATER_IMPORTS, FILE_REPORT, JOB_IN_MESSAGE, RULE_NAMES, JOB_KEY_PREFIXES];
     Manifest: "manifest", compressed true, upgrades [TEMPLATES, MORE_DEFAULTS, RULE_NAMES];
     Rows: "chunk", compressed true, upgrades [PROBLEM_FIELD, ROW_FACTS];
     Outcomes: "chunk's results", compressed true, upgrades [PROBLEM_FIELD];
@@ -130,7 +142,7 @@ records! {
     Tally: "tally", upgrades [LOG_POSITION];
     Periods: "tally page", compressed true;
 
-    QueuedChunk: "chunk message", upgrades [JOB_IN_MESSAGE, RULE_NAMES];
+    QueuedChunk: "chunk message", upgrades [JOB_IN_MESSAGE, RULE_NAMES, JOB_KEY_PREFIXES];
     ClickBatch: "click batch of format 1", compressed true;
     VisitBatch: "click batch", compressed true;
     JobEnded: "announcement";
@@ -155,6 +167,7 @@ pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
         Meta | ChangeLog | ChainHints | Spent | StoredJobs | ClickMarks | ConversionRefs | LinkCounts
         | Queue => Ok(None),
         Links => rewrite::<Link>(value),
+        Spellings => rewrite::<crate::records::Spellings>(value),
         Lists => rewrite::<ListPage>(value),
         Campaigns => rewrite::<Campaign>(value),
         SiteConfig => rewrite::<ConfigEntry>(value),

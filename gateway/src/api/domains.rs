@@ -52,7 +52,7 @@ pub async fn get_domain(
     Ok(VersionedJson(api.engine.domains().get(&caller, &name).await?))
 }
 
-/// Set a domain's root redirect
+/// Change a domain's settings
 #[utoipa::path(
     patch, path = "/api/v1/domains/{name}", tag = "Teams", security(("key" = ["admin"])), params(IfMatch, ("name" = String, Path)),
     request_body = DomainPatch, responses((status = 200, description = "The domain after the change.", body = DomainView))
@@ -70,6 +70,7 @@ pub async fn edit_domain(
 /// Remove a domain
 ///
 /// Its links answer 410. They are kept, and work again if the domain is added to the same workspace.
+/// Only a domain that has never had a link can go to another.
 #[utoipa::path(
     delete, path = "/api/v1/domains/{name}", tag = "Teams", security(("key" = ["admin"])), params(IfMatch, ("name" = String, Path)),
     responses((status = 204, description = "Removed."))

@@ -1,7 +1,7 @@
 use axum::extract::State;
 use axum::response::Response;
 use linkmill_files::{output_extension, output_media_type};
-use linkmill_model::api::ExportQuery;
+use linkmill_model::api::{ExportContent, ExportQuery};
 
 use super::auth::Auth;
 use super::download::download;
@@ -15,8 +15,8 @@ use crate::query::Query;
 #[utoipa::path(
     get, path = "/api/v1/export", tag = "Links", security(("key" = ["read"])), params(ExportQuery),
     responses((
-        status = 200, description = "JSON Lines of `Link`, or the same as columns.",
-        content(("application/x-ndjson"), ("text/csv"), ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"))
+        status = 200, description = "JSON Lines of `Link`, the same as columns, or QR codes.",
+        content(("application/x-ndjson"), ("text/csv"), ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"), ("application/zip"))
     ))
 )]
 pub async fn export(
@@ -25,9 +25,14 @@ pub async fn export(
     Query(query): Query<ExportQuery>,
 ) -> Answer<Response> {
     let export = api.engine.links().export(&caller, query).await?;
-    let name = format!("links.{}", output_extension(export.format));
+    let (media_type, name) = match export.content {
+        ExportContent::Row(format) => {
+            (output_media_type(format), format!("links.{}", output_extension(format)))
+        }
+        ExportContent::QrCode(_) => ("application/zip", "qr-codes.zip".to_owned()),
+    };
     let permit = api.engine.permits().download(&caller.workspace).await?;
-    download(&api, permit, output_media_type(export.format), &name, async |pipe| {
+    download(&api, permit, media_type, &name, async |pipe| {
         let is_abandoned = pipe.is_closed();
         export.write_to(pipe, is_abandoned).await
     })

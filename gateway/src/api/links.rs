@@ -30,6 +30,8 @@ pub async fn list_links(
 }
 
 /// Get a link
+///
+/// Like a visit, it also finds a key that has punctuation after it, or a chosen key in other letter case.
 #[utoipa::path(
     get, path = "/api/v1/links/{key}", tag = "Links", security(("key" = ["read"])),
     params(("key" = String, Path, description = "A `/` in it is sent as `%2F`."), DomainQuery, ClicksQuery),

@@ -1,16 +1,17 @@
 //! The short URL that a visit asks for.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use compact_str::CompactString;
 use http::header::HOST;
 use http::{HeaderMap, Request};
 use linkmill_engine::Engine;
-use linkmill_model::{DomainEntry, Key, LinkId, ShortUrl, SiteConfig};
+use linkmill_model::{Domain, DomainEntry, ShortUrl, SiteConfig};
 
 pub struct Address {
     /// `None` is the default domain.
-    pub domain: Option<DomainEntry>,
+    pub domain: Option<Arc<DomainEntry>>,
     /// The host, if it is neither the default domain nor an added one that this gateway knows of.
     unknown_host: Option<CompactString>,
     /// Without its first slash.
@@ -25,7 +26,8 @@ pub fn host_in(headers: &HeaderMap) -> Option<&str> {
 impl Address {
     pub fn new(config: &SiteConfig, url: ShortUrl) -> Self {
         let domain = config.domain_serving(|| url.host).cloned();
-        let is_unknown = |host: &&str| domain.is_none() && !["", config.site.host().as_str()].contains(host);
+        let is_unknown =
+            |host: &&str| domain.is_none() && !host.is_empty() && !config.site.is_default_host(host);
         let unknown_host = url.host.filter(is_unknown).map(Into::into);
         Self { domain, unknown_host, path: url.path.to_owned(), query: url.query.to_owned() }
     }
@@ -40,10 +42,14 @@ impl Address {
         )
     }
 
-    /// Also on a domain that has been removed.
-    pub fn link_id(&self) -> Option<LinkId> {
-        let domain = self.domain.as_ref().map(|domain| domain.name.clone()).unwrap_or_default();
-        Some(LinkId { domain, key: Key::from_path(&self.path)? })
+    /// As links store it, also if it has been removed.
+    pub fn stored_domain(&self) -> Domain {
+        self.domain.as_ref().map(|domain| domain.name.clone()).unwrap_or_default()
+    }
+
+    /// What has been set for its domain, which may be the default one.
+    pub fn settings<'a>(&'a self, config: &'a SiteConfig) -> Option<&'a DomainEntry> {
+        self.domain.as_deref().or_else(|| config.domain(&Domain::DEFAULT)).filter(|domain| !domain.removed)
     }
 
     /// True if its host turns out to be a domain that was added a moment ago, through another gateway.

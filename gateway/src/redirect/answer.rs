@@ -1,25 +1,22 @@
 //! The slow path: find a visit's link, or say why there is none.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::body::Body;
 use axum::response::Response;
-use http::{Method, Request};
-use linkmill_backend::Rate;
+use http::{Method, Request, StatusCode};
 use linkmill_model::visits::VisitOutcome;
-use linkmill_model::{Domain, LinkId, LinkStatus};
+use linkmill_model::{DomainEntry, LinkStatus, LongUrl};
 
 use super::address::Address;
+use super::form;
+use super::lookup::find;
 use super::notice::Notice;
 use super::responses::found;
-use super::special::follow_settings;
+use super::special::{ended, follow_settings};
 use super::state::Redirects;
-use super::target::Target;
 use super::visit::{Decision, Visit};
 use crate::visitor::{Peer, client_address, limited_network_of};
-
-const UNKNOWN_KEYS: Rate = Rate { interval: Duration::from_millis(50), burst: 1000 };
 
 pub async fn answer(state: Arc<Redirects>, peer: Peer, request: Request<Body>) -> Response {
     let address = Address::of_request(&state.engine.config().peek(), &request, "/");
@@ -46,17 +43,20 @@ pub async fn answer_for(state: &Redirects, peer: Peer, address: Address, request
 
 async fn respond(mut visit: Visit<'_>, mut body: Body) -> Result<Response, Notice> {
     let Redirects { engine, settings, limiter, .. } = visit.state;
-    if ![Method::GET, Method::HEAD, Method::POST].contains(&visit.method) {
-        return Err(Notice::WrongMethod);
-    }
     if let Some((rate, network)) = settings.redirect_rate.zip(limited_network_of(visit.client)) {
         limiter.take(&limiter.bucket("redirects", &network, rate)).await.map_err(Notice::TooMany)?;
     }
-    let answer = follow(&visit, &mut body).await;
+    let mut answer = follow(&visit, &mut body).await;
     if matches!(answer, Err(Notice::NotFound)) && visit.address.learn_domain(engine).await {
-        return follow(&visit, &mut body).await;
+        answer = follow(&visit, &mut body).await;
     }
-    answer
+    let mut response =
+        answer.or_else(|notice| address_in_place_of(&notice, &visit).map(found).ok_or(notice))?;
+    // After a 302, some clients would send the form on to the next address.
+    if visit.method == Method::POST && response.status() == StatusCode::FOUND {
+        *response.status_mut() = StatusCode::SEE_OTHER;
+    }
+    Ok(response)
 }
 
 async fn follow(visit: &Visit<'_>, body: &mut Body) -> Result<Response, Notice> {
@@ -68,17 +68,19 @@ async fn follow(visit: &Visit<'_>, body: &mut Body) -> Result<Response, Notice> 
         return root(visit);
     }
     let (id, target) = find(visit).await?;
-    let has_form =
-        target.special.as_ref().is_some_and(|link| link.password_hash.is_some() || link.settings.confirm);
-    if visit.method == Method::POST && !has_form {
+    let special = target.special.clone();
+    let form = form::read(visit, special.as_deref(), std::mem::take(body)).await;
+    if !(visit.is_read()
+        || form.is_some()
+        || special.as_ref().is_some_and(|link| link.settings.keeps_method()))
+    {
         return Err(Notice::WrongMethod);
     }
-    let special = target.special.clone();
     let decision = match &special {
-        Some(link) => follow_settings(visit, &id, link, &target.location, std::mem::take(body)).await?,
+        Some(link) => follow_settings(visit, &id, link, &target.location, form).await?,
         None => match target.plain_status(&visit.config, visit.now) {
             LinkStatus::Active => Decision::redirect(VisitOutcome::Redirected, found(&target.location)),
-            ended => Decision::notice(ended.into(), Notice::Gone),
+            status => ended(&visit.config, target.campaigns_fallback(&visit.config), status),
         },
     };
     visit.count(&id, target, decision)
@@ -86,8 +88,8 @@ async fn follow(visit: &Visit<'_>, body: &mut Body) -> Result<Response, Notice> 
 
 fn root(visit: &Visit<'_>) -> Result<Response, Notice> {
     let config = &visit.config;
-    let domain = visit.address.domain.as_ref().or_else(|| config.domain(&Domain::DEFAULT));
-    match domain.and_then(|domain| domain.root_url.as_ref()) {
+    match visit.address.settings(config).and_then(|domain| domain.root_url.as_ref()) {
+        _ if !visit.is_read() => Err(Notice::WrongMethod),
         Some(url) if config.is_blocked(url.as_str()) => Err(Notice::Gone),
         Some(url) => Ok(found(url.as_str())),
         None if visit.address.domain.is_none() => Ok(found("/console")),
@@ -95,28 +97,18 @@ fn root(visit: &Visit<'_>) -> Result<Response, Notice> {
     }
 }
 
-/// The exact key first, and then the key without the punctuation that a sentence may have added to it.
-async fn find(visit: &Visit<'_>) -> Result<(LinkId, Target), Notice> {
-    let Redirects { links, limiter, .. } = visit.state;
-    let exact = visit.address.link_id().ok_or(Notice::NotFound)?;
-    if let Some(target) = links.cached(&exact) {
-        links.hits.inc();
-        return Ok((exact, target));
-    }
-    let guesses = limited_network_of(visit.client)
-        .map(|network| limiter.bucket("unknown keys", &network, UNKNOWN_KEYS));
-    if let Some(bucket) = &guesses {
-        limiter.check_failures(bucket).map_err(Notice::TooMany)?;
-    }
-    let shorter = exact.key.without_trailing_punctuation();
-    for key in [exact.key].into_iter().chain(shorter) {
-        let id = LinkId { domain: exact.domain.clone(), key };
-        if let Some(target) = links.load(&id).await? {
-            return Ok((id, target));
-        }
-    }
-    if let Some(bucket) = &guesses {
-        limiter.count_failure(bucket).await.map_err(Notice::TooMany)?;
-    }
-    Err(Notice::NotFound)
+/// The domain's own page for unknown or for ended links.
+fn address_in_place_of<'a>(notice: &Notice, visit: &'a Visit<'_>) -> Option<&'a str> {
+    let DomainEntry { not_found_url, ended_url, .. } = visit.address.settings(&visit.config)?;
+    let url = match notice {
+        Notice::NotFound => not_found_url,
+        Notice::Gone => ended_url,
+        _ => return None,
+    };
+    let url = url.as_ref().map(LongUrl::as_str)?;
+    // If that address leads here after all, its visitors must not go round in a circle.
+    let named = visit.config.parse_short_url(url);
+    let is_this_visit =
+        named.path == visit.address.path && named.host.is_some_and(|host| visit.config.is_own_host(host));
+    (!is_this_visit && !visit.config.is_blocked(url)).then_some(url)
 }

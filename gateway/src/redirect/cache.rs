@@ -19,7 +19,7 @@ use super::target::Target;
 use crate::metrics;
 
 /// A visitor is better served by a quick 503 than by a long wait.
-const READ_TIMEOUT: Duration = Duration::from_secs(3);
+pub const READ_TIMEOUT: Duration = Duration::from_secs(3);
 const USUAL_WEIGHT: u64 = 300;
 /// A shard that grows holds up its visitors meanwhile, so each stays small.
 const SHARD_BYTES: u64 = 2 << 20;

@@ -4,6 +4,9 @@ mod address;
 mod answer;
 mod cache;
 mod clicks;
+mod form;
+mod lookup;
+mod mangled_urls;
 mod notice;
 mod password;
 mod responses;
@@ -16,8 +19,8 @@ mod visit;
 
 use axum::response::Response;
 use http::{HeaderValue, Method, Request, StatusCode};
-use linkmill_model::link_at;
 use linkmill_model::visits::VisitOutcome;
+use linkmill_model::{Key, link_at};
 
 use self::address::host_in;
 pub use self::answer::answer;
@@ -27,6 +30,15 @@ use self::responses::{NO_STORE, redirect};
 pub use self::routes::routes;
 pub use self::state::Redirects;
 use crate::visitor::Peer;
+
+/// Whether a request is for a short URL, and not for one of the service's own paths.
+pub fn is_visit<B>(state: &Redirects, request: &Request<B>) -> bool {
+    let path = request.uri().path().trim_start_matches('/');
+    // The console is not for the visitors of an added domain.
+    let is_on_added_domain =
+        || state.engine.config().peek().domain_serving(|| host_in(request.headers())).is_some();
+    !Key::is_reserved(path) || (path.starts_with("console") && is_on_added_domain())
+}
 
 /// The hot path: a cached link without special settings. Anything else is handed back, for [`answer()`].
 #[expect(clippy::result_large_err, reason = "the request is handed back, not an error")]

@@ -13,12 +13,16 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'n
 
 pub enum Notice {
     NotFound,
+    NotStarted,
     Gone,
     WrongMethod,
     TooMany(Duration),
     Unavailable,
-    /// For previews and scanners, which must neither use a limited link up nor learn where it goes.
-    Withheld,
+    /// For previews and scanners, which must neither use a limited link up nor learn where it goes. It has
+    /// a button, since a person can be taken for one of those.
+    Withheld {
+        action: String,
+    },
     Confirm {
         action: String,
     },
@@ -41,6 +45,7 @@ impl Notice {
             Self::NotFound => {
                 (404, "Link not found", "Check that you have the whole link. Capital letters matter.")
             }
+            Self::NotStarted => (404, "This link is not open yet", "Keep it, and try it again later."),
             Self::Gone => (
                 410,
                 "This link has ended",
@@ -51,9 +56,11 @@ impl Notice {
             Self::Unavailable => {
                 (503, "Back in a moment", "This link cannot be opened just now. Try again shortly.")
             }
-            Self::Withheld => {
-                (200, "Open this link in a browser", "It can be used only a limited number of times.")
-            }
+            Self::Withheld { .. } => (
+                200,
+                "Open this link",
+                "It can be used only a limited number of times. Press the button to go on.",
+            ),
             Self::Confirm { .. } => (200, "Open this link", "Press the button to go on."),
             Self::Password { was_wrong: false, .. } => {
                 (200, "This link has a password", "Enter it to go on.")
@@ -64,7 +71,9 @@ impl Notice {
             html.replace("{action}", &html_escape::encode_double_quoted_attribute(action))
         };
         let form = match self {
-            Self::Confirm { action } => form(include_str!("confirm.html"), action),
+            Self::Confirm { action } | Self::Withheld { action } => {
+                form(include_str!("confirm.html"), action)
+            }
             Self::Password { action, .. } => form(include_str!("password.html"), action),
             _ => String::new(),
         };

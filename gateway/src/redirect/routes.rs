@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use axum::Extension;
 use axum::extract::{Request, State};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
+use http::header::CONTENT_TYPE;
+use linkmill_model::{DomainEntry, Problem};
 use serde::Deserialize;
 use utoipa::{IntoParams, IntoResponses, OpenApi};
 use utoipa_axum::router::OpenApiRouter;
@@ -13,6 +15,7 @@ use utoipa_axum::routes;
 use super::address::Address;
 use super::answer::answer_for;
 use super::state::Redirects;
+use crate::problem::Answer;
 use crate::query::Query;
 use crate::visitor::Peer;
 
@@ -25,6 +28,8 @@ pub fn routes() -> OpenApiRouter<Arc<Redirects>> {
         .routes(routes!(get_long_url))
         .routes(routes!(look_up))
         .routes(routes!(robots))
+        .routes(routes!(apple_app_site_association))
+        .routes(routes!(asset_links))
 }
 
 /// Describes the answers to a visit.
@@ -34,7 +39,7 @@ enum VisitAnswers {
     /// The destination is in `Location`. A link can ask for 301, 307 or 308 instead.
     #[response(status = "3XX")]
     Redirect,
-    /// A password form, or for a bot on a link with `maxClicks`, a page without the destination.
+    /// A page with a button or a password form, and without the destination.
     #[response(status = 200)]
     Page,
     /// 404 unknown or not yet active; 410 expired, paused, used up or deleted; 429 too many tries.
@@ -94,4 +99,38 @@ async fn look_up(
 #[utoipa::path(get, path = "/robots.txt", tag = "Redirects", responses((status = 200, description = "The rules.", body = String)))]
 async fn robots() -> &'static str {
     "User-agent: *\nDisallow: /api/\nDisallow: /console$\nDisallow: /console/\nDisallow: /lookup?\n"
+}
+
+/// The domain's app-link file for iOS
+#[utoipa::path(
+    get, path = "/.well-known/apple-app-site-association", tag = "Redirects",
+    responses((status = 200, description = "Its `appleAppSiteAssociation`.", body = Object), (status = 404, description = "It has none."))
+)]
+async fn apple_app_site_association(
+    State(state): State<Arc<Redirects>>,
+    request: Request,
+) -> Answer<Response> {
+    app_file(&state, &request, |domain| &domain.apple_app_site_association)
+}
+
+/// The domain's app-link file for Android
+#[utoipa::path(
+    get, path = "/.well-known/assetlinks.json", tag = "Redirects",
+    responses((status = 200, description = "Its `assetLinks`.", body = Vec<Object>), (status = 404, description = "It has none."))
+)]
+async fn asset_links(State(state): State<Arc<Redirects>>, request: Request) -> Answer<Response> {
+    app_file(&state, &request, |domain| &domain.asset_links)
+}
+
+fn app_file(
+    state: &Redirects,
+    request: &Request,
+    file_of: fn(&DomainEntry) -> &Option<String>,
+) -> Answer<Response> {
+    let config = state.engine.config().peek();
+    let file = Address::of_request(&config, request, "/")
+        .settings(&config)
+        .and_then(|domain| file_of(domain).clone());
+    Ok(([(CONTENT_TYPE, "application/json")], file.ok_or_else(|| Problem::not_found("file"))?)
+        .into_response())
 }

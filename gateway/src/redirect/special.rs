@@ -1,11 +1,11 @@
 //! Visits to links with settings: schedules, limits, passwords, rules, forwarding and caching.
 
-use axum::body::Body;
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use linkmill_model::visits::VisitOutcome;
-use linkmill_model::{Link, LinkId, LinkStatus, SiteConfig, Time, query};
+use linkmill_model::{Link, LinkId, LinkStatus, LongUrl, SiteConfig, Time, query};
 
 use super::clicks::{is_prefetch, user_agent};
+use super::form::Form;
 use super::notice::Notice;
 use super::password::require_password;
 use super::responses::{NO_STORE, found, redirect};
@@ -18,7 +18,7 @@ pub async fn follow_settings<'a>(
     id: &LinkId,
     link: &'a Link,
     usual_location: &str,
-    body: Body,
+    form: Option<Form>,
 ) -> Result<Decision<'a>, Notice> {
     let (visits, config) = (visit.state.engine.visits(), &*visit.config);
     let is_limited = link.settings.max_clicks.is_some();
@@ -28,25 +28,28 @@ pub async fn follow_settings<'a>(
         status = link.status(config, visits.spent_clicks(link).await?, visit.now);
     }
     if status != LinkStatus::Active {
-        return Ok(ended(config, link, status));
+        return Ok(ended(config, link.fallback(config), status));
     }
 
     if let Some(hash) = &link.password_hash {
-        match require_password(visit, id, link.serial, hash, body).await {
-            Err(form @ Notice::Password { was_wrong, .. }) => {
+        match require_password(visit, id, link.serial, hash, form.as_ref()).await {
+            Err(page @ Notice::Password { was_wrong, .. }) => {
                 let outcome =
                     if was_wrong { VisitOutcome::WrongPassword } else { VisitOutcome::PasswordAsked };
-                return Ok(Decision::notice(outcome, form));
+                return Ok(Decision::notice(outcome, page));
             }
             checked => checked?,
         }
-    } else if link.settings.confirm {
-        if visit.method != Method::POST {
-            let form = Notice::Confirm { action: visit.form_action(id) };
-            return Ok(Decision::notice(VisitOutcome::ConfirmationAsked, form));
-        }
-    } else if is_limited && !is_person(visit) {
-        return Ok(Decision::notice(VisitOutcome::Withheld, Notice::Withheld));
+    } else if form.is_none() && link.settings.confirm {
+        return Ok(Decision::notice(
+            VisitOutcome::ConfirmationAsked,
+            Notice::Confirm { action: visit.form_action(id) },
+        ));
+    } else if form.is_none() && is_limited && !may_spend(visit) {
+        return Ok(Decision::notice(
+            VisitOutcome::Withheld,
+            Notice::Withheld { action: visit.form_action(id) },
+        ));
     }
     let mut headers = HeaderMap::new();
     let (mut location, variant) = destination_by_rules(visit, id, link, &mut headers)
@@ -58,10 +61,10 @@ pub async fn follow_settings<'a>(
         return Ok(Decision::notice(VisitOutcome::Blocked, Notice::Gone));
     }
     if is_limited && !visits.spend_click(link).await? {
-        return Ok(ended(config, link, LinkStatus::UsedUp));
+        return Ok(ended(config, link.fallback(config), LinkStatus::UsedUp));
     }
     // After the form, any other status would have the browser send the password on.
-    let status = if visit.method == Method::POST { 303 } else { link.settings.status() };
+    let status = if form.is_some() { 303 } else { link.settings.status() };
     let status = StatusCode::from_u16(status).unwrap_or(StatusCode::FOUND);
     let response = redirect(
         headers,
@@ -72,10 +75,10 @@ pub async fn follow_settings<'a>(
     Ok(Decision { variant, ..Decision::redirect(VisitOutcome::Redirected, response) })
 }
 
-fn ended(config: &SiteConfig, link: &Link, status: LinkStatus) -> Decision<'static> {
-    let fallback = link.settings.fallback_url.as_ref().filter(|url| !config.is_blocked(url.as_str()));
+pub fn ended(config: &SiteConfig, fallback: Option<&LongUrl>, status: LinkStatus) -> Decision<'static> {
+    let fallback = fallback.filter(|url| !config.is_blocked(url.as_str()));
     match (status, fallback) {
-        (LinkStatus::Scheduled, _) => Decision::notice(status.into(), Notice::NotFound),
+        (LinkStatus::Scheduled, _) => Decision::notice(status.into(), Notice::NotStarted),
         (LinkStatus::Paused | LinkStatus::Expired | LinkStatus::UsedUp, Some(url)) => {
             Decision::redirect(VisitOutcome::Fallback, found(url.as_str()))
         }
@@ -83,10 +86,12 @@ fn ended(config: &SiteConfig, link: &Link, status: LinkStatus) -> Decision<'stat
     }
 }
 
-fn is_person(visit: &Visit<'_>) -> bool {
-    visit.method != Method::HEAD
-        && !is_prefetch(&visit.headers)
-        && visit.state.clicks.agents.person(user_agent(&visit.headers)).is_some()
+/// Previews and scanners only ever read, so a program that sends something to a 307 means it.
+fn may_spend(visit: &Visit<'_>) -> bool {
+    let is_person = || {
+        !is_prefetch(&visit.headers) && visit.state.clicks.agents.person(user_agent(&visit.headers)).is_some()
+    };
+    !visit.is_probe() && (visit.method != Method::GET || is_person())
 }
 
 /// A kept redirect would skip the form, the limit and the rules, and must not outlive the link.

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::cache::LinkCache;
 use super::clicks::{ClickCollector, Unpublished};
+use super::mangled_urls::MangledUrls;
 use crate::limiter::Limiter;
 use crate::metrics::{self, Label};
 use crate::settings::GatewaySettings;
@@ -23,6 +24,7 @@ pub struct Redirects {
     pub(super) engine: Engine,
     pub(super) settings: Arc<GatewaySettings>,
     pub(super) links: LinkCache,
+    pub(super) mangled_urls: MangledUrls,
     pub(super) clicks: Arc<ClickCollector>,
     pub(super) limiter: Limiter,
     pub(super) metrics: VisitMetrics,
@@ -53,7 +55,7 @@ impl Redirects {
         };
         let links = LinkCache::new(engine.clone(), settings.cache_bytes, registry);
         let clicks = Arc::new(ClickCollector::new(engine.clone(), Arc::clone(&settings), registry));
-        Self { engine, settings, links, clicks, limiter, metrics }
+        Self { engine, settings, links, mangled_urls: MangledUrls::default(), clicks, limiter, metrics }
     }
 
     pub async fn warm_cache(&self) {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use linkmill_model::{
-    Availability, Link, LinkState, LinkStatus, Membership, Serial, Settings, SiteConfig, Time, query,
+    Availability, Link, LinkState, LinkStatus, LongUrl, Membership, Serial, Settings, SiteConfig, Time, query,
 };
 
 /// A link as the cache holds it: as little as a redirect needs.
@@ -49,6 +49,10 @@ impl Target {
         let Membership { group, generation } = &*self.membership;
         let open = Availability::until(Some(self.expires_at), &self.location, group);
         Availability { generation: *generation, ..open }.status(config, now)
+    }
+
+    pub fn campaigns_fallback<'a>(&self, config: &'a SiteConfig) -> Option<&'a LongUrl> {
+        config.campaign_state(&self.membership.group, self.membership.generation).fallback_url.as_ref()
     }
 
     /// An estimate of its bytes in the cache.

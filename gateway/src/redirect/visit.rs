@@ -29,6 +29,15 @@ pub struct Visit<'a> {
 }
 
 impl Visit<'_> {
+    pub fn is_read(&self) -> bool {
+        [Method::GET, Method::HEAD].contains(&self.method)
+    }
+
+    /// Whether it only asks about the link, as a browser does before it sends another site's request.
+    pub fn is_probe(&self) -> bool {
+        [Method::HEAD, Method::OPTIONS].contains(&self.method)
+    }
+
     /// Where a page's form is sent: to the link itself, with the visitor's query.
     pub fn form_action(&self, id: &LinkId) -> String {
         let short_url = self.config.site.short_url(id);
@@ -42,7 +51,7 @@ impl Visit<'_> {
         target: Target,
         Decision { outcome, variant, answer }: Decision,
     ) -> Result<Response, Notice> {
-        if self.method != Method::HEAD {
+        if !self.is_probe() {
             self.state.clicks.count(
                 Served { id, target, outcome, variant },
                 self.peer,

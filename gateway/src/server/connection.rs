@@ -15,7 +15,6 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use linkmill_model::Key;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
@@ -74,8 +73,8 @@ fn answer(
     peer: Peer,
     mut request: Request<Incoming>,
 ) -> impl Future<Output = Response> + use<> {
-    let is_visit = server.settings.serves == Serves::Everything
-        && !Key::is_reserved(request.uri().path().trim_start_matches('/'));
+    let is_visit =
+        server.settings.serves == Serves::Everything && redirect::is_visit(&server.redirects, &request);
     if is_visit {
         match redirect::answer_at_once(&server.redirects, peer, request) {
             Ok(response) => {

@@ -207,6 +207,7 @@ fn gateway_settings() -> GatewaySettings {
         cache_bytes: 1 << 20,
         trusted_proxies: Vec::new(),
         country_header: None,
+        cors_origins: Vec::new(),
         geoip: None,
         redirect_rate: None,
         max_connections: 1000,

@@ -6,6 +6,7 @@ use linkmill_model::{
     Code, Draft, Generation, Key, KeyInput, KeyMaker, Link, LinkId, LinkState, Origin, Problem, Serial,
     Warning, quote,
 };
+use linkmill_store::repo::spellings::KeyMatch;
 
 pub(super) const MAX_COLLISIONS: u32 = 1000;
 /// So many collisions are rarely chance: the same link has been made and then edited or deleted, again
@@ -31,6 +32,7 @@ struct Chain {
     input: KeyInput,
     attempt: u32,
     collisions: u32,
+    is_at_rude_key: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -57,6 +59,7 @@ impl Chain {
         loop {
             let key = self.input.key(self.attempt);
             if !Key::is_reserved(key.as_str()) {
+                self.is_at_rude_key = self.input.is_rude(&key);
                 return key;
             }
             self.attempt += 1;
@@ -77,7 +80,7 @@ impl Claim {
             Some(key) => (key, None),
             None => {
                 let input = keys.input(&job.workspace, &draft, origin);
-                let mut chain = Chain { input, attempt: 0, collisions: 0 };
+                let mut chain = Chain { input, attempt: 0, collisions: 0, is_at_rude_key: false };
                 (chain.go_to(0), Some(chain))
             }
         };
@@ -107,6 +110,15 @@ impl Claim {
         self.refusal.is_some()
     }
 
+    /// Such a key is never claimed. It is looked at, since a link may have got it before there was this rule.
+    pub(super) fn has_rude_key(&self) -> bool {
+        self.chain.as_ref().is_some_and(|chain| chain.is_at_rude_key)
+    }
+
+    pub fn key_match(&self) -> KeyMatch {
+        if self.chain.is_none() && !self.is_import { KeyMatch::AnySpelling } else { KeyMatch::Exact }
+    }
+
     /// Decides by the link that had the key, if any. `None` means that the claim has moved on to its
     /// next key, which has to be tried.
     pub(super) fn judge(&mut self, found: Option<Box<Link>>) -> Option<Verdict> {
@@ -116,6 +128,10 @@ impl Claim {
                 // What a later import has added to this total, it has also added to the tallies.
                 own.imported_clicks = self.wanted.imported_clicks;
                 return Some(self.created(&own));
+            }
+            None if let Some(chain) = self.chain.as_mut().filter(|chain| chain.is_at_rude_key) => {
+                self.id.key = chain.go_to(chain.attempt + 1);
+                return None;
             }
             None => self.created(&self.wanted),
             Some(link) if self.would_be_given(&link) => {

@@ -16,8 +16,15 @@ pub async fn claim_all(db: &Db, mut open: Vec<Claim>) -> Result<Vec<(usize, Verd
     let mut verdicts = Vec::with_capacity(open.len());
     let mut new_hints = Vec::new();
     while !open.is_empty() {
-        let mut in_the_way = try_keys(db, &open).await?.into_iter();
+        // Most chunks have a rude key. To pass those first takes a read, and spares the chunk a second write.
+        let has_rude_keys = open.iter().any(Claim::has_rude_key);
+        let is_due = |claim: &Claim| claim.has_rude_key() == has_rude_keys;
+        let due = Vec::from_iter(open.iter().filter(|claim| is_due(claim)));
+        let mut in_the_way = try_keys(db, &due).await?.into_iter();
         open.retain_mut(|claim| {
+            if !is_due(claim) {
+                return true;
+            }
             let Some(verdict) = claim.judge(in_the_way.next().flatten()) else { return true };
             new_hints.extend(claim.hint_to_keep());
             verdicts.push((claim.position, verdict));
@@ -35,17 +42,18 @@ pub async fn claim_all(db: &Db, mut open: Vec<Claim>) -> Result<Vec<(usize, Verd
 }
 
 /// Takes each claim's key if it is free, and otherwise gives the link that has it. A claim that has
-/// been refused only looks.
-async fn try_keys(db: &Db, claims: &[Claim]) -> Result<Vec<Option<Box<Link>>>> {
-    let admitted = claims.iter().filter(|claim| !claim.is_refused());
-    let to_take: Vec<_> = admitted.map(|claim| (&claim.id, &claim.wanted)).collect();
-    let refused = claims.iter().filter(|claim| claim.is_refused());
-    let to_look_at: Vec<_> = refused.map(|claim| claim.id.clone()).collect();
+/// been refused, or whose key is rude, only looks.
+async fn try_keys(db: &Db, claims: &[&Claim]) -> Result<Vec<Option<Box<Link>>>> {
+    let only_looks = |claim: &Claim| claim.is_refused() || claim.has_rude_key();
+    let taking = claims.iter().filter(|claim| !only_looks(claim));
+    let to_take: Vec<_> = taking.map(|claim| (&claim.id, &claim.wanted)).collect();
+    let looking = claims.iter().filter(|claim| only_looks(claim));
+    let to_look_at: Vec<_> = looking.map(|claim| claim.id.clone()).collect();
 
     let mut taken = with_retries(|| links::claim(db, &to_take)).await?.into_iter();
     let mut looked_at = with_retries(|| links::get_many(db, &to_look_at)).await?.into_iter();
-    let answer = |claim: &Claim| {
-        if claim.is_refused() { looked_at.next().flatten().map(Box::new) } else { taken.next().flatten() }
+    let answer = |claim: &&Claim| {
+        if only_looks(claim) { looked_at.next().flatten().map(Box::new) } else { taken.next().flatten() }
     };
     Ok(claims.iter().map(answer).collect())
 }

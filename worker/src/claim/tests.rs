@@ -139,3 +139,12 @@ fn a_long_chain_asks_for_its_hint_once_and_skips_to_the_key_that_walking_would_r
     skipping.skip_to(hint);
     assert_eq!(skipping.id, walking.id);
 }
+
+#[test]
+fn a_rude_key_stays_with_the_link_that_has_it_and_is_otherwise_passed_over() {
+    let mut drafts = (0..100_000).map(|number| draft(&format!("https://example.com/{number}")));
+    let wanted = drafts.find(|draft| claim(draft.clone(), None).has_rude_key()).unwrap();
+    let (mut claim, stored) = (claim(wanted.clone(), None), made_by(EARLIER_JOB, wanted));
+    assert_eq!(claim.judge(Some(stored.clone())), given(&claim, stored, false));
+    assert_eq!((claim.judge(None), claim.has_rude_key()), (None, false));
+}

@@ -18,7 +18,7 @@ type Rows = [Result<CheckedRow, Problem>];
 pub struct PlannedImport {
     position: usize,
     past: Imported,
-    aliases: Vec<LinkId>,
+    pub aliases: Vec<LinkId>,
 }
 
 /// What one of a row's keys is to the row. The row claims the one that comes first here.

@@ -8,12 +8,13 @@ mod plan;
 use linkmill_engine::CreatedLink;
 use linkmill_model::Code;
 use linkmill_model::job::Outcome;
-use linkmill_store::Result;
 use linkmill_store::repo::links::Serials;
+use linkmill_store::repo::spellings::{self, KeyMatch};
+use linkmill_store::{Result, with_retries};
 
 use self::parts::Slot;
 use self::plan::ChunkPlan;
-use crate::claim::{Verdict, claim_all};
+use crate::claim::{Claim, Verdict, claim_all};
 use crate::rows::{ChunkContext, ChunkResults, RowActions};
 
 pub async fn create_links(
@@ -25,8 +26,18 @@ pub async fn create_links(
     existing::refuse_rows_with_an_ended_link(context, &mut plan).await?;
     let ChunkPlan { rows, claims, mut slots, mut existing, imports } = plan;
 
+    let key_matches: Vec<_> = claims.iter().map(Claim::key_match).collect();
+    let verdicts = claim_all(context.engine.db(), claims).await?;
+    let created = verdicts.iter().zip(key_matches).filter_map(|((_, verdict), key_match)| match verdict {
+        Verdict::Created(link) => Some((&link.id, key_match)),
+        _ => None,
+    });
+    let aliases = imports.iter().flat_map(|import| &import.aliases).map(|id| (id, KeyMatch::Exact));
+    let new_keys: Vec<_> = created.chain(aliases).collect();
+    with_retries(|| spellings::note(context.engine.db(), &new_keys)).await?;
+
     let mut results = ChunkResults::default();
-    for (position, verdict) in claim_all(context.engine.db(), claims).await? {
+    for (position, verdict) in verdicts {
         match verdict {
             Verdict::Created(link) => {
                 slots[position].outcome = Outcome::Created(link.id.clone());
@@ -63,5 +74,7 @@ pub async fn links_made_earlier(
     let refusal = Code::ChunkFailed.because("the chunk has ended");
     claims.iter_mut().for_each(|claim| claim.refuse(&refusal));
     let verdicts = claim_all(context.engine.db(), claims).await?.into_iter();
-    Ok(verdicts.filter_map(|(_, it)| if let Verdict::Created(link) = it { Some(link) } else { None }).collect())
+    Ok(verdicts
+        .filter_map(|(_, it)| if let Verdict::Created(link) = it { Some(link) } else { None })
+        .collect())
 }

@@ -43,6 +43,9 @@ impl ChunkPlan {
             .for_each(|row| row.refusal = admit(context, &mut row.creation, &campaigns).err());
         find_kept_links(context, &mut rows).await?;
         imports::choose_first_keys(context, &mut rows, &campaigns).await?;
+        if !context.job.status.has_ended() {
+            begin_using_domains(context, &mut rows).await?;
+        }
 
         let mut plan = Self { claims: Vec::with_capacity(serials.clone().count()), ..Self::default() };
         for row in rows {
@@ -97,6 +100,27 @@ fn admit(
     let admitted = creation.admit(context.rules());
     let mut joined = creation.links.iter().filter_map(|link| campaigns.get(link.draft.campaign.as_ref()?));
     if joined.all(|campaign| campaign.is_open_to(context.job)) { admitted } else { Err(campaign_deleted()) }
+}
+
+/// A domain can go to another workspace until it has a link, and may have since the configuration was read.
+async fn begin_using_domains(
+    context: &ChunkContext<'_>,
+    rows: &mut [Result<CheckedRow, Problem>],
+) -> Result<()> {
+    let (domains, workspace) = (context.engine.domains(), &context.job.workspace);
+    for entry in context.config.domains().filter(|entry| entry.is_unused && entry.serves(workspace)) {
+        let is_on_it = |row: &&mut CheckedRow| {
+            let mut drafts =
+                row.creation.links.iter().flat_map(|link| link.aliases.iter().chain([&link.draft]));
+            row.refusal.is_none() && drafts.any(|draft| draft.domain == entry.name)
+        };
+        let on_it: Vec<_> = rows.iter_mut().flatten().filter(is_on_it).collect();
+        if !on_it.is_empty() && !with_retries(|| domains.begin_using(workspace, &entry.name)).await? {
+            let problem = Code::DomainUnknown.because(format!("{} has just been removed", entry.name));
+            on_it.into_iter().for_each(|row| row.refusal = Some(problem.clone().with_field("domain")));
+        }
+    }
+    Ok(())
 }
 
 async fn find_kept_links(context: &ChunkContext<'_>, rows: &mut [Result<CheckedRow, Problem>]) -> Result<()> {

@@ -10,8 +10,8 @@ use linkmill_backend::Order;
 use linkmill_model::api::{CampaignPatch, CampaignView};
 use linkmill_model::dates::{DateStyle, DayEdge};
 use linkmill_model::{
-    Campaign, CampaignName, CampaignState, Code, ConfigEntry, Editable, LinkGroup, Precondition, Problem,
-    Versioned, limits,
+    Campaign, CampaignName, CampaignState, Code, ConfigEntry, Editable, LinkGroup, LongUrl, Precondition,
+    Problem, Versioned, limits,
 };
 use linkmill_store::repo::{campaigns, site_config};
 use linkmill_store::{Page, PageRequest, Result, Scan, Transaction, keys};
@@ -63,16 +63,25 @@ impl Campaigns<'_> {
     ) -> Result<Versioned<CampaignView>> {
         let parse = |text: String| DateStyle::default().parse("expiresAt", &text, DayEdge::End);
         let expires_at = patch.expires_at.map(|text| text.map(parse).transpose()).transpose()?;
+        let config = self.0.config.fresh().await?;
+        let check = |text: String| {
+            let url = LongUrl::parse_shared(&text)?;
+            config.check_destination(&url).map(|()| url)
+        };
+        let fallback_url = patch.fallback_url.map(|text| text.map(check).transpose()).transpose();
+        let fallback_url = fallback_url.map_err(|problem| problem.with_field("fallbackUrl"))?;
         let edit = |state: &mut CampaignState| {
             state.paused = patch.paused.unwrap_or(state.paused);
             state.expires_at = expires_at.unwrap_or(state.expires_at);
+            state.fallback_url = fallback_url.clone().unwrap_or(state.fallback_url.take());
         };
         let group = caller.group(Some(name))?;
-        let restricts = patch.paused == Some(true) || expires_at.flatten().is_some();
-        if restricts && !self.0.config.peek().has_room_for(&group) {
+        let mut from_open = CampaignState::OPEN;
+        edit(&mut from_open);
+        if from_open != CampaignState::OPEN && !config.has_room_for(&group) {
             let most = limits::RESTRICTED_CAMPAIGNS;
             let message =
-                format!("{most} campaigns are paused or have an expiry already: delete some old ones");
+                format!("{most} campaigns are paused, or have an expiry or a fallback: delete some old ones");
             return Err(Code::LimitReached.because(message).into());
         }
         let edited = self.0.db.transact(&caller.actor, async |tx| {
@@ -119,7 +128,7 @@ async fn change_state(
     precondition.check(&campaign)?;
     change(&mut campaign.state);
     tx.put(&keys::campaign(group), &campaign);
-    publish_state(tx, group, campaign.state).await?;
+    publish_state(tx, group, campaign.state.clone()).await?;
     Ok(campaign)
 }
 

@@ -1,17 +1,17 @@
 //! Short domains, and the hosts that no link may lead to.
 
 mod blocklist;
+pub(crate) mod default_host;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use linkmill_model::api::{DomainPatch, DomainView, NewDomain};
 use linkmill_model::{
-    Code, ConfigEntry, Domain, DomainEntry, Editable, LongUrl, Precondition, Problem, SiteConfig, Time,
-    Versioned, WorkspaceName, host_of,
+    Code, ConfigEntry, Domain, DomainEntry, Editable, Precondition, Problem, Time, Versioned, WorkspaceName,
 };
 use linkmill_store::repo::site_config;
-use linkmill_store::{Page, PageRequest, Result, keys};
+use linkmill_store::{Actor, Page, PageRequest, Result, keys};
 
 pub use self::blocklist::Blocklist;
 use crate::caller::Caller;
@@ -32,7 +32,7 @@ impl Domains<'_> {
         let entries = added
             .chain([&Domain::DEFAULT])
             .filter_map(|name| visible_to(caller, name, config.domain(name).cloned()).ok())
-            .map(|entry| view(&config, entry))
+            .map(|entry| DomainView::new(entry, &config.site))
             .collect();
         Ok(page.cut(entries, |view: &DomainView| &view.name))
     }
@@ -40,23 +40,35 @@ impl Domains<'_> {
     pub async fn get(self, caller: &Caller, name: &str) -> Result<Versioned<DomainView>> {
         let (name, config) = (self.stored_name(name)?, self.0.config.fresh().await?);
         let entry = visible_to(caller, &name, config.domain(&name).cloned())?;
-        Ok(Versioned { version: entry.version(), view: view(&config, entry) })
+        Ok(Versioned { version: entry.version(), view: DomainView::new(entry, &config.site) })
     }
 
     pub async fn add(self, caller: &Caller, new: NewDomain) -> Result<DomainView> {
         let workspace = Workspaces(self.0).find(&caller.acting_in(new.workspace.as_deref())?).await?.name;
         let name = Domain::parse(&new.name).map_err(|problem| problem.with_field("name"))?;
         let config = self.0.config.fresh().await?;
-        let root_url = checked_root_url(&config, &name, new.root_url.as_deref())?;
-        let entry = DomainEntry { name, workspace, root_url, created_at: self.0.clock.now(), removed: false };
-        let add = |earlier: Option<DomainEntry>| {
-            let is_free =
-                earlier.is_none_or(|earlier| earlier.removed && earlier.workspace == entry.workspace);
-            if !is_free || entry.name == *config.site.host() {
-                let message = format!("{} is in use, or once belonged to another workspace", entry.name);
-                return Err(Code::AlreadyExists.because(message).with_field("name"));
+        let entry = DomainEntry::new(name, workspace, self.0.clock.now()).edited(&new.into(), &config)?;
+        // A host that was tried as the base URL before there was any link has served no key.
+        let has_links = self.0.db.get(&keys::next_serial()).await?.is_some();
+        let refuse =
+            |why| Err(Code::AlreadyExists.because(format!("{} {why}", entry.name)).with_field("name"));
+        let was_default = |earlier: &ConfigEntry| !matches!(earlier, ConfigEntry::Domain(domain) if !domain.is_taken_by_default);
+        let add = |earlier| match earlier {
+            _ if entry.name == *config.site.host() => refuse("is the default domain"),
+            Some(earlier) if has_links && was_default(&earlier) => refuse(
+                "was the base URL's host, and still serves the default domain's keys. As a domain of its own \
+                 it would break the links that were sent with it",
+            ),
+            Some(ConfigEntry::Domain(earlier)) if !earlier.removed => refuse("is in use"),
+            Some(ConfigEntry::Domain(earlier))
+                if !earlier.is_unused && earlier.workspace != entry.workspace =>
+            {
+                refuse("has had another workspace's links, whose short URLs must never lead elsewhere")
             }
-            Ok(entry.clone())
+            Some(ConfigEntry::Domain(earlier)) => {
+                Ok(DomainEntry { is_unused: earlier.is_unused, ..entry.clone() })
+            }
+            _ => Ok(entry.clone()),
         };
         let added = self.change(caller, &entry.name, add).await?;
         // A gateway that has not heard of it yet would answer its keys with the default domain's links.
@@ -77,12 +89,10 @@ impl Domains<'_> {
                 .because("the default domain is changed with the server's admin key")
                 .into());
         }
-        let root_url =
-            patch.root_url.map(|url| checked_root_url(&config, &name, url.as_deref())).transpose()?;
         let edit = |entry| {
-            let old = visible_to(caller, &name, entry)?;
+            let old = visible_to(caller, &name, domain_in(entry))?;
             precondition.check(&old)?;
-            Ok(DomainEntry { root_url: root_url.clone().unwrap_or(old.root_url), ..old })
+            old.edited(&patch, &config)
         };
         self.change(caller, &name, edit).await
     }
@@ -93,11 +103,31 @@ impl Domains<'_> {
             return Err(Code::Conflict.because("the default domain cannot be removed").into());
         }
         let remove = |entry| {
-            let old = visible_to(caller, &name, entry)?;
+            let old = visible_to(caller, &name, domain_in(entry))?;
             precondition.check(&old)?;
             Ok(DomainEntry { removed: true, ..old })
         };
         self.change(caller, &name, remove).await.map(drop)
+    }
+
+    /// Call it before the first key is claimed on a domain, which then stays this workspace's for good.
+    /// False if the workspace has lost the domain meanwhile.
+    pub async fn begin_using(self, workspace: &WorkspaceName, name: &Domain) -> Result<bool> {
+        let key = keys::domain(name);
+        let begin = self.0.db.transact(&Actor::System, async |tx| {
+            let entry = domain_in(tx.get(&key).await?).filter(|entry| entry.serves(workspace));
+            let Some(entry) = entry else { return Ok(false) };
+            if entry.is_unused {
+                site_config::set(
+                    &tx,
+                    &key,
+                    Some(ConfigEntry::Domain(DomainEntry { is_unused: false, ..entry })),
+                )
+                .await?;
+            }
+            Ok(true)
+        });
+        begin.await
     }
 
     fn stored_name(self, name: &str) -> Result<Domain, Problem> {
@@ -110,33 +140,30 @@ impl Domains<'_> {
         self,
         caller: &Caller,
         name: &Domain,
-        change: impl Fn(Option<DomainEntry>) -> Result<DomainEntry, Problem>,
+        change: impl Fn(Option<ConfigEntry>) -> Result<DomainEntry, Problem>,
     ) -> Result<Versioned<DomainView>> {
         let key = keys::domain(name);
         let entry = self.0.db.transact(&caller.actor, async |tx| {
-            let entry = match tx.get(&key).await? {
-                Some(ConfigEntry::Domain(earlier)) => change(Some(earlier))?,
-                _ => change(None)?,
-            };
+            let entry = change(tx.get(&key).await?)?;
             site_config::set(&tx, &key, Some(ConfigEntry::Domain(entry.clone()))).await?;
             Ok(entry)
         });
         let entry = entry.await?;
         self.0.changes.catch_up().await;
-        Ok(Versioned { version: entry.version(), view: view(&self.0.config.peek(), entry) })
+        Ok(Versioned { version: entry.version(), view: DomainView::new(entry, &self.0.config.peek().site) })
     }
+}
+
+fn domain_in(entry: Option<ConfigEntry>) -> Option<DomainEntry> {
+    if let Some(ConfigEntry::Domain(domain)) = entry { Some(domain) } else { None }
 }
 
 fn visible_to(caller: &Caller, name: &Domain, entry: Option<DomainEntry>) -> Result<DomainEntry, Problem> {
     match entry {
-        // The default domain has an entry only once it has had a root URL.
-        None if name.is_default() => Ok(DomainEntry {
-            name: Domain::DEFAULT,
-            workspace: WorkspaceName::DEFAULT,
-            root_url: None,
-            created_at: Time::default(),
-            removed: false,
-        }),
+        // The default domain has an entry only once it has been edited.
+        None if name.is_default() => {
+            Ok(DomainEntry::new(Domain::DEFAULT, WorkspaceName::DEFAULT, Time::default()))
+        }
         Some(entry)
             if !entry.removed
                 && (name.is_default() || caller.is_operator() || entry.workspace == caller.workspace) =>
@@ -145,28 +172,4 @@ fn visible_to(caller: &Caller, name: &Domain, entry: Option<DomainEntry>) -> Res
         }
         _ => Err(Problem::not_found("domain")),
     }
-}
-
-fn view(config: &SiteConfig, entry: DomainEntry) -> DomainView {
-    DomainView {
-        name: config.site.name_of(&entry.name).to_string(),
-        workspace: entry.workspace.to_string(),
-        default: entry.name.is_default(),
-        root_url: entry.root_url.map(String::from),
-    }
-}
-
-fn checked_root_url(
-    config: &SiteConfig,
-    domain: &Domain,
-    text: Option<&str>,
-) -> Result<Option<LongUrl>, Problem> {
-    let check = |text| {
-        let url = LongUrl::parse(text)?;
-        if host_of(url.as_str()) == host_of(domain.as_str()) {
-            return Err(Code::UrlOwnDomain.because("rootUrl is on the domain itself"));
-        }
-        config.check_destination(&url).map(|()| url)
-    };
-    text.map(check).transpose().map_err(|problem| problem.with_field("rootUrl"))
 }

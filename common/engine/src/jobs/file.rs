@@ -9,7 +9,7 @@ use linkmill_files::{Input, InputFormat, Reading, ReserveMemory};
 use linkmill_model::api::{JobOptions, JobView, Preview};
 use linkmill_model::job::{FileReport, Job};
 use linkmill_model::rows::Rows;
-use linkmill_model::{Code, LinkId, Problem, Rulebook, SiteConfig};
+use linkmill_model::{Code, LinkId, Problem, Rulebook};
 use linkmill_store::repo::links;
 use linkmill_store::{Error, Result};
 use tokio::io::{AsyncRead, AsyncReadExt};
@@ -57,7 +57,7 @@ impl Jobs<'_> {
             let hashed = InspectReader::new(file.body, |bytes| {
                 fingerprint.iter_mut().for_each(|hash| hash.add(bytes))
             });
-            let rules = jobs.rules(&caller, &checked.config);
+            let rules = jobs.rules(&caller, &checked);
             let reading = linkmill_files::read_rows(
                 BlockingReader { body: hashed, threads },
                 &input,
@@ -98,8 +98,7 @@ impl Jobs<'_> {
         self.on_own_thread(move || {
             let (jobs, threads, _permit) = (Jobs(&context), &*context.threads, permit);
             let reserve = jobs.reserver(&caller);
-            let (input, rules) =
-                (jobs.input(&file, &checked, &reserve), jobs.rules(&caller, &checked.config));
+            let (input, rules) = (jobs.input(&file, &checked, &reserve), jobs.rules(&caller, &checked));
             let source = BlockingReader { body: file.body, threads };
             let reconcile = |reading: &mut Reading, rows: &Rows| {
                 Ok(threads.block_on(jobs.reconcile(reading, rows, &input, rules))?)
@@ -131,9 +130,10 @@ impl Jobs<'_> {
         }
     }
 
-    fn rules<'a>(self, caller: &'a Caller, config: &'a SiteConfig) -> Rulebook<'a> {
+    fn rules<'a>(self, caller: &'a Caller, checked: &'a CheckedOptions) -> Rulebook<'a> {
         Rulebook {
-            config,
+            config: &checked.config,
+            key_prefixes: &checked.key_prefixes,
             workspace: &caller.workspace,
             now: self.0.clock.now(),
             key_length: self.0.key_maker.length(),
@@ -156,6 +156,7 @@ impl Jobs<'_> {
         let mut job =
             Job::of_rows(upload.id, caller.workspace.clone(), &reading.manifest, self.0.clock.now());
         (job.name, job.callback_url) = (checked.name.clone(), checked.callback_url.clone());
+        job.key_prefixes.clone_from(&checked.key_prefixes);
         job.report = Some(Box::new(FileReport {
             options: Some(checked.json.clone()),
             sheet: reading.manifest.layout.sheet.clone(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use linkmill_model::api::JobOptions;
-use linkmill_model::{Code, Defaults, SiteConfig, label, limits, quote};
+use linkmill_model::{Code, Defaults, Domain, SiteConfig, label, limits, quote};
 use linkmill_store::{Result, keys};
 
 use super::Jobs;
@@ -15,6 +15,7 @@ pub(super) struct CheckedOptions {
     pub json: String,
     pub name: Option<String>,
     pub callback_url: Option<String>,
+    pub key_prefixes: Vec<(Domain, String)>,
     pub config: Arc<SiteConfig>,
 }
 
@@ -32,7 +33,8 @@ impl Jobs<'_> {
             label("name", options.name.as_deref().unwrap_or(""), limits::LABEL_BYTES)?.map(str::to_owned);
         let callback_url =
             self.checked_callback(options.callback_url.as_deref().filter(|url| !url.is_empty()))?;
-        Ok(CheckedOptions { json: options.to_json()?, options, name, callback_url, config })
+        let key_prefixes = config.key_prefixes(&caller.workspace);
+        Ok(CheckedOptions { json: options.to_json()?, options, name, callback_url, key_prefixes, config })
     }
 
     async fn options_of(self, caller: &Caller, id: &str) -> Result<JobOptions> {

@@ -44,9 +44,14 @@ impl Jobs<'_> {
         }
 
         let config_version = if draft.campaign.is_some() { self.config_version().await? } else { 0 };
+        let config = self.0.config.peek().clone();
+        let (mut key_prefixes, own) =
+            (config.key_prefixes(&caller.workspace), config.site.stored_form(draft.domain.clone()));
+        key_prefixes.retain(|(domain, _)| *domain == own);
         let task = Task::Link { draft: Box::new(draft), outcome: None };
         let mut job = Job::new(JobId::single(&self.0.clock), caller.workspace.clone(), task, 1, 1, now);
         (job.callback_url, job.config_version) = (callback_url, config_version);
+        job.key_prefixes = key_prefixes;
         // Before the job is published, since a worker can finish it at once.
         let mut waiter = self.0.waiters.register(job.id);
         if wait && fingerprint.is_none() {

@@ -5,7 +5,9 @@ mod edit_commit;
 mod edits;
 mod export;
 mod imports;
+mod lookup;
 pub(crate) mod passwords;
+mod qr_codes;
 mod relisting;
 mod search;
 
@@ -15,8 +17,8 @@ use linkmill_clicks::link_totals;
 use linkmill_model::api::LinkView;
 use linkmill_model::tally::Totals;
 use linkmill_model::{Domain, Editable, Key, Link, LinkId, Problem, Versioned};
+use linkmill_store::Result;
 use linkmill_store::repo::links;
-use linkmill_store::{Result, keys};
 
 pub use self::export::Export;
 use crate::caller::Caller;
@@ -46,19 +48,6 @@ impl Links<'_> {
     pub async fn short_url(self, caller: &Caller, name: &LinkName) -> Result<String> {
         let (id, _) = self.find(caller, name).await?;
         Ok(self.0.config.peek().site.short_url(&id))
-    }
-
-    pub(crate) async fn find(self, caller: &Caller, name: &LinkName) -> Result<(LinkId, Link)> {
-        let id = self.id_of(name)?;
-        let link = self.find_by_id(caller, &id).await?;
-        Ok((id, link))
-    }
-
-    pub(crate) async fn find_by_id(self, caller: &Caller, id: &LinkId) -> Result<Link> {
-        let link = self.0.db.get(&keys::link(id)).await?;
-        Ok(link
-            .filter(|link| link.belongs_to(&caller.workspace))
-            .ok_or_else(|| Problem::not_found("link"))?)
     }
 
     pub(crate) fn id_of(self, name: &LinkName) -> Result<LinkId, Problem> {

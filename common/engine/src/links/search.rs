@@ -34,7 +34,7 @@ struct Filter<'a> {
     domain: Option<Domain>,
     /// In lower case.
     text: Option<String>,
-    /// The link whose key is the text. It heads the first page, and must not come again.
+    /// The link whose key the text means. It heads the first page, and must not come again.
     listed_first: Option<LinkId>,
     /// The links whose ref is this come next, and then the other matches.
     exact_ref: Option<&'a str>,
@@ -46,8 +46,8 @@ impl Links<'_> {
         // The links, their views and the JSON of those are all in memory at the end.
         let _memory = self.0.permits.body(&caller.workspace, PAGE_BYTES + page.limit * 4096).await?;
         let text = query.q.as_deref().map(str::trim).filter(|text| !text.is_empty());
-        let named = text.and_then(|text| self.link_named_by(text));
-        let text_is_key = named.as_ref().is_some_and(|id| text == Some(id.key.as_str()));
+        let named = if let Some(text) = text { self.meant_by(text).await? } else { None };
+        let text_is_key = text.is_some_and(|text| self.0.config.peek().parse_short_url(text).host.is_none());
         let filter = Filter {
             group: caller.group(query.campaign.as_deref())?,
             query: &query,
@@ -63,17 +63,15 @@ impl Links<'_> {
             let link = self.0.db.get(&keys::link(&id)).await?;
             exact = link.filter(|link| filter.matches_fields(&id, link)).map(|link| (id, link));
         }
-        let text_is_short_url =
-            |id| text.is_some_and(|text| self.0.config.peek().site.short_url(id).ends_with(text));
         let Page { items, next } = match exact {
             Some(found) if text_is_key => self.search(&filter, Some(found), page).await?,
-            Some((ref id, _)) if text_is_short_url(id) => Page { items: Vec::from_iter(exact), next: None },
-            _ => self.search(&filter, None, page).await?,
+            Some(found) => Page { items: vec![found], next: None },
+            None => self.search(&filter, None, page).await?,
         };
         Ok(Page { items: self.views(items, query.clicks == Some(true)).await?, next })
     }
 
-    /// The link that the text would name if it were a key or a short URL.
+    /// The link whose key or short URL the text is exactly.
     pub(crate) fn link_named_by(self, text: &str) -> Option<LinkId> {
         let config = self.0.config.peek();
         let url = config.parse_short_url(text);

@@ -29,7 +29,7 @@ impl Traces {
 
     pub fn add(&mut self, ids: &[LinkId], site: &Site) {
         self.links.extend(ids.iter().cloned());
-        self.short_urls.extend(ids.iter().map(|id| site.short_url(id)));
+        self.short_urls.extend(ids.iter().flat_map(|id| site.all_short_urls(id)));
     }
 
     fn are_in_outcome(&self, outcome: Option<&Outcome>) -> bool {

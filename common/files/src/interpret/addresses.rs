@@ -36,7 +36,7 @@ impl Address {
     fn of_key_cell(cell: &str, cells: &Cells) -> Result<Self, Problem> {
         let url = cells.get(Field::ShortUrl);
         let is_bare_url =
-            || url.is_none() && cell.trim_matches('/').contains('/') && LongUrl::parse(cell).is_ok();
+            || url.is_none() && cell.trim_matches('/').contains('/') && LongUrl::is_web_address(cell);
         if cell.contains("://") || is_bare_url() {
             return Self::of_url(cell);
         }

@@ -109,10 +109,18 @@ impl RawRow {
     pub fn url_position(&self) -> Option<usize> {
         let linked =
             || self.marks.iter().map(|&(column, _)| column).find(|&column| self.has_web_hyperlink(column));
-        self.cells().position(is_url).or_else(linked)
+        // Beside a web address, `tel:` or `mailto:` is more likely a customer's data than a destination.
+        self.cells().position(is_url).or_else(linked).or_else(|| self.cells().position(is_app_url))
     }
 }
 
+/// Much text parses as a URL, such as a column's name `tel:home`.
+fn is_app_url(cell: &str) -> bool {
+    let Some((_, rest)) = cell.split_once(':') else { return false };
+    let has_address = || rest.contains(|c: char| c.is_ascii_digit() || c == '@');
+    LongUrl::parse(cell).is_ok_and(|url| rest.starts_with("//") || (url.is_for_message() && has_address()))
+}
+
 pub fn is_url(cell: &str) -> bool {
-    (cell.contains('.') || cell.contains("://")) && LongUrl::parse(cell).is_ok()
+    (cell.contains('.') || cell.contains("://")) && LongUrl::is_web_address(cell)
 }

@@ -3,6 +3,7 @@
 mod clicks;
 mod export;
 mod output;
+mod qr;
 mod results;
 mod utf16;
 
@@ -11,6 +12,7 @@ use linkmill_model::fields::FieldValue;
 
 pub use self::clicks::clicks_as_text;
 pub use self::export::ExportWriter;
+pub use self::qr::{QrNames, QrZipWriter, USUAL_QR_PIXELS, qr_image};
 pub use self::results::{ResultRow, ResultWriter, ResultsShape};
 use crate::input::XLSX_MEDIA_TYPE;
 

@@ -21,6 +21,7 @@ fn view(changes: &Value) -> LinkView {
     LinkView {
         fields: Draft { password_hash, ..Draft::new(values, &Defaults::default()).unwrap() },
         short_url: "https://go.example/-x".into(),
+        status_cause: None,
         status: serde_json::from_value(status).unwrap(),
         created_at: serde_json::from_value(json!("2027-01-02T03:04:05Z")).unwrap(),
         updated_at: NOW,

@@ -11,7 +11,13 @@ fn preview(format: InputFormat, start: impl AsRef<[u8]>) -> Preview {
 }
 
 fn preview_with(format: InputFormat, file: impl AsRef<[u8]>, given: Value, is_whole: bool) -> Preview {
-    let rules = Rulebook { config: &CONFIG, workspace: &WorkspaceName::DEFAULT, now: NOW, key_length: 7 };
+    let rules = Rulebook {
+        config: &CONFIG,
+        workspace: &WorkspaceName::DEFAULT,
+        now: NOW,
+        key_length: 7,
+        key_prefixes: &[],
+    };
     linkmill_files::preview(
         file.as_ref(),
         &input(format, &options(given)),

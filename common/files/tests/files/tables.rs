@@ -49,7 +49,7 @@ fn a_bad_line_of_a_list_fails_alone_even_if_it_is_first() {
         let good: Vec<_> = job.actions().iter().map(Result::is_ok).collect();
         assert_eq!(good, [false, true, false, true], "{bad}");
     }
-    assert_eq!(csv(format!("htp://example.com/\n{C}")).urls(), ["url_scheme", C]);
+    assert_eq!(csv(format!("ftp://example.com/\n{C}")).urls(), ["url_scheme", C]);
 }
 
 #[test]

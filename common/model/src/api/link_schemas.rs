@@ -8,9 +8,9 @@ use utoipa::{PartialSchema, ToSchema};
 
 use super::link_bodies::Purpose;
 use super::{ClickFields, LinkPatch, LinkView, NewLink, RuleFields};
-use crate::LinkStatus;
 use crate::fields::{FieldKind, FieldValue, LINK_FIELDS, LinkField};
 use crate::rows::Field;
+use crate::{LinkStatus, StatusCause};
 
 type NamedSchemas = Vec<(String, RefOr<Schema>)>;
 
@@ -113,6 +113,10 @@ impl PartialSchema for LinkView {
             }
             properties.insert(field.name.to_owned(), schema);
         }
+        properties.insert(
+            "statusCause".into(),
+            json!({"oneOf": [{"type": "null"}, reference_to::<StatusCause>()]}),
+        );
         let required: Vec<_> = properties.keys().cloned().collect();
         parsed(json!({
             "allOf": [{"type": "object", "required": required, "properties": properties}, reference_to::<ClickFields>()],
@@ -129,6 +133,7 @@ impl ToSchema for LinkView {
     fn schemas(schemas: &mut NamedSchemas) {
         register::<RuleFields>(schemas);
         register::<LinkStatus>(schemas);
+        register::<StatusCause>(schemas);
         register::<ClickFields>(schemas);
     }
 }

@@ -1,9 +1,10 @@
 use serde::{Deserialize, Serialize, Serializer};
 use utoipa::{IntoParams, ToSchema};
 
+use super::OutputFormat;
 use crate::fields::LINK_FIELDS;
 use crate::link_view::{ClickFields, LinkView};
-use crate::{Domain, Draft, Key, LinkStatus, LongUrl, Time};
+use crate::{Domain, Draft, Key, LinkStatus, LongUrl, StatusCause, Time};
 
 impl LinkView {
     pub(super) fn example() -> Self {
@@ -16,6 +17,7 @@ impl LinkView {
             },
             short_url: "https://go.example.com/8aOurJW".into(),
             status: LinkStatus::Active,
+            status_cause: None,
             created_at: Time::from_seconds(2_208_988_800),
             updated_at: Time::from_seconds(2_208_988_800),
             aliases: Vec::new(),
@@ -37,10 +39,12 @@ impl Serialize for LinkView {
         struct Members<'a> {
             #[serde(flatten, serialize_with = "LinkView::serialize_fields")]
             fields: &'a LinkView,
+            #[serde(rename = "statusCause")]
+            status_cause: Option<StatusCause>,
             #[serde(flatten)]
             clicks: ClickFields,
         }
-        Members { fields: self, clicks: self.clicks }.serialize(serializer)
+        Members { fields: self, status_cause: self.status_cause, clicks: self.clicks }.serialize(serializer)
     }
 }
 
@@ -101,7 +105,40 @@ pub struct ExportQuery {
     pub campaign: Option<String>,
     /// `true` gives only the links that a person has clicked, and `false` only the others.
     pub clicked: Option<bool>,
-    /// `jsonl` unless given.
+    /// `jsonl` unless given. `qr-svg` and `qr-png` give a zip file of QR codes, named by ref or else by key.
     #[param(inline)]
-    pub format: Option<super::OutputFormat>,
+    pub format: Option<ExportFormat>,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema, strum::EnumString, strum::VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum ExportFormat {
+    #[default]
+    Jsonl,
+    Csv,
+    Xlsx,
+    QrSvg,
+    QrPng,
+}
+
+/// What an export has for each link.
+#[derive(Clone, Copy)]
+pub enum ExportContent {
+    Row(OutputFormat),
+    QrCode(QrFormat),
+}
+
+impl ExportFormat {
+    pub fn content(self) -> ExportContent {
+        match self {
+            Self::Jsonl => ExportContent::Row(OutputFormat::Jsonl),
+            Self::Csv => ExportContent::Row(OutputFormat::Csv),
+            Self::Xlsx => ExportContent::Row(OutputFormat::Xlsx),
+            Self::QrSvg => ExportContent::QrCode(QrFormat::Svg),
+            Self::QrPng => ExportContent::QrCode(QrFormat::Png),
+        }
+    }
 }

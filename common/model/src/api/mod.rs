@@ -1,6 +1,7 @@
 //! What the HTTP API takes and gives. The doc comments here are the OpenAPI file's descriptions.
 
 mod clicks;
+mod domains;
 mod job_defaults;
 mod job_options;
 mod jobs;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 pub use clicks::*;
+pub use domains::*;
 pub use job_options::*;
 pub use jobs::*;
 pub use link_bodies::{LinkPatch, NewLink, NewLinks};

@@ -89,6 +89,7 @@ pub struct CampaignView {
     /// Whether a job is deleting it.
     pub deleting: bool,
     pub expires_at: Option<Time>,
+    pub fallback_url: Option<String>,
     pub links: u64,
     pub clicked_links: u64,
     pub clicks: u64,
@@ -102,6 +103,7 @@ impl CampaignView {
             paused: campaign.state.paused,
             deleting: campaign.state.deleting,
             expires_at: campaign.state.expires_at,
+            fallback_url: campaign.state.fallback_url.map(String::from),
             links,
             clicked_links,
             clicks,
@@ -125,4 +127,7 @@ pub struct CampaignPatch {
     /// A time, which may be past, or `null` for none.
     #[serde(deserialize_with = "present")]
     pub expires_at: Option<Option<String>>,
+    /// Where visitors go while a link without a fallback of its own is expired, paused or used up; `null` for nowhere.
+    #[serde(deserialize_with = "present")]
+    pub fallback_url: Option<Option<String>>,
 }

@@ -1,7 +1,6 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::present;
 use crate::Time;
 use crate::team::{Access, ApiKey};
 
@@ -88,40 +87,6 @@ impl From<ApiKey> for ApiKeyView {
             key: None,
         }
     }
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[schema(example = json!({"name": "go.example.org", "rootUrl": "https://www.example.org/"}))]
-pub struct NewDomain {
-    /// A host whose DNS leads to this service.
-    pub name: String,
-    /// Its owner; `default` unless given.
-    pub workspace: Option<String>,
-    /// Where a visit to the bare domain goes.
-    pub root_url: Option<String>,
-}
-
-#[derive(Debug, Default, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
-#[schema(example = json!({"rootUrl": "https://www.example.org/"}))]
-pub struct DomainPatch {
-    /// Where a visit to the bare domain goes; `null` for nowhere.
-    #[serde(deserialize_with = "present")]
-    pub root_url: Option<Option<String>>,
-}
-
-/// A short domain.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-#[schema(as = Domain)]
-pub struct DomainView {
-    #[schema(example = "go.example.org")]
-    pub name: String,
-    pub workspace: String,
-    /// Whether it is the base URL's host, on which every workspace can make generated keys.
-    pub default: bool,
-    pub root_url: Option<String>,
 }
 
 /// A host that no link may lead to. It covers its subdomains.

@@ -4,7 +4,7 @@
 //! To add a field, give [`crate::Settings`] a member, [`Field`] a variant and that table a row. The
 //! compiler then points at the key's message, and the store's golden test at the records to upgrade.
 
-mod checks;
+pub(crate) mod checks;
 mod field;
 mod new_link;
 mod table;

@@ -168,7 +168,7 @@ pub static LINK_FIELDS: &[LinkField] = &[
         id: Field::NotBefore,
         name: "notBefore",
         kind: FieldKind::Time,
-        about: "Until then the link answers 404.",
+        about: "Until then the link answers 404, and says that it is not open yet.",
         usage: Usage::Editable(
             |link| link.settings.not_before.into(),
             |link, value, dates| {
@@ -264,7 +264,7 @@ pub static LINK_FIELDS: &[LinkField] = &[
         id: Field::KeyPrefix,
         name: "keyPrefix",
         kind: FieldKind::Text,
-        about: "Put before a generated key, such as `ACMEIN/`.",
+        about: "Put before a generated key, such as `ACMEIN/`. Without one, the domain's is used.",
         usage: Usage::OnlyAtCreation(
             |link| link.key_prefix.as_deref().into(),
             |link, value, _| set(&mut link.key_prefix, checks::key_prefix(value.text())?),

@@ -20,7 +20,7 @@ pub use report::FileReport;
 pub use summary::{JobKind, Summary};
 
 use crate::rows::Field;
-use crate::{CampaignName, Draft, RefDigest, Time, WorkspaceName};
+use crate::{CampaignName, Domain, Draft, RefDigest, Time, WorkspaceName};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -85,6 +85,9 @@ pub struct Job {
     /// A single link's job that came in its message is not marked as open. That message alone keeps it going.
     #[serde(default)]
     pub is_unmarked: bool,
+    /// Those that its domains had at its submission.
+    #[serde(default)]
+    pub key_prefixes: Vec<(Domain, String)>,
 }
 
 /// One chunk to work on.
@@ -132,6 +135,7 @@ impl Job {
             abandoned: 0,
             cancel_requested: false,
             config_version: 0,
+            key_prefixes: Vec::new(),
             report: None,
             is_unmarked: false,
         }

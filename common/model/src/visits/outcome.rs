@@ -41,6 +41,7 @@ impl From<LinkStatus> for VisitOutcome {
             LinkStatus::UsedUp => Self::UsedUp,
             LinkStatus::Blocked => Self::Blocked,
             LinkStatus::Deleted => Self::Deleted,
+            LinkStatus::DomainRemoved => Self::DomainRemoved,
         }
     }
 }

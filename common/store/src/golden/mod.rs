@@ -119,6 +119,9 @@ impl Golden {
         self.versions("deleted-link", keys::link(&link_id()), |version| link_in(version).deleted());
         self.record("edited-link", keys::link(&link_id()), edited_link());
         self.record("chain-hint", keys::chain_hint(&[2; 32]), 20);
+        let LinkId { domain, key } = link_id();
+        self.record("spellings", keys::spellings(&domain, "Crème"), Spellings(vec![key.clone()]));
+        self.record("keys-beginning", keys::keys_beginning(&domain, "r&"), Spellings(vec![key]));
         self.record("spent", keys::spent_clicks(5000), 2);
         self.versions("list-page", keys::list_page(&group(), JOB, 3), |version| ListPage {
             ids: vec![link_id()],
@@ -143,30 +146,43 @@ impl Golden {
     }
 
     fn site_config(&mut self) {
-        let state = CampaignState { paused: true, deleting: false, expires_at: Some(LATER) };
+        let state = |has_fallback: bool| CampaignState {
+            paused: true,
+            deleting: false,
+            expires_at: Some(LATER),
+            fallback_url: has_fallback.then(|| link().long_url),
+        };
         self.versions("campaign", keys::campaign(&group()), |version| Campaign {
             name: group().campaign.unwrap(),
             created_at: NOW,
             links: 9,
-            state,
+            state: state(version >= 4),
             generation: since(version, 2, 4),
             is_deleted: since(version, 3, true),
         });
         let name = Domain::parse("go.example").unwrap();
-        let domain = DomainEntry {
-            name: name.clone(),
-            workspace: workspace(),
+        let domain = |version| DomainEntry {
             root_url: Some(link().long_url),
-            created_at: NOW,
             removed: true,
+            is_unused: since(version, 3, true),
+            not_found_url: since(version, 3, Some(link().long_url)),
+            ended_url: since(version, 3, Some(Default::default())),
+            key_prefix: since(version, 3, Some("go/".into())),
+            apple_app_site_association: since(version, 3, Some("{}".into())),
+            asset_links: since(version, 3, Some("[]".into())),
+            is_taken_by_default: since(version, 3, true),
+            ..DomainEntry::new(name.clone(), workspace(), NOW)
         };
         self.versions("directory-version", keys::config_version(), |version| ConfigVersion {
             number: 4,
             last_changed: since(version, 2, Some(b"dgo.example".into())),
         });
-        self.record("domain", keys::domain(&name), ConfigEntry::Domain(domain));
+        self.versions("domain", keys::domain(&name), |version| ConfigEntry::Domain(domain(version)));
+        self.record("default-host", keys::domain(&name), ConfigEntry::DefaultHost(name.clone()));
         self.record("blocked-host", keys::blocked_host(&name), ConfigEntry::BlockedHost(name.clone()));
-        self.record("hold", keys::campaign_state(&group()), ConfigEntry::Campaign(group(), state));
+        self.versions("hold", keys::campaign_state(&group()), |version| {
+            ConfigEntry::Campaign(group(), state(version >= 2))
+        });
     }
 
     fn jobs(&mut self) {
@@ -174,6 +190,7 @@ impl Golden {
         let of_rows = Task::Rows { mode: manifest().mode, columns: manifest().layout.used_columns() };
         let in_version = |version, mut job: Job| {
             job.config_version = since(version, 3, 4);
+            job.key_prefixes = since(version, 9, vec![(Domain::DEFAULT, "go/".into())]);
             job
         };
         self.versions("job-of-rows", key(), |version| in_version(version, job(of_rows.clone())));

@@ -2,11 +2,11 @@ use linkmill_backend::{ItemKey, RecordKind};
 use linkmill_model::job::{ChunkMessage, JobId};
 use linkmill_model::{
     Campaign, CampaignName, ConfigEntry, Domain, Key, Link, LinkGroup, LinkId, Membership, Serial,
-    WorkspaceName,
+    WorkspaceName, name_of_spellings,
 };
 
 use super::{RecordKey, campaign_bytes, group_bytes, meta};
-use crate::records::{ChangeEntry, ConfigVersion, ListFilter, ListPage};
+use crate::records::{ChangeEntry, ConfigVersion, ListFilter, ListPage, Spellings};
 
 const LIST_SHARDS: u8 = 8;
 /// A workspace has these besides, for single links, each of which is a page.
@@ -24,6 +24,16 @@ pub fn parse_link(key: &ItemKey) -> Option<LinkId> {
     let (key, domain) = str::from_utf8(key.own_partition()).ok()?.split_once('\0')?;
     let domain = if domain.is_empty() { Domain::DEFAULT } else { Domain::parse(domain).ok()? };
     Some(LinkId { domain, key: Key::parse(key).ok()? })
+}
+
+/// The chosen keys that the text is a spelling of.
+pub fn spellings(domain: &Domain, text: &str) -> RecordKey<Spellings> {
+    RecordKey::new(RecordKind::Spellings, &[&name_of_spellings(domain, text)], &[])
+}
+
+/// Some of the keys that begin with this text, which ends with their first `&`.
+pub fn keys_beginning(domain: &Domain, text: &str) -> RecordKey<Spellings> {
+    RecordKey::new(RecordKind::Spellings, &[&name_of_spellings(domain, text), b"&"], &[])
 }
 
 /// For an input whose first keys are all taken: the attempt from which to look for a free one.

@@ -9,3 +9,4 @@ pub mod link_lists;
 pub mod links;
 pub mod list_reader;
 pub mod site_config;
+pub mod spellings;

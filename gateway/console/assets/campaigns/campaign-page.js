@@ -14,6 +14,7 @@ import { confirmDialog, formDialog } from "../ui/dialogs.js";
 import { input } from "../ui/forms.js";
 import { backLink, page } from "../ui/layout.js";
 import { loader } from "../ui/states.js";
+import { toast } from "../ui/toast.js";
 import { uploadButton } from "../upload/upload-button.js";
 import { campaignStatus } from "./status.js";
 
@@ -24,7 +25,7 @@ const campaignPath = (name) => `/campaigns/${encodeURIComponent(name)}`;
  * @param {Api.Campaign} campaign
  * @param {() => unknown} changed
  */
-function controls({ name, paused, expiresAt, links }, changed) {
+function controls({ name, paused, expiresAt, fallbackUrl, links }, changed) {
   const patch = (/** @type {object} */ json) => request("PATCH", campaignPath(name), { json });
   const setExpiry = () =>
     formDialog(
@@ -41,6 +42,21 @@ function controls({ name, paused, expiresAt, links }, changed) {
         "Empty for never.",
       ),
     );
+  const setFallback = () =>
+    formDialog(
+      {
+        title: "Where do visitors go once its links have ended?",
+        label: "Save",
+        submit: (values) => patch({ fallbackUrl: values.fallbackUrl || null }),
+        done: changed,
+      },
+      input(
+        "fallbackUrl",
+        "Fallback URL",
+        { value: fallbackUrl, inputmode: "url" },
+        "For links that are expired, paused or used up, and have none of their own. Empty for nowhere.",
+      ),
+    );
   const remove = () =>
     confirmDialog({
       title: "Delete this campaign?",
@@ -49,10 +65,16 @@ function controls({ name, paused, expiresAt, links }, changed) {
       submit: () => request("DELETE", campaignPath(name)),
       done: (/** @type {Api.Job} */ job) => go(address("jobs", job.id)),
     });
-  const togglePause = () => patch({ paused: !paused }).then(changed);
+  async function togglePause() {
+    const hasExpired = campaignStatus(await patch({ paused: !paused })) === "expired";
+    if (paused && hasExpired)
+      toast("Resumed, but its links still do not work: the campaign has expired.", { failed: true });
+    changed();
+  }
   return [
     button(paused ? "Resume" : "Pause", togglePause, { icon: paused ? "play" : "pause" }),
     button("Expiry", setExpiry, { icon: "edit" }),
+    button("Fallback", setFallback, { icon: "edit" }),
     button("Delete", remove, { icon: "trash" }),
   ];
 }

@@ -10,6 +10,7 @@ import { toast } from "../ui/toast.js";
 import { advancedFields, basicFields, changedFields, linkInput } from "./fields.js";
 import { linkPath } from "./locate.js";
 import { qrDialog } from "./qr.js";
+import { whyNotWorking } from "./status.js";
 
 /** @typedef {{changed: (link: Api.Link) => unknown, deleted: (link: Api.Link) => unknown}} Listeners */
 /** @typedef {[import("../ui/icons.js").IconName, label: string, run: () => unknown]} Action */
@@ -50,8 +51,12 @@ function edit(link, { changed }) {
  * @param {Listeners} listeners
  */
 async function togglePause(link, { changed }) {
-  changed(await patch(link, { paused: !link.paused }));
-  toast(link.paused ? "Link resumed" : "Link paused");
+  const saved = await patch(link, { paused: !link.paused });
+  changed(saved);
+  const obstacle = whyNotWorking(saved);
+  if (saved.paused) toast("Link paused");
+  else if (obstacle) toast(`Resumed, but the link still does not work: ${obstacle}.`, { failed: true });
+  else toast("Link resumed");
 }
 
 /**

@@ -28,14 +28,19 @@ export const clickedSuffix = (clicked) => clicked && (clicked === "true" ? "-cli
 export function exportButton(campaign) {
   /** @param {Values} values */
   function submit({ format, clicked }) {
-    const fileName = `${campaign ?? "links"}${clickedSuffix(clicked)}.${format}`;
+    const ending = format?.startsWith("qr-") ? `-${format}.zip` : `.${format}`;
+    const fileName = `${campaign ?? "links"}${clickedSuffix(clicked)}${ending}`;
     return download("/export", { campaign, format, clicked }, fileName);
   }
   const title = campaign ? "Export this campaign's links and clicks" : "Export all links and their clicks";
   const ask = () =>
     formDialog(
       { title, label: "Download", submit, done: () => toast("Export downloaded") },
-      select("format", "Format", FORMATS),
+      select("format", "Format", [
+        ...FORMATS,
+        ["qr-svg", "QR codes as SVG, zipped"],
+        ["qr-png", "QR codes as PNG, zipped"],
+      ]),
       select("clicked", "Recipients", CLICK_FILTERS),
     );
   return button("Export", ask, { icon: "download" });

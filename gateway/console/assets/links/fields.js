@@ -42,6 +42,9 @@ export const linkInput = (name, attributes, hint) => input(name, fieldLabel(name
 /** @param {Partial<Api.Link>} link */
 export const utmFields = (link = {}) => UTM.map((name) => linkInput(name, { value: link[name] }));
 
+export const LIMIT_HINT =
+  "A mail scanner can use up a click. To prevent that, have visitors press a button, below.";
+
 export const confirmField = (checked = false) =>
   checkbox("confirm", "Have visitors press a button to go on, so that mail scanners do not count", checked);
 
@@ -70,7 +73,7 @@ export function advancedFields(link = {}) {
       "div",
       "fields",
       linkInput("notBefore", { type: "datetime-local", value: toLocalInput(link.notBefore) }),
-      linkInput("maxClicks", { type: "number", min: 1, value: link.maxClicks }),
+      linkInput("maxClicks", { type: "number", min: 1, value: link.maxClicks }, LIMIT_HINT),
       linkInput("fallbackUrl", { value: link.fallbackUrl }, "For when it is expired, paused or used up."),
       linkInput("password", { type: "password", autocomplete: "new-password" }, passwordHint),
       utmFields(link),

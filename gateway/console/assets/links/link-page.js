@@ -13,6 +13,7 @@ import { fieldLabel, UTM } from "./fields.js";
 import { campaignLink } from "./link-table.js";
 import { linkPath } from "./locate.js";
 import { rulesCard } from "./rules.js";
+import { linkStatus } from "./status.js";
 
 /** @param {Api.Link} link */
 function settings(link) {
@@ -58,7 +59,7 @@ export function linkPage({ id, query: search, signal }) {
     const destination = { href: link.longUrl, target: "_blank", rel: "noreferrer", title: link.longUrl };
     const lead = h("a", { ...destination, class: "clip" }, link.longUrl);
     return page(
-      { title: withoutScheme(link.shortUrl), status: link.status, lead, actions },
+      { title: withoutScheme(link.shortUrl), status: linkStatus(link), lead, actions },
       settings(link),
       link.rules.length > 0 && rulesCard(link.rules),
       statsPanel({ path: `${path}/stats`, query, signal }),

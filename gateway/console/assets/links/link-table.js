@@ -13,6 +13,7 @@ import { pagedTable } from "../ui/tables.js";
 import { uploadButton } from "../upload/upload-button.js";
 import { linkActions } from "./actions.js";
 import { shortLink } from "./locate.js";
+import { linkStatus } from "./status.js";
 
 /** @param {string} name */
 export const campaignLink = (name) => h("a", { href: address("campaigns", name), class: "clip" }, name);
@@ -54,7 +55,7 @@ export function linkTable({ campaign, search = "", onSearch, signal }) {
       kind: "number",
       cell: (link) => count(link.clicks ?? 0),
     },
-    { label: "Status", cell: (link) => statusBadge(link.status) },
+    { label: "Status", cell: (link) => statusBadge(linkStatus(link)) },
     { label: "Created", cell: (link) => moment(link.createdAt) },
     { label: "Actions", kind: "actions", cell: actions },
   ];

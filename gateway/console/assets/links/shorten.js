@@ -67,6 +67,7 @@ export function shortenCard(signal) {
           { placeholder: "spring-sale" },
           "The end of the short link, if you want to pick it.",
         ),
+        linkInput("keyPrefix", {}, "Goes before a generated key, such as ACME/."),
         basicFields(),
       ),
       disclosure("Limits, password and UTM", advancedFields()),

@@ -3,35 +3,24 @@ import { session } from "../api/session.js";
 import { h } from "../lib/dom.js";
 import { button, iconButton } from "../ui/buttons.js";
 import { confirmDialog, formDialog } from "../ui/dialogs.js";
-import { input } from "../ui/forms.js";
+import { input, valuesOf } from "../ui/forms.js";
 import { badges, card, clipped, page } from "../ui/layout.js";
 import { emptyState, notice } from "../ui/states.js";
 import { pagedTable } from "../ui/tables.js";
+import { changedSettings, domainFields } from "./domain-fields.js";
 
 /** @param {Api.Domain} domain */
 const domainPath = ({ name }) => `/domains/${encodeURIComponent(name)}`;
 
-/** @param {string | null} [value] */
-function rootField(value) {
-  const hint = "Where someone goes who visits the domain without a key. Empty for nowhere.";
-  return input(
-    "rootUrl",
-    "Home page",
-    { value, inputmode: "url", placeholder: "https://www.example.com/" },
-    hint,
-  );
-}
-
 /** @param {() => unknown} done */
 function add(done) {
-  /** @param {Values} values */
-  const submit = ({ name, rootUrl }) =>
-    request("POST", "/domains", { json: { name, rootUrl: rootUrl || null } });
   const hint = "Its DNS must lead to this server.";
+  /** @param {Values} values */
+  const submit = (values) => request("POST", "/domains", { json: changedSettings({}, values) });
   formDialog(
     { title: "Add a domain", label: "Add domain", submit, done },
     input("name", "Domain", { required: true, placeholder: "go.example.com" }, hint),
-    rootField(),
+    domainFields(),
   );
 }
 
@@ -41,13 +30,14 @@ function add(done) {
  * @param {() => unknown} removed
  */
 function domainActions(domain, changed, removed) {
-  /** @param {Values} values */
-  const save = ({ rootUrl }) => request("PATCH", domainPath(domain), { json: { rootUrl: rootUrl || null } });
-  const edit = () =>
-    formDialog(
-      { title: `Edit ${domain.name}`, label: "Save", submit: save, done: changed },
-      rootField(domain.rootUrl),
-    );
+  function edit() {
+    const fields = domainFields(domain);
+    const before = valuesOf(fields);
+    /** @param {Values} values */
+    const submit = (values) =>
+      request("PATCH", domainPath(domain), { json: changedSettings(before, values) });
+    formDialog({ title: `Edit ${domain.name}`, label: "Save", submit, done: changed }, fields);
+  }
   const remove = () =>
     confirmDialog({
       title: "Remove this domain?",

@@ -113,7 +113,7 @@ export function disclosure(summary, ...children) {
  */
 export function valuesOf(element) {
   /** @type {NodeListOf<HTMLInputElement>} */
-  const controls = element.querySelectorAll("input[name]:not([type=radio]), select[name]");
+  const controls = element.querySelectorAll("input[name]:not([type=radio]), select[name], textarea[name]");
   const value = (/** @type {HTMLInputElement} */ control) =>
     control.type === "checkbox" && !control.checked ? "" : control.value;
   return Object.fromEntries([...controls].map((control) => [control.name, value(control)]));

@@ -47,8 +47,8 @@ export function forbiddenPage(title, text) {
 const TONES = {
   good: ["active", "completed", "delivered", "created", "updated"],
   busy: ["running", "queued", "pending", "scheduled"],
-  held: ["paused", "disabled", "deleting"],
-  bad: ["failed", "blocked"],
+  held: ["paused", "campaign_paused", "disabled", "deleting"],
+  bad: ["failed", "blocked", "domain_removed"],
 };
 
 /** @param {string} status */

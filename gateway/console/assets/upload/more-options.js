@@ -3,7 +3,7 @@
 import { optionLabel } from "../jobs/report.js";
 import { fill, h } from "../lib/dom.js";
 import { TIME_ZONE } from "../lib/format.js";
-import { confirmField, linkInput, utmFields } from "../links/fields.js";
+import { confirmField, LIMIT_HINT, linkInput, utmFields } from "../links/fields.js";
 import { checkbox, field, input, options, select } from "../ui/forms.js";
 import { domainField } from "../ui/pickers.js";
 import { columnPicker } from "./columns.js";
@@ -72,7 +72,7 @@ export function settingsSection({ draft, signal }) {
   const fields = [
     domainField(signal),
     linkInput("keyPrefix", {}, "Goes before generated keys, such as ACME/."),
-    linkInput("maxClicks", { type: "number", min: 1 }),
+    linkInput("maxClicks", { type: "number", min: 1 }, LIMIT_HINT),
     linkInput("notBefore", { type: "date" }, "At the start of that day."),
     linkInput("expiresAt", { type: "date" }, "At the end of that day."),
     linkInput("fallbackUrl", {}, "For when a link is expired, paused or used up."),

@@ -3,6 +3,7 @@
 
 mod agents;
 mod batches;
+mod bots;
 mod buffer;
 mod names;
 

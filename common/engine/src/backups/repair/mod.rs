@@ -146,7 +146,7 @@ impl Repair {
         for (group, campaign) in &self.campaigns {
             items.push((keys::campaign(group).item, campaign.encode()));
             if campaign.state != CampaignState::default() {
-                let entry = ConfigEntry::Campaign(group.clone(), campaign.state);
+                let entry = ConfigEntry::Campaign(group.clone(), campaign.state.clone());
                 items.push((keys::campaign_state(group).item, entry.encode()));
             }
         }

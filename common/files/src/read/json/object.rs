@@ -15,7 +15,8 @@ use crate::read::sink::Sink;
 use crate::values::{NONE, join_tags, whole_float};
 
 /// Members of our own results and exports that mean nothing as input, and are ignored.
-const REPORTED: [&str; 11] = [
+const REPORTED: [&str; 12] = [
+    "statusCause",
     "row",
     "fileRow",
     "error",
