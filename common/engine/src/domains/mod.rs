@@ -52,7 +52,10 @@ impl Domains<'_> {
         let has_links = self.0.db.get(&keys::next_serial()).await?.is_some();
         let refuse =
             |why| Err(Code::AlreadyExists.because(format!("{} {why}", entry.name)).with_field("name"));
-        let was_default = |earlier: &ConfigEntry| !matches!(earlier, ConfigEntry::Domain(domain) if !domain.is_taken_by_default);
+        let was_default = |earlier: &ConfigEntry| match earlier {
+            ConfigEntry::Domain(domain) => domain.is_taken_by_default,
+            other => matches!(other, ConfigEntry::DefaultHost(_)),
+        };
         let add = |earlier| match earlier {
             _ if entry.name == *config.site.host() => refuse("is the default domain"),
             Some(earlier) if has_links && was_default(&earlier) => refuse(
@@ -118,12 +121,8 @@ impl Domains<'_> {
             let entry = domain_in(tx.get(&key).await?).filter(|entry| entry.serves(workspace));
             let Some(entry) = entry else { return Ok(false) };
             if entry.is_unused {
-                site_config::set(
-                    &tx,
-                    &key,
-                    Some(ConfigEntry::Domain(DomainEntry { is_unused: false, ..entry })),
-                )
-                .await?;
+                let used = ConfigEntry::Domain(DomainEntry { is_unused: false, ..entry });
+                site_config::set(&tx, &key, Some(used)).await?;
             }
             Ok(true)
         });
