@@ -8,7 +8,7 @@ use linkmill_backend::{Action, Change, Condition, Error, Item, ItemKey, RecordKi
 use tokio::sync::oneshot;
 
 use super::keyspaces::Keyspaces;
-use super::links::{Ends, StagedLinks};
+use super::links::{Ends, StagedLinks, is_paged};
 
 /// An answer that is held back until its group is on disk.
 type Reply = Box<dyn FnOnce(Result<()>)>;
@@ -38,7 +38,7 @@ impl<'a> Group<'a> {
     }
 
     fn links_for(&mut self, key: &ItemKey) -> Option<&mut StagedLinks<'a>> {
-        self.links.as_mut().filter(|_| key.is_in(RecordKind::Links))
+        self.links.as_mut().filter(|_| is_paged(key))
     }
 
     fn current(&mut self, key: &ItemKey) -> Result<Option<Bytes>> {
@@ -74,7 +74,7 @@ impl<'a> Group<'a> {
         for Change { key, condition, .. } in &changes {
             let holds = match condition {
                 // A link's page is read even so, since no read may fail once a part of the commit is staged.
-                Condition::Any if key.is_in(RecordKind::Links) => self.current(key).map(|_| true)?,
+                Condition::Any if is_paged(key) => self.current(key).map(|_| true)?,
                 Condition::Any => true,
                 Condition::Absent => self.current(key)?.is_none(),
                 Condition::Equals(expected) => self.current(key)?.as_ref() == Some(expected),

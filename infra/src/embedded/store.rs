@@ -8,14 +8,12 @@ use bytes::Bytes;
 use fjall::{Readable, Snapshot};
 use futures_util::future::try_join_all;
 use futures_util::stream::{self, BoxStream, StreamExt};
-use linkmill_backend::{
-    Change, Consistency, Error, Item, ItemKey, Order, Range, RecordKind, Result, Store, limits,
-};
+use linkmill_backend::{Change, Consistency, Error, Item, ItemKey, Order, Range, Result, Store, limits};
 use tokio::sync::oneshot;
 
 use super::disk::{FOR_NEW_WORK, require_free};
 use super::keyspaces::{Keyspaces, item};
-use super::links::LinkPages;
+use super::links::{LinkPages, is_paged};
 use super::purge::purge;
 use super::writer::{self, Write};
 
@@ -104,7 +102,7 @@ impl Drop for EmbeddedStore {
 fn read_keys(keyspaces: &Keyspaces, keys: &[ItemKey]) -> Result<Vec<Option<Bytes>>> {
     let snapshot = keyspaces.committed.load();
     let mut links = keyspaces.link_pages().map(|pages| pages.reader(&snapshot));
-    let read = |key: &ItemKey| match links.as_mut().filter(|_| key.is_in(RecordKind::Links)) {
+    let read = |key: &ItemKey| match links.as_mut().filter(|_| is_paged(key)) {
         Some(links) => links.get(key),
         None => keyspaces.read(&snapshot, key),
     };

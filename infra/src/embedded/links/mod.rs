@@ -13,7 +13,7 @@ use fjall::config::{BlockSizePolicy, CompressionPolicy, PartitioningPolicy, Pinn
 use fjall::{
     CompressionType, Database, Guard, Keyspace, KeyspaceCreateOptions, PersistMode, Readable, Snapshot,
 };
-use linkmill_backend::{Error, Item, ItemKey, Result};
+use linkmill_backend::{Error, Item, ItemKey, RecordKind, Result};
 
 use self::index::{Index, PageNumber};
 use self::page::{Page, PageItem};
@@ -37,6 +37,11 @@ pub struct PageReader<'a> {
     links: &'a LinkPages,
     snapshot: &'a Snapshot,
     last: Option<(PageNumber, Page)>,
+}
+
+/// A chosen key's spellings are stored as its link is: they come as fast, and have random keys too.
+pub fn is_paged(key: &ItemKey) -> bool {
+    key.is_in(RecordKind::Links) || key.is_in(RecordKind::Spellings)
 }
 
 fn number_in<const N: usize>(bytes: &[u8]) -> Result<[u8; N]> {
@@ -111,7 +116,7 @@ impl LinkPages {
         let (mut items, mut oldest) = (Vec::new(), None);
         for found in snapshot.range(&self.pages, ..end).rev().take(PAGES_IN_A_READ) {
             let (number, stored) = found.into_inner().map_err(Error::unavailable)?;
-            items.append(&mut items_in(&stored)?);
+            items.extend(items_in(&stored)?.into_iter().filter(|(key, _)| key.is_in(RecordKind::Links)));
             oldest = Some(PageNumber::from_be_bytes(number_in(&number)?).into());
         }
         Ok(oldest.map(|oldest| (items, oldest)))
