@@ -57,6 +57,8 @@ async fn a_domain_can_change_hands_only_before_its_first_link(setup: Setup) {
     add_to("sales").await.is(201);
     sales.post("/links", json!({"longUrl": "nonsense", "domain": "go.test"})).await.is(422);
     sales.delete("/domains/go.test").await.is(204);
+    api.link(json!({"longUrl": url_of(2), "key": "a"})).await;
+    visit_with(&api, "a", &[("host", "go.test")]).await.is(410);
 
     add_to("support").await.is(201);
     support.link(json!({"longUrl": url_of(1), "key": "a", "domain": "go.test"})).await;

@@ -122,9 +122,11 @@ impl SiteConfig {
         let names = [Some(host.as_str()), Some(without_port), without_www(&host), without_www(without_port)];
         let mut before_a_default_host =
             names.into_iter().flatten().take_while(|name| !self.site.is_default_host(name));
-        // A domain that was removed before its first link has no short URLs to answer for.
-        let counts =
-            |domain: &&Arc<DomainEntry>| !domain.name.is_default() && !(domain.removed && domain.is_unused);
+        // Once a `www.` name is removed before its first link, it is the domain without that again.
+        let is_undone = |domain: &DomainEntry| {
+            domain.removed && domain.is_unused && domain.name.as_str().starts_with("www.")
+        };
+        let counts = |domain: &&Arc<DomainEntry>| !domain.name.is_default() && !is_undone(domain);
         before_a_default_host.find_map(|name| self.domains.get(name).filter(counts))
     }
 

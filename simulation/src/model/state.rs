@@ -83,7 +83,8 @@ fn check_lists(ledger: &Ledger, survey: &TeamSurvey, violations: &mut Vec<String
             violations
                 .push(format!("{campaign} lists {:?}, and its workspace {expected:?}", short_urls(own_list)));
         }
-        if campaign["paused"] == true && own_list.iter().any(|link| link["status"] != "paused") {
+        let is_stopped = |link: &Value| link["status"] == "paused" || link["status"] == "domain_removed";
+        if campaign["paused"] == true && !own_list.iter().all(is_stopped) {
             violations.push(format!("{campaign} has links that are not paused"));
         }
     }
