@@ -62,7 +62,8 @@ impl AllowedSchemes {
 
 pub(crate) fn refuse_if_never_allowed(scheme: &str) -> Result<(), Problem> {
     if NEVER_ALLOWED.contains(&scheme) {
-        return Err(Code::UrlScheme.because(format!("the scheme {} is never allowed", quote(scheme))));
+        return Err(Code::UrlScheme
+            .because(format!("the scheme {} is never allowed: use http or https", quote(scheme))));
     }
     Ok(())
 }
