@@ -1,6 +1,6 @@
 //! How a process's memory is divided among its caches and buffers.
 
-/// In bytes. The parts below, but for the last two, add up to all of it.
+/// In bytes. The parts below, but for the last three, add up to all of it.
 #[derive(Clone, Copy)]
 pub struct MemoryBudget(pub u64);
 
@@ -64,6 +64,11 @@ impl MemoryBudget {
     /// For the visits that are being sorted by link. Most of the parts above are seldom in use, so this has
     /// no part of its own.
     pub fn click_log_tail(self) -> u64 {
+        self.thirty_seconds(1)
+    }
+
+    /// Nor have a report's refs. Those that do not fit go to a temporary file.
+    pub(crate) fn refs_of_a_report(self) -> u64 {
         self.thirty_seconds(1)
     }
 

@@ -15,7 +15,7 @@ const SHORT_WAIT: Duration = Duration::from_secs(1);
 const LONG_WAIT: Duration = Duration::from_secs(5);
 /// For what takes the server itself some seconds.
 const WAIT_FOR_HEAVY_WORK: Duration = Duration::from_mins(1);
-/// A report keeps the cores busy, and has about 20 bytes in memory for each link. With so few, a workspace's take turns.
+/// A report keeps the cores busy, and has about 5 bytes in memory for each link. With so few, a workspace's take turns.
 const REPORTS: u64 = 3;
 const BACKUPS: usize = 8;
 

@@ -1,4 +1,3 @@
-use linkmill_model::RefHash;
 use linkmill_model::api::ReportItem;
 use linkmill_model::conversion::Conversion;
 
@@ -6,17 +5,18 @@ use linkmill_model::conversion::Conversion;
 #[derive(Default)]
 pub struct Figures {
     item: ReportItem,
-    /// For each link with a ref: its hash, with the lowest bit set if the link was clicked.
-    refs: Vec<u64>,
 }
 
 impl Figures {
     /// For a link that has not been deleted.
-    pub fn add_link(&mut self, reference: Option<RefHash>, is_clicked: bool) {
+    pub fn add_link(&mut self, is_clicked: bool) {
         self.item.links += 1;
         self.item.clicked_links += u64::from(is_clicked);
-        self.refs
-            .extend(reference.map(|RefHash(hash)| u64::from_be_bytes(hash) & !1 | u64::from(is_clicked)));
+    }
+
+    pub fn add_recipient(&mut self, has_clicked: bool) {
+        self.item.recipients += 1;
+        self.item.clicked_recipients += u64::from(has_clicked);
     }
 
     pub fn add_clicks(&mut self, clicks: u64) {
@@ -40,12 +40,7 @@ impl Figures {
         self.item == ReportItem::default()
     }
 
-    pub fn named(mut self, name: Option<String>) -> ReportItem {
-        self.refs.sort_unstable();
-        for links in self.refs.chunk_by(|a, b| a >> 1 == b >> 1) {
-            self.item.recipients += 1;
-            self.item.clicked_recipients += links[links.len() - 1] & 1;
-        }
+    pub fn named(self, name: Option<String>) -> ReportItem {
         ReportItem { name, ..self.item }
     }
 }

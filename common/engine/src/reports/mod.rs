@@ -6,6 +6,7 @@
 mod clicks;
 mod figures;
 mod items;
+mod recipients;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,6 +26,7 @@ use linkmill_store::{Result, Scan, keys};
 
 use self::clicks::ClickCounts;
 use self::items::Items;
+use self::recipients::Recipients;
 use crate::caller::Caller;
 use crate::campaigns::Campaigns;
 use crate::context::Context;
@@ -50,6 +52,10 @@ struct Question {
 
 fn failed() -> Problem {
     Code::Internal.because("the report could not be made")
+}
+
+fn no_room(error: std::io::Error) -> Problem {
+    Code::Internal.because(format!("the recipients cannot be counted in a temporary file: {error}"))
 }
 
 impl Reports<'_> {
@@ -113,14 +119,15 @@ impl Reports<'_> {
             segments.iter().for_each(|segment| counts.add(&segment.visits));
         }
 
-        let mut items = Items::new(question, counts.finish());
+        let recipients = Recipients::within(self.0.settings.memory.refs_of_a_report());
+        let mut items = Items::new(question, counts.finish(), recipients);
         let mut pages = Pages::new(&self.0.db, &question.group, None, Order::Ascending, None);
         while let Some((_, page)) = pages.next().await? {
             let tags =
                 if question.by == ReportBy::Tag { self.tags_left_to_links(&page).await? } else { Vec::new() };
-            items.add(&page, tags);
+            items.add(&page, tags).map_err(no_room)?;
         }
-        Ok(items.finish(&self.0.config.peek().site))
+        Ok(items.finish(&self.0.config.peek().site).map_err(no_room)?)
     }
 
     /// Conversions need the clicks before the range too. A campaign needs none from before its first click.

@@ -1,13 +1,10 @@
 //! Noticing rows of different people that would get the same link. Who clicked it could never be told.
 //!
-//! Any two rows of ten million may be such a pair. So each link leaves a small entry in one of 64 piles,
-//! chosen by its hash. Full piles go to a temporary file, and each pile is sorted alone at the end.
+//! Any two rows of ten million may be such a pair. So each link leaves a small entry in [`Piles`].
 
 use std::collections::VecDeque;
-use std::fs::File;
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
+use std::io;
 use std::panic::{catch_unwind, resume_unwind};
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -18,41 +15,36 @@ use linkmill_model::rows::{Field, FileKind, Layout, Row, Rows};
 use linkmill_model::{Code, Defaults, Draft, Problem, Site};
 
 use crate::interpret::{Cells, links_of};
+use crate::piles::Piles;
 
-const PILES: usize = 64;
-const BLOCK_ENTRIES: usize = 4096;
+const MEMORY_BYTES: u64 = 4 << 20;
 
-/// 8 bytes for the link's hash, 4 for the row's number and 4 for the hash of its other cells. So entries
-/// sort by link, and then by row.
-type Entry = [u8; 16];
+struct Entry {
+    /// The hash of the link.
+    link: u64,
+    /// The row's number, and below it the hash of its other cells. So a link's entries sort by row.
+    row: u64,
+}
 
-#[derive(Default)]
 pub struct SharedLinks {
     /// The entries of the last chunks. Working out each row's links takes longer than reading it, so other
     /// threads do that.
     under_way: VecDeque<mpsc::Receiver<thread::Result<Vec<Entry>>>>,
-    piles: Vec<Pile>,
-    file: Option<File>,
-    blocks_written: u64,
+    piles: Piles,
 }
 
-#[derive(Default)]
-struct Pile {
-    entries: Vec<Entry>,
-    /// The numbers of its blocks in the file.
-    blocks: Vec<u64>,
+fn number_of(row: u64) -> u32 {
+    (row >> 32) as u32
 }
 
-fn link_of(entry: &Entry) -> &[u8] {
-    &entry[..8]
+fn other_cells_of(row: u64) -> u32 {
+    row as u32
 }
 
-fn row_of(entry: &Entry) -> u32 {
-    u32::from_be_bytes([entry[8], entry[9], entry[10], entry[11]])
-}
-
-fn other_cells_of(entry: &Entry) -> &[u8] {
-    &entry[12..]
+impl Default for SharedLinks {
+    fn default() -> Self {
+        Self { under_way: VecDeque::new(), piles: Piles::within(MEMORY_BYTES) }
+    }
 }
 
 impl SharedLinks {
@@ -75,51 +67,24 @@ impl SharedLinks {
         {
             let entries =
                 entries.into_iter().flat_map(|entries| entries.unwrap_or_else(|panic| resume_unwind(panic)));
-            entries.into_iter().try_for_each(|entry| self.add(entry)).map_err(no_room)?;
+            entries
+                .into_iter()
+                .try_for_each(|Entry { link, row }| self.piles.add(link, row))
+                .map_err(no_room)?;
         }
         Ok(())
-    }
-
-    fn add(&mut self, entry: Entry) -> io::Result<()> {
-        self.piles.resize_with(PILES, Pile::default);
-        let pile = &mut self.piles[usize::from(link_of(&entry)[0]) % PILES];
-        pile.entries.push(entry);
-        if pile.entries.len() == BLOCK_ENTRIES {
-            let file = match &mut self.file {
-                Some(file) => file,
-                none => none.insert(tempfile::tempfile()?),
-            };
-            file.write_all(pile.entries.as_flattened())?;
-            pile.entries.clear();
-            pile.blocks.push(self.blocks_written);
-            self.blocks_written += 1;
-        }
-        Ok(())
-    }
-
-    fn sorted(&self, pile: &Pile) -> io::Result<Vec<Entry>> {
-        let mut entries = vec![Entry::default(); pile.blocks.len() * BLOCK_ENTRIES];
-        for (block, number) in entries.chunks_mut(BLOCK_ENTRIES).zip(&pile.blocks) {
-            let offset = number * size_of_val(block) as u64;
-            self.file.as_ref().map_or(Ok(()), |file| file.read_exact_at(block.as_flattened_mut(), offset))?;
-        }
-        entries.extend(&pile.entries);
-        entries.sort_unstable_by_key(|entry| u128::from_be_bytes(*entry));
-        Ok(entries)
     }
 
     /// Refuses the file if two of the rows that were seen so far would share a link.
     pub fn check(&mut self, layout: &Layout) -> Result<(), Problem> {
         self.wait_for_chunks(0)?;
         let mut first_pair = None::<(u32, u32)>;
-        for pile in &self.piles {
-            for sharing in self.sorted(pile).map_err(no_room)?.chunk_by(|a, b| link_of(a) == link_of(b)) {
-                let differing =
-                    sharing.iter().find(|entry| other_cells_of(entry) != other_cells_of(&sharing[0]));
-                let pair = differing.map(|other| (row_of(&sharing[0]), row_of(other)));
-                first_pair = first_pair.into_iter().chain(pair).min();
-            }
-        }
+        let compare = |rows: &[u64]| {
+            let differing = rows.iter().find(|row| other_cells_of(**row) != other_cells_of(rows[0]));
+            let pair = differing.map(|other| (number_of(rows[0]), number_of(*other)));
+            first_pair = first_pair.into_iter().chain(pair).min();
+        };
+        self.piles.for_each_hash(compare).map_err(no_room)?;
         let Some((first, second)) = first_pair else { return Ok(()) };
         let remedy = match layout.column_of(Field::Ref) {
             Some(_) => "fill in their refs",
@@ -155,10 +120,10 @@ fn entries_of(rows: &Rows, layout: &Layout, defaults: &Defaults, site: &Site) ->
                 (column, cell).hash(&mut other_cells);
             }
         }
-        let of_row = u128::from(row.number.unwrap_or(0)) << 32 | u128::from(other_cells.finish() as u32);
+        let of_row = u64::from(row.number.unwrap_or(0)) << 32 | u64::from(other_cells.finish() as u32);
         let links = links_of(&Cells::new(layout, row), defaults).unwrap_or_default();
         for link in links.iter().filter(|link| !link.draft.must_be_new()) {
-            entries.push((u128::from(identity(&link.draft, site)) << 64 | of_row).to_be_bytes());
+            entries.push(Entry { link: identity(&link.draft, site), row: of_row });
         }
     }
     entries
