@@ -12,10 +12,14 @@ use serde_json::json;
 use super::in_process::InProcess;
 use crate::support::*;
 
-on_both!(an_erasure_finds_a_link_that_its_worker_never_listed, a_dead_letter_does_not_keep_its_request);
+on_both!(
+    an_erasure_finds_a_link_that_its_worker_never_listed,
+    an_unlisted_link_is_listed_before_its_job_is_deleted,
+    a_dead_letter_does_not_keep_its_request,
+);
 
-async fn an_erasure_finds_a_link_that_its_worker_never_listed(setup: Setup) {
-    let server = InProcess::start(setup).await;
+/// Gives the job, and the key of the first of its two links.
+async fn job_with_unlisted_links(server: &InProcess) -> (JobId, String) {
     let (api, db) = (&server.api, Db::new(Arc::clone(&server.store)));
     let (job, results) = api.run("", campaign_file(2) + "c-3,nonsense\n").await;
     let id: JobId = job["id"].as_str().unwrap().parse().unwrap();
@@ -29,9 +33,26 @@ async fn an_erasure_finds_a_link_that_its_worker_never_listed(setup: Setup) {
     });
     note_replay.await.unwrap();
     assert_eq!(api.get("/links").await.is(200)["items"], json!([]));
+    (id, results[0]["key"].as_str().unwrap().to_owned())
+}
 
+async fn an_erasure_finds_a_link_that_its_worker_never_listed(setup: Setup) {
+    let server = InProcess::start(setup).await;
+    let (_, key) = job_with_unlisted_links(&server).await;
+    check_erasure(&server.api, &key).await;
+}
+
+async fn an_unlisted_link_is_listed_before_its_job_is_deleted(setup: Setup) {
+    let server = InProcess::start(setup).await;
+    let (job, key) = job_with_unlisted_links(&server).await;
+    server.api.delete(&format!("/jobs/{job}")).await.is(204);
+    server.api.get(&format!("/jobs/{job}")).await.is(404);
+    check_erasure(&server.api, &key).await;
+}
+
+async fn check_erasure(api: &Client, key: &str) {
     assert_eq!(api.ended(&api.delete("/recipients/c-1").await.is(202)).await["total"], 1);
-    api.visit(results[0]["key"].as_str().unwrap()).await.is(410);
+    api.visit(key).await.is(410);
     let left = api.all("/links?").await;
     assert_eq!((left.len(), &left[0]["ref"]), (1, &json!("c-2")));
 }

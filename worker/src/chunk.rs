@@ -52,6 +52,10 @@ impl ChunkProcessor {
     /// never be processed, and its rows have been marked as failed.
     pub async fn process(&self, queued: &QueuedChunk, lane: Lane) -> Result<Progress> {
         let chunk = &queued.chunk;
+        if queued.erases_job {
+            with_retries(|| unlisted::list_and_erase_job(&self.engine, &chunk.workspace, chunk.job)).await?;
+            return Ok(Progress::Done);
+        }
         let Some((job, starts)) = self.start(queued, lane).await? else { return Ok(Progress::Done) };
         match self.work_on(chunk, &job, starts).await {
             Err(error @ Error::Newer(_)) => Err(error),
@@ -74,7 +78,7 @@ impl ChunkProcessor {
     /// Tells how often it now has been started. `None` if nothing is left to do for it.
     async fn start(
         &self,
-        QueuedChunk { chunk, new_job }: &QueuedChunk,
+        QueuedChunk { chunk, new_job, .. }: &QueuedChunk,
         lane: Lane,
     ) -> Result<Option<(Job, u32)>> {
         let (jobs, deadline) = (self.engine.jobs(), Instant::now() + WAIT_FOR_ANOTHER_WORKER);

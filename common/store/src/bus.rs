@@ -44,14 +44,19 @@ impl Bus {
     }
 
     pub async fn publish_chunks(&self, job: &Job, chunks: impl Iterator<Item = u32> + Send) -> Result<()> {
-        let messages =
-            chunks.map(|chunk| QueuedChunk { chunk: job.message(chunk), new_job: None }.encode()).collect();
+        let messages = chunks.map(|chunk| QueuedChunk::of(job, chunk).encode()).collect();
         Ok(self.0.publish(Self::lane_of(job), messages).await?)
     }
 
     /// For a single link's job that is not stored.
     pub async fn publish_job(&self, job: &Job) -> Result<()> {
-        let message = QueuedChunk { chunk: job.message(0), new_job: Some(job.clone()) };
+        let message = QueuedChunk { new_job: Some(job.clone()), ..QueuedChunk::of(job, 0) };
+        Ok(self.0.publish(Lane::Instant, vec![message.encode()]).await?)
+    }
+
+    /// Its client waits, so it does not go behind the chunks of files.
+    pub async fn ask_to_erase(&self, job: &Job) -> Result<()> {
+        let message = QueuedChunk { erases_job: true, ..QueuedChunk::of(job, 0) };
         Ok(self.0.publish(Lane::Instant, vec![message.encode()]).await?)
     }
 

@@ -119,6 +119,9 @@ pub struct QueuedChunk {
     pub chunk: ChunkMessage,
     /// A single link's job that is not stored yet. Its worker stores it, and so saves the gateway's commit.
     pub new_job: Option<Job>,
+    /// The job has ended, and is to be erased once the worker has listed any links that it left out of the lists.
+    #[serde(default)]
+    pub erases_job: bool,
 }
 
 /// An announcement, which saves those who wait for a job from polling.
@@ -146,6 +149,12 @@ pub struct CacheStamp {
 pub struct CachedLink {
     pub epoch: u64,
     pub link: Link,
+}
+
+impl QueuedChunk {
+    pub fn of(job: &Job, chunk: u32) -> Self {
+        Self { chunk: job.message(chunk), new_job: None, erases_job: false }
+    }
 }
 
 impl LogPosition {

@@ -87,6 +87,7 @@ const DOMAIN_SETTINGS: Step = &[
     ("DomainEntry", "is_taken_by_default"),
 ];
 const JOB_KEY_PREFIXES: Step = &[("Job", "key_prefixes")];
+const ERASES_JOB: Step = &[("QueuedChunk", "erases_job")];
 
 macro_rules! records {
     ($($record:ty: $name:literal $(, compressed $compressed:literal)? $(, upgrades $upgrades:expr)?;)*) => {$(
@@ -142,7 +143,7 @@ records! {
     Tally: "tally", upgrades [LOG_POSITION];
     Periods: "tally page", compressed true;
 
-    QueuedChunk: "chunk message", upgrades [JOB_IN_MESSAGE, RULE_NAMES, JOB_KEY_PREFIXES];
+    QueuedChunk: "chunk message", upgrades [JOB_IN_MESSAGE, RULE_NAMES, JOB_KEY_PREFIXES, ERASES_JOB];
     ClickBatch: "click batch of format 1", compressed true;
     VisitBatch: "click batch", compressed true;
     JobEnded: "announcement";

@@ -4,37 +4,57 @@
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
-use linkmill_model::job::{JobId, Task};
+use linkmill_model::job::{Job, JobId, Task};
 use linkmill_model::{Code, Problem, Time, WorkspaceName};
 use linkmill_store::records::OrphanChunks;
 use linkmill_store::{Actor, Result, Scan, keys};
+use tokio::time::{Instant, sleep};
 
 use super::Jobs;
 use crate::caller::Caller;
 
 /// An upload that has had no heartbeat for this long has lost its gateway.
 const UPLOAD_DEAD_AFTER: Duration = Duration::from_hours(1);
+const WAIT_FOR_A_WORKER: Duration = Duration::from_secs(10);
 const ERASURES_AT_ONCE: usize = 32;
 
 impl Jobs<'_> {
     pub async fn erase(self, caller: &Caller, id: JobId) -> Result<()> {
-        let existed = self.erase_as(&caller.actor, &caller.workspace, id).await?;
+        let job = self.find(&caller.workspace, id).await?;
+        if !job.status.has_ended() {
+            return Err(Code::JobNotEnded.because("the job has not ended: wait for it, or cancel it").into());
+        }
+        if !self.replayed_chunks(&job).await?.is_empty() {
+            return self.have_a_worker_erase(&job).await;
+        }
+        let existed = self.erase_now(&caller.actor, &job).await?;
         if existed { Ok(()) } else { Err(Problem::not_found("job").into()) }
     }
 
-    /// False if there is no such job.
-    async fn erase_as(self, actor: &Actor, workspace: &WorkspaceName, id: JobId) -> Result<bool> {
-        let erased = self.0.db.transact(actor, async |tx| {
-            let Some(job) = tx.get(&keys::job(workspace, id)).await? else { return Ok(None) };
-            if !job.status.has_ended() {
-                return Err(Code::JobNotEnded
-                    .because("the job has not ended: wait for it, or cancel it")
+    /// Only the job's rows lead to the links that it may have left out of the lists, and only a worker can follow them.
+    async fn have_a_worker_erase(self, job: &Job) -> Result<()> {
+        self.0.bus.ask_to_erase(job).await?;
+        let deadline = Instant::now() + WAIT_FOR_A_WORKER;
+        while self.0.db.get(&keys::job(&job.workspace, job.id)).await?.is_some() {
+            if Instant::now() > deadline {
+                return Err(Code::Unavailable
+                    .because("the job will be erased as soon as a worker is free")
                     .into());
             }
+            sleep(WAIT_FOR_A_WORKER / 200).await;
+        }
+        Ok(())
+    }
+
+    /// For an ended job whose links are all listed. False if it has been erased already.
+    pub async fn erase_now(self, actor: &Actor, job: &Job) -> Result<bool> {
+        let (workspace, id) = (&job.workspace, job.id);
+        let erased = self.0.db.transact(actor, async |tx| {
+            let Some(job) = tx.get(&keys::job(workspace, id)).await? else { return Ok(None) };
             tx.delete(&keys::job(workspace, id));
-            // Its message may come again, and has all that it takes to bring the job back. Sweeps erase jobs only
-            // long after that, and would leave a marker for every link.
-            if job.is_unmarked && *actor != Actor::System {
+            // Its message may come again, and has all that it takes to bring the job back. That is long over when its
+            // retention ends, and a marker then would be one for every link.
+            if job.is_unmarked && !self.is_past_retention(&job) {
                 tx.put(&keys::stored_job(id), &());
             }
             if let Some(key) = &job.idempotency {
@@ -51,6 +71,10 @@ impl Jobs<'_> {
             self.erase_orphan_chunks(id, |_| true).await?;
         }
         Ok(true)
+    }
+
+    fn is_past_retention(self, job: &Job) -> bool {
+        job.finished_at.is_some_and(|at| at < self.0.clock.now() - self.0.settings.retention)
     }
 
     /// Erases the chunks under a marker, if there is one and it `is_dead`.
@@ -90,12 +114,12 @@ impl Jobs<'_> {
         let mut jobs = Scan::ascending(&self.0.db, keys::jobs(workspace, JobId::ALL_SHARDS)).skipping_newer();
         let (end, mut erasures) = (keys::time_prefix(cutoff), Vec::new());
         while let Some((_, job)) = jobs.next_before(Some(&end)).await? {
-            if job.finished_at.is_some_and(|at| at < cutoff) {
-                erasures.push(self.erase_as(&Actor::System, workspace, job.id));
-            }
             // Its message and its gateway must both have been lost.
             if job.is_unmarked && !job.status.has_ended() {
                 self.store_as_open(&Actor::System, &job).await?;
+            }
+            if job.finished_at.is_some_and(|at| at < cutoff) {
+                erasures.push(async move { self.erase_now(&Actor::System, &job).await });
             }
             if erasures.len() == ERASURES_AT_ONCE {
                 try_join_all(std::mem::take(&mut erasures)).await?;

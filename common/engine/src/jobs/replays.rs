@@ -3,7 +3,7 @@
 //! When two workers have the same chunk, the slower can still make a link for a row that the faster
 //! has failed or answered with another link. If it then dies, that link can be missing from its lists,
 //! and no result names it. A later row that is given it as `existing` lists it. Otherwise a worker looks for
-//! it, before a recipient is erased and before the job's retention ends.
+//! it, before a recipient or the job itself is erased.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,6 +15,11 @@ use super::Jobs;
 use crate::parts::created_links::CreatedLink;
 
 const JOBS_IN_A_READ: usize = 100;
+
+/// Where every row has made its link, a second worker can only have found that same link.
+fn may_have_unlisted_links(job: &Job) -> bool {
+    job.status.has_ended() && job.counts.created < job.total
+}
 
 impl Jobs<'_> {
     /// A worker that is not the first to start a chunk calls this before it makes any link.
@@ -30,6 +35,14 @@ impl Jobs<'_> {
         note.await
     }
 
+    /// The chunks of this job that may have left a link out of the lists.
+    pub async fn replayed_chunks(self, job: &Job) -> Result<BTreeSet<u32>> {
+        if !may_have_unlisted_links(job) {
+            return Ok(BTreeSet::new());
+        }
+        Ok(self.0.db.get(&keys::replayed_chunks(job.id)).await?.unwrap_or_default().0)
+    }
+
     /// The workspace's ended jobs that may have left a link out of the lists, each with the chunks that may have.
     pub async fn replayed_before(
         self,
@@ -41,8 +54,7 @@ impl Jobs<'_> {
         loop {
             let next = all.next_before(Some(&end)).await?.map(|(_, job)| job);
             let is_last = next.is_none();
-            // Where every row has made its link, a second worker can only have found that same link.
-            jobs.extend(next.filter(|job| job.status.has_ended() && job.counts.created < job.total));
+            jobs.extend(next.filter(may_have_unlisted_links));
             if is_last || jobs.len() == JOBS_IN_A_READ {
                 let keys = jobs.iter().map(|job| keys::replayed_chunks(job.id)).collect();
                 let found = jobs.drain(..).zip(self.0.db.get_many(keys).await?);

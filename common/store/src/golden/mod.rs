@@ -226,6 +226,7 @@ impl Golden {
         self.check("chunk-message", None, |version| QueuedChunk {
             chunk: unmarked.message(3),
             new_job: since(version, 2, Some(unmarked.clone())),
+            erases_job: since(version, 5, true),
         });
         self.record("stored-job", keys::stored_job(JOB), ());
         self.message("announcement", JobEnded { workspace: workspace(), job: JOB, has_event: true });
