@@ -10,6 +10,7 @@ pub(crate) mod passwords;
 mod qr_codes;
 mod relisting;
 mod search;
+mod with_ref;
 
 use std::sync::Arc;
 

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use linkmill_model::api::{LinkView, LinksQuery};
-use linkmill_model::{Domain, Link, LinkGroup, LinkId, RefDigest, RefHash, WorkspaceName, link_at};
+use linkmill_model::{Domain, Link, LinkGroup, LinkId, RefHash, link_at};
 use linkmill_store::records::Sought;
 use linkmill_store::repo::list_reader::{ListReader, Listed};
 use linkmill_store::{Cursor, Page, PageRequest, Record, Result, compute, keys};
@@ -76,24 +76,6 @@ impl Links<'_> {
         let config = self.0.config.peek();
         let url = config.parse_short_url(text);
         link_at(config.domain_serving(|| url.host), url.path)
-    }
-
-    /// Goes through all of a workspace's links that have the ref, newest first.
-    pub(crate) async fn for_each_with_ref(
-        self,
-        workspace: &WorkspaceName,
-        recipient: RefDigest,
-        mut take: impl FnMut(LinkId, Link),
-    ) -> Result<()> {
-        let (group, sought) = (LinkGroup::of_workspace(workspace), Sought::one_ref(recipient.hash()));
-        let mut list = ListReader::newest_first(&self.0.db, group, Some(sought), None);
-        while !list.has_ended {
-            let links = list.next(usize::MAX).await?.into_iter().filter_map(|listed| listed.link);
-            links
-                .filter(|(_, link)| recipient.is_of(link.reference.as_deref()))
-                .for_each(|(id, link)| take(id, link));
-        }
-        Ok(())
     }
 
     async fn search(

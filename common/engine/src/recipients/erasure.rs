@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use linkmill_model::api::JobView;
 use linkmill_model::job::{Job, JobId, Task};
-use linkmill_model::{Link, Problem, RefDigest};
+use linkmill_model::{Link, LinkId, Problem, RefDigest, WorkspaceName};
 use linkmill_store::repo::jobs;
 use linkmill_store::{Actor, Error, Result, keys};
 
@@ -19,6 +19,8 @@ use crate::parts::chunk_steps::put_with_event;
 use crate::webhooks::Deliveries;
 
 const LOOK_AT_EARLIER_JOBS_EVERY: Duration = Duration::from_millis(250);
+/// A wrongly chosen column can give one ref to millions of links, which would not fit in memory together.
+const LINKS_IN_A_ROUND: usize = 10_000;
 
 impl Recipients<'_> {
     pub async fn begin_erasure(self, caller: &Caller, reference: &str) -> Result<JobView> {
@@ -53,27 +55,46 @@ impl Recipients<'_> {
     /// Does the erasure's work, and ends its job.
     pub async fn erase(self, job: &Job) -> Result<()> {
         let Task::EraseRecipient { recipient: Some(recipient), .. } = &job.task else { return Ok(()) };
-        let workspace = &job.workspace;
-        let (config, mut traces, mut links) =
-            (self.0.config.peek().clone(), Traces::new(*recipient), Vec::new());
-        let take = |id, link: Link| {
-            traces.add(link.all_ids(&id), &config.site);
-            links.push(id);
-        };
-        Links(self.0).for_each_with_ref(workspace, *recipient, take).await?;
-        self.blank_rows(workspace, &traces).await?;
+        let (workspace, config) = (&job.workspace, self.0.config.peek().clone());
+        let (mut all, mut erased) = (Links(self.0).with_ref(workspace, *recipient), 0);
+        loop {
+            let (mut traces, mut links) = (Traces::new(*recipient), Vec::new());
+            while links.len() < LINKS_IN_A_ROUND
+                && let Some(found) = all.next().await?
+            {
+                for (id, link) in found {
+                    traces.add(link.all_ids(&id), &config.site);
+                    links.push(id);
+                }
+            }
+            self.erase_round(workspace, *recipient, &traces, &links).await?;
+            erased += links.len();
+            if links.len() < LINKS_IN_A_ROUND {
+                return self.end(job, erased as u32).await;
+            }
+        }
+    }
+
+    async fn erase_round(
+        self,
+        workspace: &WorkspaceName,
+        recipient: RefDigest,
+        traces: &Traces,
+        links: &[LinkId],
+    ) -> Result<()> {
+        self.blank_rows(workspace, traces).await?;
         Deliveries(self.0).blank_results(workspace, |result| traces.are_in_result(result)).await?;
-        Conversions(self.0).forget(workspace, *recipient).await?;
+        Conversions(self.0).forget(workspace, recipient).await?;
         let is_still_theirs = |link: &Link| {
             if recipient.is_of(link.reference.as_deref()) { Ok(()) } else { Err(Problem::not_found("link")) }
         };
-        for id in &links {
+        for id in links {
             match Links(self.0).delete_if(&Actor::System, id, is_still_theirs).await {
                 Ok(()) | Err(Error::Refused(_)) => {}
                 Err(error) => return Err(error),
             }
         }
-        self.end(job, links.len() as u32).await
+        Ok(())
     }
 
     async fn end(self, job: &Job, links: u32) -> Result<()> {
