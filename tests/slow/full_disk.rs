@@ -2,6 +2,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::process::Command;
 
+use bytes::Bytes;
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -71,6 +72,28 @@ async fn an_upload_that_does_not_fit_is_refused_and_its_space_comes_back() {
     assert!(refusal.is_problem(503, "overloaded").contains("disk"));
     let has_room = async || (api.metric("linkmill_disk_free_bytes").await > 400e6).then_some(());
     eventually("the space is back", has_room).await;
+    assert_eq!(api.run("", campaign_file(100)).await.0["created"], 100);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs root: run scripts/soak"]
+async fn a_job_gives_back_its_space_although_the_one_that_ran_beside_it_could_not_be_copied() {
+    let disk = SmallDisk::mount(1300);
+    let server = Process::start(&disk.0.path().join("data"), Setup::Embedded.settings(&[])).await;
+    let api = Client::new(&server.url);
+    // All but its first hundred rows find their links, so it is the rows that take the room.
+    let file = Bytes::from(file_of_long_links(100, 30_000).repeat(90));
+    let run = async || {
+        let job = Reply::from(api.upload("", "text/plain", file.clone())).await;
+        format!("/jobs/{}", api.ended(&job.is(202)).await["id"].as_str().unwrap())
+    };
+    let (first, second) = tokio::join!(run(), run());
+    let free_mebibytes = async || api.metric("linkmill_disk_free_bytes").await as u64 >> 20;
+    disk.fill(free_mebibytes().await - 140).unwrap();
+
+    api.delete(&first).await.is(204);
+    eventually("the space is back", async || (free_mebibytes().await > 330).then_some(())).await;
+    assert_eq!(api.get(&second).await.is(200)["existing"], 8900);
     assert_eq!(api.run("", campaign_file(100)).await.0["created"], 100);
 }
 

@@ -68,6 +68,9 @@ impl Keyspaces {
         // A file with any dead value is rewritten, since that may be an erased recipient's row.
         let blobs = KvSeparationOptions::default().compression(CompressionType::None);
         let blobs = blobs.staleness_threshold(f32::MIN_POSITIVE).age_cutoff(1.0);
+        // A flush fills them job by job. If they are small, few have chunks of two jobs, even of two that ran together.
+        // So giving back one's space copies little of the other, which a nearly full disk would have no room for.
+        let blobs = blobs.file_target_size(MIB);
         Ok(Self {
             links,
             chunks: keyspace("chunks", sized(16).with_kv_separation(Some(blobs)))?,
