@@ -29,6 +29,11 @@ const PLATFORMS: &[&str] = &[
     "mobile",
     "tv",
     "symbian",
+    "nokia",
+    "ericsson",
+    "brew",
+    "foma",
+    "teleca",
     "blackberry",
     "bsd",
     "haiku",
@@ -50,6 +55,7 @@ const COMPATIBLE_BROWSERS: &[&str] = &[
     "icab",
     "omniweb",
     "netfront",
+    "polaris",
     "teleca",
 ];
 
@@ -72,7 +78,7 @@ const BOT_MARKS: &[&str] = &[
     "transcoder",
     "measurement",
     "nutch",
-    "(unknown; linux",
+    "(unknown; linux x86",
     // Browsers that a program drives.
     "headless",
     "phantomjs",
@@ -224,6 +230,7 @@ mod tests {
             "CamScanner/6.27",
         ];
         let others = [
+            "Mozilla/5.0 (Unknown; Linux armv7l) AppleWebKit/537.1+ Safari/537.1+ LG Browser/6.00.00".into(),
             android("CUBOT KingKong 9", "Mobile Safari/537.36"),
             android("K", "Mobile Safari/537.36 Telegram-Android/11.0"),
             "Opera/9.80 (Android; Opera Mini/36.2.2254/119.132; U; id) Presto/2.12.423 Version/12.16".into(),
