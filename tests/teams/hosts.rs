@@ -116,6 +116,9 @@ async fn a_domain_has_its_own_prefix_and_app_link_files(setup: Setup) {
     assert!(text(&rows[0]["key"]).starts_with("go/") && text(&rows[1]["key"]).starts_with("X/"));
     assert_eq!(location_on(&api, "shop.test", text(&rows[0]["key"])).await, "https://shop.test/a");
     api.post("/links", json!({"longUrl": rows[0]["shortUrl"]})).await.is_problem(422, "url_own_domain");
+    for root in ["https://shop.test", "https://shop.test/?from=sms"] {
+        api.patch(path, json!({"rootUrl": root})).await.is_problem(422, "url_own_domain");
+    }
     api.patch(path, json!({"notFoundUrl": "https://shop.test/lost"})).await.is(200);
     assert_eq!(location_on(&api, "shop.test", "go/unknown").await, "https://shop.test/lost");
     visit_with(&api, "lost", &[("host", "shop.test")]).await.is(404);

@@ -9,6 +9,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::{check_known_links, run_upgrade};
+use crate::clicks::visit_with;
 use crate::fixtures::{Fixture, Kind, run};
 use crate::support::*;
 
@@ -84,6 +85,19 @@ async fn the_first_start_upgrades_and_keeps_the_old_store_as_it_was() {
     assert_eq!(server.log().matches("upgrading the store").count(), 1);
     assert!(server.log().contains("store-format-1: delete that once"), "{}", server.log());
     assert!(items_in(&dir.path().join("store-format-1")).await == before);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_base_url_that_was_also_an_added_domain_goes_on_serving_the_default_domain() {
+    let dir = folder_of_format_1().await;
+    for base_url in ["https://go.sales.test", "https://go.sales.test", "https://new.test"] {
+        let server =
+            Process::start(dir.path(), Setup::Embedded.settings(&[("LINKMILL_BASE_URL", base_url)])).await;
+        let api = Client::new(&server.url);
+        let visit = visit_with(&api, "crm", &[("host", "go.sales.test")]).await;
+        assert_eq!(visit.header("location"), "https://example.com/");
+        api.post("/domains", json!({"name": "go.sales.test"})).await.is_problem(409, "already_exists");
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::api::DomainPatch;
 use crate::fields::checks;
-use crate::{Code, Domain, LongUrl, Problem, SiteConfig, Time, WorkspaceName, host_of, limits};
+use crate::{Code, Domain, LongUrl, Problem, ShortUrl, SiteConfig, Time, WorkspaceName, host_of, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DomainEntry {
@@ -77,7 +77,7 @@ impl DomainEntry {
 
     /// With a prefix such as `go/`, the host can be a company's own site, of which only that path leads here.
     pub(crate) fn may_serve(&self, url: &LongUrl) -> bool {
-        let path = percent_decode_str(url.as_str().splitn(4, '/').nth(3).unwrap_or("")).decode_utf8_lossy();
+        let path = percent_decode_str(ShortUrl::parse(url.as_str(), |_| true).path).decode_utf8_lossy();
         let folder = self.key_prefix.as_deref().and_then(|prefix| prefix.split_inclusive('/').next());
         folder.is_none_or(|folder| !folder.ends_with('/') || path.starts_with(folder))
     }
@@ -87,7 +87,8 @@ impl DomainEntry {
         set(&mut self.key_prefix, "keyPrefix", &patch.key_prefix, prefix)?;
         let mut new = self.clone();
         let address = |text: &String| self.checked_address(text, config).map(Some);
-        set(&mut new.root_url, "rootUrl", &patch.root_url, address)?;
+        let root = |text: &String| self.checked_root(text, config).map(Some);
+        set(&mut new.root_url, "rootUrl", &patch.root_url, root)?;
         set(&mut new.not_found_url, "notFoundUrl", &patch.not_found_url, address)?;
         set(&mut new.ended_url, "endedUrl", &patch.ended_url, address)?;
         let name = "appleAppSiteAssociation";
@@ -98,12 +99,25 @@ impl DomainEntry {
         Ok(new)
     }
 
+    fn is_host_of(&self, url: &LongUrl, config: &SiteConfig) -> bool {
+        host_of(url.as_str()) == host_of(config.site.name_of(&self.name).as_str())
+    }
+
     fn checked_address(&self, text: &str, config: &SiteConfig) -> Result<LongUrl, Problem> {
         let url = LongUrl::parse_shared(text)?;
-        if host_of(url.as_str()) != host_of(config.site.name_of(&self.name).as_str()) {
+        if !self.is_host_of(&url, config) {
             config.check_destination(&url)?;
         } else if self.may_serve(&url) {
             return Err(Code::UrlOwnDomain.because("the URL is on the domain itself"));
+        }
+        Ok(url)
+    }
+
+    /// Whatever the prefix, the root would redirect to itself.
+    fn checked_root(&self, text: &str, config: &SiteConfig) -> Result<LongUrl, Problem> {
+        let url = self.checked_address(text, config)?;
+        if self.is_host_of(&url, config) && ShortUrl::parse(url.as_str(), |_| true).path.is_empty() {
+            return Err(Code::UrlOwnDomain.because("the URL is the domain's own root"));
         }
         Ok(url)
     }

@@ -23,6 +23,17 @@ pub enum ConfigEntry {
     DefaultHost(Domain),
 }
 
+impl ConfigEntry {
+    /// The host of this entry, if it is or was the base URL's.
+    pub fn default_host(&self) -> Option<&Domain> {
+        match self {
+            Self::DefaultHost(host) => Some(host),
+            Self::Domain(domain) if domain.is_taken_by_default => Some(&domain.name),
+            _ => None,
+        }
+    }
+}
+
 pub struct SiteConfig {
     /// Goes up with every change.
     pub version: u64,
@@ -43,7 +54,7 @@ pub fn link_at(domain: Option<&Arc<DomainEntry>>, path: &str) -> Option<LinkId> 
 
 impl SiteConfig {
     pub fn new(mut site: Site, version: u64, entries: Vec<ConfigEntry>) -> Self {
-        site.recorded_hosts.clear();
+        site.recorded_hosts = entries.iter().filter_map(ConfigEntry::default_host).cloned().collect();
         let mut config = Self {
             version,
             site,
@@ -54,14 +65,10 @@ impl SiteConfig {
         for entry in entries {
             match entry {
                 ConfigEntry::Domain(mut domain) => {
-                    config
-                        .site
-                        .recorded_hosts
-                        .extend(domain.is_taken_by_default.then(|| domain.name.clone()));
                     domain.removed |= config.site.is_default_host(domain.name.as_str());
                     config.domains.insert(domain.name.clone(), domain.into());
                 }
-                ConfigEntry::DefaultHost(host) => config.site.recorded_hosts.push(host),
+                ConfigEntry::DefaultHost(_) => {}
                 ConfigEntry::BlockedHost(host) => {
                     config.blocked.insert(host);
                 }

@@ -135,6 +135,6 @@ async fn change_state(
 /// Puts the state in the site's configuration, where every gateway finds it. The usual state needs no entry.
 /// Gives the configuration's new version.
 async fn publish_state(tx: &Transaction, group: &LinkGroup, state: CampaignState) -> Result<u64> {
-    let entry = (state != CampaignState::default()).then(|| ConfigEntry::Campaign(group.clone(), state));
+    let entry = (state != CampaignState::OPEN).then(|| ConfigEntry::Campaign(group.clone(), state));
     site_config::set(tx, &keys::campaign_state(group), entry).await
 }

@@ -10,20 +10,12 @@ use crate::start_up::StartError;
 
 /// Refuses a base URL whose host has had links as an added domain. Otherwise it records the host, if it `may_write`.
 pub async fn take(db: &Db, host: &Domain, may_write: bool) -> Result<(), StartError> {
-    let entries =
-        site_config::entries(db, &site_config::version(db, Consistency::Serializable).await?).await?;
-    let earlier = entries.into_iter().find_map(|entry| match entry {
-        ConfigEntry::DefaultHost(earlier) => Some(earlier),
-        ConfigEntry::Domain(domain) => domain.is_taken_by_default.then_some(domain.name),
-        _ => None,
-    });
     let key = keys::domain(host);
     let take = db.transact(&Actor::System, async |tx| {
         let entry = match tx.get(&key).await? {
-            Some(ConfigEntry::DefaultHost(_)) => return Ok(Ok(())),
-            Some(ConfigEntry::Domain(domain)) if domain.is_taken_by_default => return Ok(Ok(())),
+            Some(entry) if entry.default_host().is_some() => return Ok(Ok(())),
             Some(ConfigEntry::Domain(domain)) if !domain.is_unused => {
-                if let Some(earlier) = earlier.clone() {
+                if let Some(earlier) = any_recorded_host(db).await? {
                     return Ok(Err(StartError::HostHasOwnLinks { host: host.clone(), earlier }));
                 }
                 // No host is recorded, so this is how the store has been run with version 0.1.
@@ -38,4 +30,9 @@ pub async fn take(db: &Db, host: &Domain, may_write: bool) -> Result<(), StartEr
         Ok(Ok(()))
     });
     take.await?
+}
+
+async fn any_recorded_host(db: &Db) -> linkmill_store::Result<Option<Domain>> {
+    let version = site_config::version(db, Consistency::Serializable).await?;
+    Ok(site_config::entries(db, &version).await?.iter().find_map(ConfigEntry::default_host).cloned())
 }

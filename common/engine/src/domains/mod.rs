@@ -52,13 +52,9 @@ impl Domains<'_> {
         let has_links = self.0.db.get(&keys::next_serial()).await?.is_some();
         let refuse =
             |why| Err(Code::AlreadyExists.because(format!("{} {why}", entry.name)).with_field("name"));
-        let was_default = |earlier: &ConfigEntry| match earlier {
-            ConfigEntry::Domain(domain) => domain.is_taken_by_default,
-            other => matches!(other, ConfigEntry::DefaultHost(_)),
-        };
-        let add = |earlier| match earlier {
+        let add = |earlier: Option<ConfigEntry>| match earlier {
             _ if entry.name == *config.site.host() => refuse("is the default domain"),
-            Some(earlier) if has_links && was_default(&earlier) => refuse(
+            Some(earlier) if has_links && earlier.default_host().is_some() => refuse(
                 "was the base URL's host, and still serves the default domain's keys. As a domain of its own \
                  it would break the links that were sent with it",
             ),
