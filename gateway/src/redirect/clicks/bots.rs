@@ -7,8 +7,8 @@ use aho_corasick::AhoCorasick;
 
 /// How browsers begin. HTTP libraries and most crawlers do not.
 const BROWSER_STARTS: [&str; 3] = ["mozilla/", "opera/", "ucweb/"];
-/// Feature phones begin with their model, and have this further on.
-const FEATURE_PHONE: &str = "midp-";
+/// Feature phones begin with their model, and have one of these further on.
+const FEATURE_PHONES: [&str; 2] = ["midp-", " opera/"];
 
 /// A browser names its engine, or the system that it runs on.
 const PLATFORMS: &[&str] = &[
@@ -173,7 +173,7 @@ const BOT_MARKS_ON_A_COMPUTER: &[&str] = &[
     "-user/",
     "seo",
 ];
-const PHONES: &[&str] = &["android", "iphone", "ipad", "ipod", "mobile", "phone", FEATURE_PHONE];
+const PHONES: &[&str] = &["android", "iphone", "ipad", "ipod", "mobile", "phone", "midp-"];
 
 /// Names of phones that end as a bot's does.
 const PHONE_BRANDS: &[&str] = &["cubot"];
@@ -187,8 +187,8 @@ pub fn is_bot(user_agent: &str) -> bool {
     let [platforms, compatible_browsers, bot_marks, on_a_computer, phones, phone_brands] = &*LISTS;
     let agent = phone_brands.replace_all(&user_agent.to_ascii_lowercase(), &[""; PHONE_BRANDS.len()]);
 
-    let begins_as_a_browser =
-        BROWSER_STARTS.iter().any(|start| agent.starts_with(start)) || agent.contains(FEATURE_PHONE);
+    let begins_as_a_browser = BROWSER_STARTS.iter().any(|start| agent.starts_with(start))
+        || FEATURE_PHONES.iter().any(|mark| agent.contains(mark));
     !begins_as_a_browser
         || !platforms.is_match(&agent)
         || (agent.contains("compatible") && !compatible_browsers.is_match(&agent))
@@ -231,6 +231,7 @@ mod tests {
         ];
         let others = [
             "Mozilla/5.0 (Unknown; Linux armv7l) AppleWebKit/537.1+ Safari/537.1+ LG Browser/6.00.00".into(),
+            "SAMSUNG-SM-B350E Opera/9.50 (Nucleus; U; en) Presto/2.2.1".into(),
             android("CUBOT KingKong 9", "Mobile Safari/537.36"),
             android("K", "Mobile Safari/537.36 Telegram-Android/11.0"),
             "Opera/9.80 (Android; Opera Mini/36.2.2254/119.132; U; id) Presto/2.12.423 Version/12.16".into(),
