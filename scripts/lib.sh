@@ -52,6 +52,18 @@ install_cargo_deny() {
     fi
 }
 
+# Puts Caddy on the PATH: conda-forge's if micromamba is there, and otherwise Debian's, which is older.
+install_caddy() {
+    local version=2.11.2
+    local prefix=$tools/caddy-$version
+    PATH=$prefix/bin:$PATH
+    if [[ ! -x $prefix/bin/caddy ]] && command -v micromamba >/dev/null; then
+        say "installing Caddy $version into $prefix"
+        micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "caddy==$version"
+    fi
+    need caddy=caddy
+}
+
 # Makes the folder $run. When the script ends, that goes, with everything that `start` started.
 begin_run() {
     run=$(mktemp -d -t linkmill.XXXXXX)

@@ -11,6 +11,7 @@ mod fixtures;
 mod links;
 mod openapi;
 mod operations;
+mod people;
 mod pipeline;
 mod slow;
 mod support;

@@ -87,8 +87,13 @@ async fn every_promised_route_is_described_and_every_open_one_answers() {
         }
     }
     api.patch("/domains/short.test", json!({"appleAppSiteAssociation": {}, "assetLinks": []})).await.is(200);
-    for operation in all.iter().filter(|operation| operation.description.get("security").is_none()) {
+    // The tests of people call those for signing in.
+    let is_open = |it: &&Operation| {
+        it.description.get("security").is_none() && it.description["tags"] != json!(["People"])
+    };
+    for operation in all.iter().filter(is_open) {
         let path = operation.path.replace("{key}", &key).replace("lookup", &format!("lookup?shortUrl={key}"));
+        let path = path.replace("certificate-check", "certificate-check?domain=short.test");
         let reply = api.visit(&path[1..]).await;
         assert!(
             operation.method == Method::GET && reply.status < 400 && operation.describes(&reply),

@@ -11,12 +11,13 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use hyper::body::{Frame, SizeHint};
 use linkmill_engine::{Engine, Share};
-use linkmill_model::{Problem, WorkspaceName};
+use linkmill_model::{Problem, WorkspaceName, limits};
 
 use crate::problem::ApiError;
 
 /// A connection buffers this much anyway.
 const SMALL_BYTES: usize = 64 << 10;
+const STRANGERS_BYTES: usize = 4 << 10;
 
 /// Whose share a request draws on. It is set once the caller is known.
 #[derive(Clone, Default)]
@@ -25,6 +26,11 @@ pub struct Account(Arc<OnceLock<(Engine, WorkspaceName)>>);
 impl Account {
     pub fn open(&self, engine: &Engine, workspace: &WorkspaceName) {
         self.0.get_or_init(|| (engine.clone(), workspace.clone()));
+    }
+
+    /// Whoever is not known yet has no share to draw on.
+    pub fn largest_body(&self) -> usize {
+        if self.0.get().is_some() { limits::BODY_BYTES } else { STRANGERS_BYTES }
     }
 
     pub async fn take(&self, bytes: usize) -> Result<Option<Share>, Problem> {

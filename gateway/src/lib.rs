@@ -3,6 +3,7 @@
 //! The hyper service in `server` hands visits straight to `redirect`, and everything else to axum.
 //! `redirect` and `api` each have their own state, and know nothing of each other.
 
+mod admin_host;
 mod api;
 mod console;
 mod etags;
@@ -12,6 +13,7 @@ mod limiter;
 mod metrics;
 mod openapi;
 mod problem;
+mod provider;
 mod query;
 mod redirect;
 mod router;
@@ -30,6 +32,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::api::Api;
 use crate::layers::RequestMetrics;
 use crate::limiter::Limiter;
+pub use crate::provider::Provider;
 use crate::redirect::Redirects;
 pub use crate::redirect::Unpublished;
 pub use crate::server::Listener;
@@ -57,7 +60,8 @@ impl Gateway {
         let api = Api::new(engine.clone(), Arc::clone(&settings), limiter(), &router::DESCRIPTION, registry);
 
         let redirects = Arc::new(redirects);
-        let router = router::build(&settings, Arc::new(api), Arc::clone(&redirects), request_metrics);
+        let router =
+            router::build(&engine, &settings, Arc::new(api), Arc::clone(&redirects), request_metrics);
         Self { engine, server: Arc::new(Server { settings, redirects, router, connections }) }
     }
 

@@ -19,6 +19,7 @@ use crate::problem::PROBLEM_TYPE;
         (name = "Clicks", description = "Every visit as an event, for a CRM or a warehouse."),
         (name = "Recipients", description = "One customer by their ref, and their purchases."),
         (name = "Webhooks", description = "Messages about jobs' ends and clicks, signed as Standard Webhooks says."),
+        (name = "People", description = "Signing in, roles, invitations and the audit trail."),
         (name = "Teams", description = "Workspaces, their API keys and their domains."),
         (name = "Operations", description = "For whoever runs the service."),
     )
@@ -27,7 +28,8 @@ struct Outline;
 
 const DESCRIPTION: &str = "A URL shortener for bulk work: submit a file of URLs as a job, and get it back with a short URL on each row.\n\n\
     Send your API key as `Authorization: Bearer KEY`. Each route names the scope that it needs: `read`, `write`, `admin`, or \
-    `operator` for the server's own admin key. An unknown field or option is an error that names it, and another \
+    `operator` for the server's own admin key. A person's session works in its place, with their role as its scope. A person \
+    or the admin key chooses a workspace with the header `Linkmill-Workspace`. An unknown field or option is an error that names it, and another \
     workspace's resource is a 404.";
 
 pub fn describe(routes: utoipa::openapi::OpenApi) -> Value {
@@ -52,7 +54,7 @@ pub fn describe(routes: utoipa::openapi::OpenApi) -> Value {
     }
     let paths = spec["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
     for operation in paths.filter_map(Value::as_object_mut).flat_map(|methods| methods.values_mut()) {
-        if operation.get("security").is_some() {
+        if operation.get("security").is_some() || operation.get("requestBody").is_some() {
             let problem = |description| json!({"description": description, "content": {PROBLEM_TYPE: body("ProblemDetails")}});
             operation["responses"]["4XX"] = problem("The request was refused. `code` says why.");
             operation["responses"]["5XX"] = problem("The server cannot do it now. A 503 has `Retry-After`.");

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use axum::Router;
 use axum::middleware::from_fn_with_state;
+use linkmill_engine::Engine;
 use linkmill_model::Code;
 use serde_json::Value;
 use utoipa::openapi::OpenApi;
@@ -13,12 +14,13 @@ use crate::layers::{self, RequestMetrics};
 use crate::problem::ApiError;
 use crate::redirect::{self, Redirects};
 use crate::settings::{GatewaySettings, Serves};
-use crate::{console, openapi};
+use crate::{admin_host, console, openapi};
 
 /// Describing the routes takes some milliseconds, and cannot be done apart from making them.
 static API: LazyLock<(Router<Arc<Api>>, OpenApi)> = LazyLock::new(|| api::all_routes().split_for_parts());
 
 pub fn build(
+    engine: &Engine,
     settings: &GatewaySettings,
     api: Arc<Api>,
     redirects: Arc<Redirects>,
@@ -26,12 +28,14 @@ pub fn build(
 ) -> Router {
     let routes = match settings.serves {
         Serves::Operations => Router::from(api::operations_routes()).with_state(api),
-        Serves::Everything => API
-            .0
-            .clone()
-            .with_state(api)
-            .merge(Router::from(redirect::routes()).with_state(redirects))
-            .merge(console::routes()),
+        Serves::Everything => {
+            let mut for_users = API.0.clone().with_state(api).merge(console::routes());
+            if engine.config().peek().site.admin.is_some() {
+                for_users =
+                    for_users.layer(from_fn_with_state(engine.clone(), admin_host::refuse_other_hosts));
+            }
+            for_users.merge(Router::from(redirect::routes()).with_state(redirects))
+        }
     };
     let routes = routes
         .fallback(async || ApiError::from(Code::NotFound.because("there is no such route on this server")))

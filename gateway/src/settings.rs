@@ -10,6 +10,8 @@ pub struct GatewaySettings {
     pub country_header: Option<http::HeaderName>,
     /// Whose pages may call the API.
     pub cors_origins: Vec<http::HeaderValue>,
+    /// The company's, for signing in.
+    pub provider: Option<crate::Provider>,
     pub geoip: Option<GeoIp>,
     /// For each public address, if there is a limit.
     pub redirect_rate: Option<Rate>,

@@ -3,6 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 
 use http::HeaderMap;
+use http::header::HOST;
 use ipnet::IpNet;
 use linkmill_model::clicks::Country;
 use maxminddb::PathElement;
@@ -23,6 +24,10 @@ pub struct Peer {
 pub enum CountrySource {
     Known(Option<Country>),
     Address(IpAddr),
+}
+
+pub fn host_in(headers: &HeaderMap) -> Option<&str> {
+    headers.get(HOST)?.to_str().ok()
 }
 
 pub fn is_trusted(proxies: &[IpNet], address: IpAddr) -> bool {

@@ -26,6 +26,7 @@ pub struct ApiClient {
     client: Client,
     url: String,
     key: Option<String>,
+    workspace: Option<String>,
     pub as_json: bool,
     /// The flags that lead another command to the same server.
     pub flags: Vec<String>,
@@ -82,7 +83,8 @@ impl ApiClient {
             client = client.tls_certs_only([]);
         }
         let dir = Some(args.data_dir.display().to_string()).filter(|dir| dir != DEFAULT_DATA_DIR);
-        let flags = [("--url", given(&args.url)), ("--data-dir", dir)];
+        let flags =
+            [("--url", given(&args.url)), ("--data-dir", dir), ("--in-workspace", given(&args.in_workspace))];
         Ok(Self {
             flags: flags
                 .into_iter()
@@ -92,6 +94,7 @@ impl ApiClient {
             client: client.build()?,
             url: site.base_url(),
             key,
+            workspace: given(&args.in_workspace),
             as_json: args.json,
             advice: Cell::default(),
         })
@@ -104,6 +107,8 @@ impl ApiClient {
             .map(|segment| format!("/{}", percent_encoding::utf8_percent_encode(segment, COMPONENT)))
             .collect();
         let request = self.client.request(method, format!("{}/api/v1{path}", self.url));
+        let request =
+            self.workspace.iter().fold(request, |request, name| request.header("linkmill-workspace", name));
         self.key.iter().fold(request, |request, key| request.bearer_auth(key.trim()))
     }
 

@@ -16,6 +16,9 @@ pub struct ClientArgs {
     /// The key to talk to it with [default: for the data folder's own server, its admin key]
     #[arg(long, global = true, env = "LINKMILL_API_KEY", hide_env_values = true, value_name = "KEY")]
     pub(super) api_key: Option<String>,
+    /// The workspace in which the admin key acts [default: default]
+    #[arg(long, global = true, env = "LINKMILL_IN_WORKSPACE", value_name = "NAME")]
+    pub(super) in_workspace: Option<String>,
     /// On a terminal, do not ask before deleting something
     #[arg(short, long, global = true)]
     pub(super) yes: bool,

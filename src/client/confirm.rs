@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Result, ensure};
 
-use super::{ClientCommand, Resource, domains, jobs, links, operations, print, recipients, teams};
+use super::{ClientCommand, Resource, domains, jobs, links, operations, people, print, recipients, teams};
 
 /// What the command would do, if that cannot be undone.
 pub fn question(command: &ClientCommand) -> Option<String> {
@@ -24,6 +24,9 @@ pub fn question(command: &ClientCommand) -> Option<String> {
         }
         Client::Workspaces(Resource { command: Some(teams::WorkspacesCommand::Delete { name }) }) => {
             format!("Delete the workspace {name} with its API keys")
+        }
+        Client::Users(Resource { command: Some(people::UsersCommand::Remove { email, .. }) }) => {
+            format!("Remove {email}")
         }
         Client::Keys(Resource { command: Some(teams::KeysCommand::Revoke { id, .. }) }) => {
             format!("Revoke the API key {id}")

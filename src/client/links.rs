@@ -14,6 +14,7 @@ use super::flags::{ClickedFlags, QueryFlags, one_of};
 use super::link_flags::{EditFlags, LinkFlags, NewLinkFlags};
 use super::loopback::note_if_loopback;
 use super::output::{Output, format_by_name};
+use super::people::AUDIT_COLUMNS;
 use super::{jobs, print};
 
 #[derive(Subcommand)]
@@ -28,6 +29,13 @@ pub enum LinksCommand {
     /// Show a link
     #[command(alias = "show")]
     Get(LinkArgs),
+    /// Show who made and changed a link, newest first
+    History {
+        #[command(flatten)]
+        link: LinkArgs,
+        #[command(flatten)]
+        page: PageFlags,
+    },
     /// Make one link, and print its short URL
     Create(NewLinkFlags),
     /// Change a link. It keeps its key and its clicks
@@ -97,6 +105,9 @@ impl LinksCommand {
                 let columns = ["shortUrl", "status", "campaign", "ref", "longUrl", "clicks"];
                 let columns = &columns[..columns.len() - usize::from(query.clicks.is_none())];
                 return api.list(api.get(&["links"]).query(&query), page, columns).await;
+            }
+            Self::History { link, page } => {
+                return api.list(link.request(api, Method::GET, &["history"])?, page, &AUDIT_COLUMNS).await;
             }
             Self::Create(LinkFlags(link)) => return create(api, api.post(&["links"]).json(&link)).await,
             Self::Qr { link, output } => {

@@ -25,6 +25,7 @@ mod loopback;
 mod move_clicks;
 mod operations;
 mod output;
+mod people;
 mod print;
 mod recipients;
 mod report;
@@ -91,6 +92,16 @@ pub enum ClientCommand {
     /// List, pause, expire and delete campaigns
     #[command(after_help = "Example:\n  linkmill campaigns pause spring")]
     Campaigns(Resource<teams::CampaignsCommand>),
+    /// Invite people to the console, and change their roles
+    #[command(
+        after_help = "Examples:\n  linkmill users invite ann@example.com --role write\n  linkmill users invite --operator\n  linkmill users reset-password ann@example.com"
+    )]
+    Users(Resource<people::UsersCommand>),
+    /// List and withdraw invitations
+    Invitations(Resource<people::InvitationsCommand>),
+    /// Show who did what, newest first
+    #[command(after_help = "Example:\n  linkmill audit --actor ann@example.com --action link")]
+    Audit(people::AuditArgs),
     /// List, make and revoke API keys
     #[command(after_help = "Example:\n  linkmill keys create CRM --scopes write --links-per-day 2000000")]
     Keys(Resource<teams::KeysCommand>),
@@ -111,7 +122,9 @@ pub enum ClientCommand {
     /// List and replay the messages that workers gave up on
     DeadLetters(Resource<operations::DeadLettersCommand>),
     /// Save everything stored, and the secret, from a running server
-    #[command(after_help = "Example:\n  linkmill backup linkmill.backup")]
+    #[command(
+        after_help = "Examples:\n  linkmill backup linkmill.backup\n  linkmill backup --verify linkmill.backup"
+    )]
     Backup(operations::BackupArgs),
     /// After a move, hand the clicks that are still in the old data folder to the new server
     #[command(
@@ -130,6 +143,9 @@ pub struct Resource<C: Subcommand> {
 
 impl ClientCommand {
     pub async fn run(self, args: &ClientArgs) -> Result<()> {
+        if let Self::Backup(operations::BackupArgs { verify: Some(file), .. }) = &self {
+            return operations::verify_backup(file);
+        }
         let api = &ApiClient::new(args)?;
         let work = async {
             if let Some(question) = confirm::question(&self).filter(|_| !args.yes) {
@@ -149,6 +165,9 @@ impl ClientCommand {
                 Self::Jobs(jobs) => jobs.command.unwrap_or_default().run(api).await,
                 Self::Links(links) => links.command.unwrap_or_default().run(api).await,
                 Self::Campaigns(campaigns) => campaigns.command.unwrap_or_default().run(api).await,
+                Self::Users(users) => users.command.unwrap_or_default().run(api).await,
+                Self::Invitations(links) => links.command.unwrap_or_default().run(api).await,
+                Self::Audit(args) => args.run(api).await,
                 Self::Keys(keys) => keys.command.unwrap_or_default().run(api).await,
                 Self::Domains(domains) => domains.command.unwrap_or_default().run(api).await,
                 Self::Workspaces(workspaces) => workspaces.command.unwrap_or_default().run(api).await,

@@ -1,14 +1,16 @@
 //! `webhooks`, `blocklist`, `dead-letters` and `backup`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
+use linkmill_engine::Restore;
 use reqwest::header::CONTENT_TYPE;
 use serde_json::json;
 
 use super::api::{ApiClient, PageFlags};
 use super::output::Output;
+use super::print;
 
 #[derive(Subcommand)]
 pub enum WebhooksCommand {
@@ -70,11 +72,14 @@ pub enum DeadLettersCommand {
 #[command(about = None, long_about = None)]
 pub struct BackupArgs {
     /// Where to write it, with mode 0600
-    #[arg(required_unless_present = "output")]
+    #[arg(required_unless_present_any = ["output", "verify"])]
     file: Option<PathBuf>,
     /// The same, as a flag
     #[arg(short, long, conflicts_with = "file", value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Check that a backup is whole and can be restored, and change nothing. It needs no server
+    #[arg(long, conflicts_with_all = ["file", "output"], value_name = "FILE")]
+    pub verify: Option<PathBuf>,
 }
 
 lists_by_default!(WebhooksCommand, BlocklistCommand);
@@ -134,4 +139,9 @@ impl BackupArgs {
         ensure!(is_file, "the server's answer is not a backup: check LINKMILL_URL");
         output.save(response).await
     }
+}
+
+pub fn verify_backup(file: &Path) -> Result<()> {
+    let backup = Restore::verify(file).with_context(|| format!("{} cannot be restored", file.display()))?;
+    print::line(format!("{} is whole, with {} records.", file.display(), backup.records))
 }

@@ -111,7 +111,7 @@ async fn erase(api: &ApiClient, references: &[String]) -> Result<()> {
         match api.as_json {
             true => print::line(json!(job))?,
             false if job.updated == 0 => print::line(format!(
-                "No link has the ref {}. Any rows and conversions of it are erased.",
+                "No link of this workspace has the ref {}. Any rows and conversions of it are erased. For another workspace, give --in-workspace.",
                 print::plain(reference)
             ))?,
             false => {

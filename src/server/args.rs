@@ -22,6 +22,9 @@ pub struct ServeArgs {
     /// The start of short URLs [default: http:// and the listen address]
     #[arg(long, env = "LINKMILL_BASE_URL", value_name = "URL")]
     pub base_url: Option<String>,
+    /// Serve the console and the API only here, and on loopback, such as https://admin.example.com
+    #[arg(long, env = "LINKMILL_ADMIN_URL", value_name = "URL")]
+    pub admin_url: Option<String>,
     /// The roles of this process
     #[arg(long, env = "LINKMILL_ROLES", default_value = "gateway,worker,notifier")]
     pub roles: String,
@@ -85,6 +88,22 @@ pub struct ServeArgs {
         help_heading = "Visitors and webhooks"
     )]
     pub cors_origins: Option<String>,
+
+    /// The company's OpenID Connect provider, such as https://accounts.google.com
+    #[arg(long, env = "LINKMILL_OIDC_ISSUER", value_name = "URL", help_heading = "Signing in")]
+    pub oidc_issuer: Option<String>,
+    /// This server's client id there
+    #[arg(long, env = "LINKMILL_OIDC_CLIENT_ID", value_name = "ID", help_heading = "Signing in")]
+    pub oidc_client_id: Option<String>,
+    /// Its client secret, if it has one
+    #[arg(
+        long,
+        env = "LINKMILL_OIDC_CLIENT_SECRET",
+        hide_env_values = true,
+        value_name = "SECRET",
+        help_heading = "Signing in"
+    )]
+    pub oidc_client_secret: Option<String>,
 
     /// A limit on all redirects for each public address, such as 10/min
     #[arg(long, env = "LINKMILL_REDIRECT_LIMIT", value_name = "RATE", help_heading = "Limits")]
@@ -150,6 +169,18 @@ pub struct ServeArgs {
     )]
     pub click_retention_days: String,
 
+    /// A folder that gets a backup every day
+    #[arg(long, env = "LINKMILL_BACKUP_DIR", value_name = "DIR", help_heading = "Operation")]
+    pub backup_dir: Option<PathBuf>,
+    /// How many of those to keep
+    #[arg(
+        long,
+        env = "LINKMILL_BACKUP_KEEP",
+        default_value = "14",
+        value_name = "N",
+        help_heading = "Operation"
+    )]
+    pub backup_keep: String,
     /// How long to go on serving, while not ready, after SIGTERM
     #[arg(
         long,

@@ -1,112 +1,37 @@
 //! Checking the settings. Every bad one is reported, all at once.
 
-use std::fmt::Display;
-use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
-use std::ops::RangeInclusive;
-use std::str::FromStr;
+use std::net::SocketAddr;
 use std::time::Duration;
 
-use ipnet::IpNet;
-use linkmill_backend::Rate;
 use linkmill_engine::{Credentials, EngineSettings, StoreMode};
 use linkmill_files::InputLimits;
-use linkmill_gateway::{GatewaySettings, Serves};
+use linkmill_gateway::{GatewaySettings, Provider, Serves};
 use linkmill_model::rows::Rows;
 use linkmill_model::webhook::AddressPolicy;
-use linkmill_model::{AllowedSchemes, KeyMaker, Secret, Site, limits};
-use reqwest::Url;
-use reqwest::header::HeaderValue;
+use linkmill_model::{AllowedSchemes, KeyMaker, Secret, Site, host_of, limits};
 use tracing_subscriber::EnvFilter;
 
 use super::args::ServeArgs;
+use super::daily_backups::BackupFolder;
 use super::machine::OpenFiles;
 use super::store_args::StoreKind;
+use super::values::{BadSettings, address, entries, origin, rate};
 use crate::given;
 
-const YEAR_SECONDS: u64 = 365 * 86_400;
 const USUAL_CONNECTIONS: usize = 20_000;
-
-#[derive(Debug, Default, thiserror::Error)]
-#[error("the settings cannot be used:\n  {}", .0.join("\n  "))]
-pub struct BadSettings(Vec<String>);
 
 pub struct Config {
     pub listen: SocketAddr,
     /// `None` until the port is known.
     pub site: Option<Site>,
     pub allowed_schemes: AllowedSchemes,
+    pub admin_site: Option<Site>,
+    pub backups: Option<BackupFolder>,
     pub has_worker: bool,
     pub has_notifier: bool,
     pub webhook_connections: usize,
     pub engine: EngineSettings,
     pub gateway: GatewaySettings,
-}
-
-impl BadSettings {
-    fn require(&mut self, holds: bool, problem: &str) {
-        self.0.extend((!holds).then(|| problem.to_owned()));
-    }
-
-    fn take<T>(&mut self, name: &str, parsed: Result<T, impl Display>) -> Option<T> {
-        parsed.map_err(|why| self.0.push(format!("LINKMILL_{name}: {why}"))).ok()
-    }
-
-    fn number<T: FromStr + PartialOrd + Display + Copy>(
-        &mut self,
-        name: &str,
-        text: &str,
-        range: RangeInclusive<T>,
-    ) -> T {
-        let number = text.trim().parse().ok().filter(|number| range.contains(number));
-        let why = || format!("{text:?} is not a whole number from {} to {}", range.start(), range.end());
-        self.take(name, number.ok_or_else(why)).unwrap_or(*range.start())
-    }
-
-    fn seconds(&mut self, name: &str, text: &str, least: u64) -> Duration {
-        Duration::from_secs(self.number(name, text, least..=100 * YEAR_SECONDS))
-    }
-
-    fn networks(&mut self, name: &str, list: &Option<String>) -> Vec<IpNet> {
-        let network = |text: &str| {
-            let parsed = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
-            parsed.map_err(|_| format!("{text:?} is not a network such as 10.0.0.0/8"))
-        };
-        entries(list).filter_map(|text| self.take(name, network(text))).collect()
-    }
-}
-
-fn entries(list: &Option<String>) -> impl Iterator<Item = &str> {
-    given(list).unwrap_or("").split([',', ' ']).filter(|text| !text.is_empty())
-}
-
-fn rate(text: &str) -> Result<Rate, String> {
-    let parse = || {
-        let (count, unit) = text.split_once('/')?;
-        let seconds = match unit.trim() {
-            "s" | "sec" | "second" => 1,
-            "m" | "min" | "minute" => 60,
-            "h" | "hour" => 3600,
-            "d" | "day" => 86_400,
-            _ => return None,
-        };
-        Some(Rate::per(count.trim().parse().ok().filter(|count| *count > 0)?, Duration::from_secs(seconds)))
-    };
-    parse().ok_or_else(|| format!("{text:?} is not a rate such as 5/s, 10/min or 100/hour"))
-}
-
-/// As a browser writes it.
-fn origin(text: &str) -> Result<HeaderValue, String> {
-    let is_whole = |url: &Url| url.path() == "/" && !text.contains('*') && url.origin().is_tuple();
-    let origin = Url::parse(text)
-        .ok()
-        .filter(is_whole)
-        .and_then(|url| url.origin().ascii_serialization().parse().ok());
-    origin.ok_or_else(|| format!("{text:?} is not an origin such as https://crm.example.com"))
-}
-
-fn address(text: &str) -> Result<SocketAddr, String> {
-    let address = text.to_socket_addrs().ok().and_then(|mut found| found.next());
-    address.ok_or_else(|| format!("{text:?} is not an address such as 127.0.0.1:8080"))
 }
 
 impl Config {
@@ -121,6 +46,15 @@ impl Config {
         let files = OpenFiles::of_this_process();
         let gateway = gateway_settings(args, serves, files, &mut bad);
         let site = given(&args.base_url).and_then(|url| bad.take("BASE_URL", Site::parse(url)));
+        let admin_site = given(&args.admin_url).and_then(|url| bad.take("ADMIN_URL", Site::parse(url)));
+        let differs_only_in_port = |(site, admin): (&Site, &Site)| {
+            site.host() != admin.host() && host_of(site.host().as_str()).0 == host_of(admin.host().as_str()).0
+        };
+        bad.require(
+            !site.as_ref().zip(admin_site.as_ref()).is_some_and(differs_only_in_port),
+            "LINKMILL_ADMIN_URL needs a host of its own: another port on the base URL's host keeps nobody out",
+        );
+        let keep = bad.number("BACKUP_KEEP", &args.backup_keep, 1..=10_000);
         let allowed_schemes = given(&args.allow_schemes)
             .and_then(|list| bad.take("ALLOW_SCHEMES", AllowedSchemes::parse(list)));
         let engine = engine_settings(args, &mut bad);
@@ -153,11 +87,13 @@ impl Config {
 
         let (has_worker, has_notifier) =
             (has("worker") && !args.read_only, has("notifier") && !args.read_only);
-        match listen.filter(|_| bad.0.is_empty()) {
+        match listen.filter(|_| bad.is_empty()) {
             Some(listen) => Ok(Self {
                 listen,
                 site,
                 allowed_schemes: allowed_schemes.unwrap_or_default(),
+                admin_site,
+                backups: args.backup_dir.clone().map(|path| BackupFolder { path, keep }),
                 has_worker,
                 has_notifier,
                 webhook_connections: files.webhooks,
@@ -214,6 +150,20 @@ fn engine_settings(args: &ServeArgs, bad: &mut BadSettings) -> EngineSettings {
     }
 }
 
+fn provider(args: &ServeArgs, bad: &mut BadSettings) -> Option<Provider> {
+    match [&args.oidc_issuer, &args.oidc_client_id, &args.oidc_client_secret].map(given) {
+        [None, None, None] => None,
+        [Some(issuer), Some(id), secret] => bad.take("OIDC_ISSUER", Provider::new(issuer, id, secret)),
+        _ => {
+            bad.require(
+                false,
+                "signing in through a provider needs both LINKMILL_OIDC_ISSUER and LINKMILL_OIDC_CLIENT_ID",
+            );
+            None
+        }
+    }
+}
+
 fn gateway_settings(
     args: &ServeArgs,
     serves: Serves,
@@ -241,6 +191,7 @@ fn gateway_settings(
         cors_origins: entries(&args.cors_origins)
             .filter_map(|text| bad.take("CORS_ORIGINS", origin(text)))
             .collect(),
+        provider: provider(args, bad),
         geoip: args
             .geoip_file
             .as_ref()

@@ -2,9 +2,11 @@
 
 mod args;
 mod config;
+mod daily_backups;
 mod machine;
 mod roles;
 mod store_args;
+mod values;
 
 use std::io::{self, IsTerminal};
 use std::net::{Ipv4Addr, SocketAddr};
@@ -13,7 +15,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 use linkmill_backend::{Queue, SharedCache};
-use linkmill_engine::Credentials;
+use linkmill_engine::{Credentials, Engine};
 use linkmill_gateway::Serves;
 use linkmill_infra::{EmbeddedQueue, RabbitQueue, RedisCache};
 use linkmill_model::{Clock, Site};
@@ -25,9 +27,10 @@ use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
 pub use args::ServeArgs;
-pub use config::{BadSettings, Config};
+pub use config::Config;
 pub use roles::{Backends, Roles};
 pub(crate) use store_args::{QueueArgs, StoreArgs};
+pub use values::BadSettings;
 
 use crate::data_dir::{self, DataDir};
 use crate::given;
@@ -46,23 +49,28 @@ pub(crate) async fn serve(args: ServeArgs, data_dir: &Path) -> Result<()> {
             "short URLs begin with {url}, which works only on this machine: set LINKMILL_BASE_URL"
         );
     }
+    // With an admin URL, the API does not answer under any other address than a loopback one.
+    let is_local = address.ip().is_loopback() || address.ip().is_unspecified();
+    let url = config.admin_site.as_ref().filter(|_| !is_local).map_or(url, Site::base_url);
     let (memory_mb, connections) = (config.engine.memory.0 >> 20, config.gateway.max_connections);
     let backends = open_backends(&args, data_dir).await?;
     let credentials = credentials(&args, &Db::new(Arc::clone(&backends.store)), &DataDir(data_dir)).await?;
     let _in_use = DataDir(data_dir).mark_admin_key_in_use();
-    let shows_next_steps =
-        args.log_format == "text" && config.gateway.serves == Serves::Everything && !args.read_only;
+    let has_console = config.gateway.serves == Serves::Everything && !args.read_only;
 
     let (stop, interrupted) = (CancellationToken::new(), crate::interrupted()?);
     let roles = Roles::new(config, site.clone(), credentials, backends, stop.clone()).await?;
+    let first_link = if has_console { first_link(&roles.engine).await } else { None };
     if data_dir.is_dir()
         && let Err(error) = DataDir(data_dir).write(data_dir::URL, &url)
     {
         tracing::warn!("client commands will need LINKMILL_URL: {error:#}");
     }
     tracing::info!(%address, base_url = site.base_url(), roles = args.roles, read_only = args.read_only, memory_mb, connections, "serving");
-    if shows_next_steps {
-        print_next_steps(&args, &url, data_dir);
+    if has_console && args.log_format == "text" {
+        print_next_steps(&args, &url, &roles.engine.config().peek().site, first_link, data_dir);
+    } else if let Some(link) = first_link {
+        tracing::info!(link, "open this link to become the operator");
     }
 
     let background =
@@ -140,19 +148,34 @@ fn local_url(mut address: SocketAddr) -> String {
     format!("http://{address}")
 }
 
-fn print_next_steps(args: &ServeArgs, url: &str, data_dir: &Path) {
+/// A server must start without it, as on a full disk.
+async fn first_link(engine: &Engine) -> Option<String> {
+    let made = engine.invitations().create_first().await;
+    made.inspect_err(|error| tracing::warn!(%error, "could not make the first operator's link")).ok()??.url
+}
+
+fn print_next_steps(args: &ServeArgs, url: &str, site: &Site, first_link: Option<String>, data_dir: &Path) {
     let key = match given(&args.admin_key) {
         Some(_) => "the value of LINKMILL_ADMIN_KEY".to_owned(),
-        None => format!("the key that this prints: cat {}", data_dir.join(data_dir::ADMIN_KEY).display()),
+        None => format!("in {}", data_dir.join(data_dir::ADMIN_KEY).display()),
     };
     let is_usual = data_dir == Path::new(crate::client::DEFAULT_DATA_DIR) || !data_dir.is_dir();
     let flag = if is_usual { String::new() } else { format!(" --data-dir {}", data_dir.display()) };
     let program = std::env::args().next().unwrap_or_default();
+    let console = match first_link {
+        Some(link) => format!(
+            "To sign in to the console as its operator, open this link, which works once:\n\n  {link}\n"
+        ),
+        None => format!(
+            "The console is at {}/console. For a link that signs in an operator, run: {program} users invite --operator{flag}",
+            site.admin_url()
+        ),
+    };
     eprintln!(
         "\nlinkmill is ready. In another terminal, from this folder, try:\n\n  \
          {program} shorten https://example.com/offer{flag}\n  \
          {program} shorten your-list.csv -o out.csv{flag}\n\n\
-         The console is at {url}/console. Sign in with {key}\n\
-         The API is described at {url}/api/docs\n"
+         {console}\n\
+         The API is described at {url}/api/docs. Its admin key is {key}\n"
     );
 }

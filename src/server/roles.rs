@@ -16,8 +16,10 @@ use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::config::Config;
+use super::daily_backups::DailyBackups;
 
 const LOOK_AT_STORE_EVERY: Duration = Duration::from_millis(250);
 /// The probes tell of a failed store for this long, and the requests in hand are answered.
@@ -32,7 +34,9 @@ pub struct Backends {
 }
 
 pub struct Roles {
+    pub engine: Engine,
     gateway: Gateway,
+    backups: Option<DailyBackups>,
     worker: Option<Worker>,
     notifier: Option<Notifier>,
     store: Arc<dyn Store>,
@@ -60,7 +64,7 @@ impl Roles {
             clock,
             threads: Arc::new(BlockingPool),
         };
-        site.allowed_schemes = config.allowed_schemes;
+        (site.allowed_schemes, site.admin) = (config.allowed_schemes, config.admin_site.map(Box::new));
         let engine = Engine::start(config.engine, site, credentials, resources, stop.clone()).await?;
 
         let worker = config.has_worker.then(|| Worker::new(engine.clone(), &mut registry));
@@ -71,8 +75,12 @@ impl Roles {
         let notifier = sender
             .map(|sender| Notifier::new(engine.clone(), sender, config.webhook_connections, &mut registry));
         let deadline = config.gateway.drain_delay + config.gateway.drain_timeout;
-        let gateway = Gateway::new(engine, config.gateway, cache, registry);
-        Ok(Self { gateway, worker, notifier, store, bus, stop, deadline })
+        let backups = config
+            .backups
+            .map(|folder| DailyBackups::new(engine.clone(), folder, &mut registry))
+            .transpose()?;
+        let gateway = Gateway::new(engine.clone(), config.gateway, cache, registry);
+        Ok(Self { engine, gateway, backups, worker, notifier, store, bus, stop, deadline })
     }
 
     pub fn unpublished_clicks(&self) -> Arc<Unpublished> {
@@ -91,6 +99,7 @@ impl Roles {
         if let Some(notifier) = self.notifier {
             others.spawn_on(notifier.run(self.stop.clone()), background);
         }
+        let _backups = self.backups.map(|backups| AbortOnDropHandle::new(background.spawn(backups.run())));
         let run = async {
             // The worker stops after the gateway, whose last requests and last clicks still need it.
             self.gateway.serve(listener).await;

@@ -1,8 +1,10 @@
 //! Running in production: outages, overload, proxies in front, and what an operator sees.
 
+mod caddy;
 mod capacity;
 mod clocks;
 mod connections;
+mod daily_backups;
 mod housekeeping;
 mod observing;
 mod outages;

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
-use reqwest::header::HeaderMap;
+use reqwest::header::{AUTHORIZATION, COOKIE, HeaderMap, HeaderName};
 use reqwest::{Method, RequestBuilder, redirect};
 use serde_json::{Value, json};
 
@@ -14,7 +14,8 @@ pub const PHONE: &str = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) 
 #[derive(Clone)]
 pub struct Client {
     pub url: String,
-    key: String,
+    /// Those that say who is calling.
+    headers: HeaderMap,
     http: reqwest::Client,
 }
 
@@ -82,13 +83,36 @@ impl Client {
             reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none());
         Self {
             url: url.to_owned(),
-            key: ADMIN_KEY.to_owned(),
+            headers: HeaderMap::new(),
             http: http.timeout(2 * DEADLINE).build().unwrap(),
         }
+        .with_key(ADMIN_KEY)
     }
 
     pub fn with_key(&self, key: &str) -> Self {
-        Self { key: key.to_owned(), ..self.clone() }
+        self.with_only(AUTHORIZATION, &format!("Bearer {key}"))
+    }
+
+    /// With the cookie that a sign-in has been answered with.
+    #[track_caller]
+    pub fn with_session(&self, sign_in: &Reply) -> Self {
+        sign_in.is(201);
+        self.with_only(COOKIE, sign_in.header("set-cookie").split(';').next().unwrap())
+    }
+
+    fn with_only(&self, name: HeaderName, value: &str) -> Self {
+        Self { headers: HeaderMap::from_iter([(name, value.parse().unwrap())]), ..self.clone() }
+    }
+
+    pub fn in_workspace(&self, name: &str) -> Self {
+        let mut client = self.clone();
+        client.headers.insert("linkmill-workspace", name.parse().unwrap());
+        client
+    }
+
+    /// `path` begins at the root.
+    pub fn authorized(&self, method: Method, path: &str) -> RequestBuilder {
+        self.plain(method, path).headers(self.headers.clone())
     }
 
     /// Without a key. `path` begins at the root.
@@ -98,7 +122,7 @@ impl Client {
 
     /// `path` begins after `/api/v1`.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.plain(method, &format!("/api/v1{path}")).bearer_auth(&self.key)
+        self.authorized(method, &format!("/api/v1{path}"))
     }
 
     pub async fn get(&self, path: &str) -> Reply {
@@ -200,7 +224,7 @@ impl Client {
 
     /// The value of the metric whose line begins with `name` and a space; 0 if there is none.
     pub async fn metric(&self, name: &str) -> f64 {
-        let reply = Reply::from(self.plain(Method::GET, "/metrics").bearer_auth(&self.key)).await;
+        let reply = Reply::from(self.authorized(Method::GET, "/metrics")).await;
         reply.is(200);
         reply
             .text()

@@ -6,12 +6,40 @@ use serde_json::{Value, json};
 use super::{with_new_key, workspace};
 use crate::links::text;
 use crate::openapi::{Operation, operations};
+use crate::people::{person, session_of_key};
 use crate::support::*;
 
 on_both!(
     no_route_shows_or_changes_another_workspace,
     every_route_refuses_too_weak_a_key_and_answers_a_sufficient_one_as_documented,
+    every_route_does_the_same_for_a_role,
+    every_route_does_the_same_for_the_session_of_a_key,
+    no_route_shows_or_changes_a_workspace_where_a_person_has_no_role,
 );
+
+#[derive(Clone, Copy)]
+enum Proof {
+    Key,
+    SessionOfKey,
+    Role,
+}
+
+impl Proof {
+    async fn client(self, api: &Client, workspace: &str, scope: &str) -> Client {
+        let key = async || match scope {
+            "operator" => ADMIN_KEY.to_owned(),
+            _ => text(&with_new_key(api, json!({"workspace": workspace, "scopes": [scope]})).await.1["key"])
+                .to_owned(),
+        };
+        let email = format!("{scope}@{workspace}.example");
+        match self {
+            Self::Key => api.with_key(&key().await),
+            Self::SessionOfKey => session_of_key(api, &key().await).await,
+            Self::Role if scope == "operator" => person(api, json!({"email": email, "operator": true})).await,
+            Self::Role => person(api, json!({"email": email, "workspace": workspace, "role": scope})).await,
+        }
+    }
+}
 
 /// In the name of each of the owner's resources that has a name.
 const MARK: &str = "owner";
@@ -36,6 +64,8 @@ impl Owned {
         crate::clicks::counted(&owner, "/stats", 1, 0).await;
         let delivered = async || owner.all("/webhooks/deliveries?state=delivered").await.pop();
         let delivery = eventually("the webhook is delivered", delivered).await;
+        person(&owner, json!({"email": "owner@example.com"})).await;
+        let invitation = owner.post("/invitations", json!({"email": "next.owner@example.com"})).await.is(201);
         let names = [
             ("links", &rows[0]["key"]),
             ("jobs", &job["id"]),
@@ -47,6 +77,8 @@ impl Owned {
             ("workspaces", &json!(MARK)),
             ("blocklist", &json!("bad.example")),
             ("recipients", &json!("c-17")),
+            ("users", &json!("owner@example.com")),
+            ("invitations", &invitation["id"]),
         ]
         .map(|(kind, name)| (kind, text(name).to_owned()));
         Self { owner, receiver, names: names.into() }
@@ -59,8 +91,8 @@ impl Owned {
     }
 
     /// A valid request.
-    async fn send(&self, api: &Client, key: &str, operation: &Operation, path: &str) -> Reply {
-        let request = api.plain(operation.method.clone(), path).bearer_auth(key);
+    async fn send(&self, caller: &Client, operation: &Operation, path: &str) -> Reply {
+        let request = caller.authorized(operation.method.clone(), path);
         let body = match (operation.method.as_str(), operation.path.trim_start_matches("/api/v1")) {
             ("POST", "/links" | "/shorten" | "/shorten-url") => json!({"longUrl": url_of(1)}),
             ("POST", "/jobs" | "/jobs/preview") => json!({"links": [{"longUrl": url_of(1)}]}),
@@ -69,6 +101,8 @@ impl Owned {
             ("POST", "/webhooks") => json!({"url": self.receiver.url}),
             ("POST", "/conversions") => json!({"items": [{"id": "1", "ref": "c-17"}]}),
             ("POST", "/blocklist") => json!({"host": "bad.example"}),
+            ("POST", "/invitations") => json!({"email": "spare@example.com"}),
+            ("PATCH", "/users/{email}") => json!({"role": "read"}),
             ("PATCH", "/links/{key}" | "/campaigns/{name}") => json!({"expiresAt": "2040-01-01"}),
             ("PATCH", "/webhooks/{id}") => json!({"events": ["job.failed"]}),
             ("PATCH", "/domains/{name}") => json!({"rootUrl": url_of(1)}),
@@ -79,9 +113,8 @@ impl Owned {
 
     async fn everything(&self) -> Vec<Value> {
         let mut all = vec![self.owner.get("/webhooks/secret").await.is(200)];
-        for list in
-            ["links", "jobs", "campaigns", "webhooks", "webhooks/deliveries", "keys", "domains", "workspaces"]
-        {
+        let lists = "links jobs campaigns webhooks webhooks/deliveries keys domains workspaces users invitations audit";
+        for list in lists.split(' ') {
             all.extend(self.owner.all(&format!("/{list}?")).await);
         }
         all
@@ -95,7 +128,9 @@ fn scope_needed(operation: &Operation) -> &'static str {
         ("blocklist" | "backup" | "dead-letters", _)
         | ("domains" | "clicks", "POST")
         | ("workspaces", "POST" | "DELETE") => "operator",
-        ("keys" | "webhooks", _) | ("domains", "PATCH" | "DELETE") => "admin",
+        ("keys" | "webhooks" | "users" | "invitations" | "audit", _) | ("domains", "PATCH" | "DELETE") => {
+            "admin"
+        }
         (_, "GET") => "read",
         _ => "write",
     }
@@ -109,19 +144,25 @@ async fn with_a_key(api: &Client) -> Vec<Operation> {
     all
 }
 
-async fn key_of(api: &Client, workspace: &str, scope: &str) -> String {
-    text(&with_new_key(api, json!({"workspace": workspace, "scopes": [scope]})).await.1["key"]).to_owned()
+async fn no_route_shows_or_changes_another_workspace(setup: Setup) {
+    walk_as_a_stranger(setup, Proof::Key).await;
 }
 
-async fn no_route_shows_or_changes_another_workspace(setup: Setup) {
+async fn no_route_shows_or_changes_a_workspace_where_a_person_has_no_role(setup: Setup) {
+    walk_as_a_stranger(setup, Proof::Role).await;
+}
+
+async fn walk_as_a_stranger(setup: Setup, proof: Proof) {
     let service = Service::start(setup).await;
     let api = service.api();
     let owned = Owned::new(&api).await;
     workspace(&api, "stranger").await;
-    let (key, before) = (key_of(&api, "stranger", "admin").await, owned.everything().await);
+    let (stranger, before) =
+        (proof.client(&service.other_api(), "stranger", "admin").await, owned.everything().await);
     let job = &owned.names[1].1;
 
     for operation in with_a_key(&api).await {
+        owned.send(&stranger.in_workspace(MARK), &operation, &owned.path(&operation)).await.is(404);
         let mut queries = vec![String::new()];
         let pointers = [
             ("workspace", MARK),
@@ -137,7 +178,7 @@ async fn no_route_shows_or_changes_another_workspace(setup: Setup) {
         queries.extend(taken.map(|(name, value)| format!("?{name}={value}")));
         for query in queries {
             let path = owned.path(&operation) + &query;
-            let reply = owned.send(&service.other_api(), &key, &operation, &path).await;
+            let reply = owned.send(&stranger, &operation, &path).await;
             let (what, body) = (format!("{} {path}: {}", operation.method, reply.text()), reply.text());
             if scope_needed(&operation) == "operator" || path == "/metrics" {
                 assert_eq!(reply.status, 403, "{what}");
@@ -151,21 +192,35 @@ async fn no_route_shows_or_changes_another_workspace(setup: Setup) {
             }
         }
     }
-    api.with_key(&key).post("/keys", json!({"name": "way in", "workspace": MARK})).await.is(404);
+    stranger.post("/keys", json!({"name": "way in", "workspace": MARK})).await.is(404);
+    stranger.post("/invitations", json!({"email": "way.in@example.com", "workspace": MARK})).await.is(404);
     assert_eq!(owned.everything().await, before);
     assert_eq!(api.location(&owned.names[0].1).await, "https://example.com/owner");
 }
 
 async fn every_route_refuses_too_weak_a_key_and_answers_a_sufficient_one_as_documented(setup: Setup) {
+    walk_with_each_scope(setup, Proof::Key).await;
+}
+
+async fn every_route_does_the_same_for_a_role(setup: Setup) {
+    walk_with_each_scope(setup, Proof::Role).await;
+}
+
+async fn every_route_does_the_same_for_the_session_of_a_key(setup: Setup) {
+    walk_with_each_scope(setup, Proof::SessionOfKey).await;
+}
+
+async fn walk_with_each_scope(setup: Setup, proof: Proof) {
     let service = Service::start(setup).await;
     let api = service.api();
     let owned = Owned::new(&api).await;
-    let mut keys = Vec::new();
-    for scope in &SCOPES[..3] {
-        keys.push(key_of(&api, MARK, scope).await);
+    let mut callers = Vec::new();
+    for scope in SCOPES {
+        callers.push(proof.client(&api, MARK, scope).await);
     }
-    keys.push(ADMIN_KEY.into());
-    let for_metrics = key_of(&api, "default", "read").await;
+    let (for_metrics, signed_out) =
+        (proof.client(&api, "default", "read").await, session_of_key(&api, ADMIN_KEY).await);
+    signed_out.delete("/session").await.is(204);
 
     for operation in with_a_key(&api).await {
         let (mut path, scope) = (owned.path(&operation), scope_needed(&operation));
@@ -175,12 +230,14 @@ async fn every_route_refuses_too_weak_a_key_and_answers_a_sufficient_one_as_docu
         let what = format!("{} {path}", operation.method);
         assert_eq!(operation.description["security"][0]["key"], json!([scope]), "{what}");
         let needed = SCOPES.iter().position(|known| *known == scope).unwrap();
-        assert_eq!(owned.send(&api, "wrong", &operation, &path).await.status, 401, "{what}");
-        for weaker in &keys[..needed] {
-            assert_eq!(owned.send(&api, weaker, &operation, &path).await.status, 403, "{what}");
+        for unknown in [&api.with_key("wrong"), &signed_out] {
+            assert_eq!(owned.send(unknown, &operation, &path).await.status, 401, "{what}");
         }
-        let key = if path == "/metrics" { &for_metrics } else { &keys[needed] };
-        let reply = owned.send(&api, key, &operation, &path).await;
+        for weaker in &callers[..needed] {
+            assert_eq!(owned.send(weaker, &operation, &path).await.status, 403, "{what}");
+        }
+        let caller = if path == "/metrics" { &for_metrics } else { &callers[needed] };
+        let reply = owned.send(caller, &operation, &path).await;
         // A test of moving has a real batch for it.
         let needs_a_batch = path.ends_with("/batches") && reply.status == 422;
         assert!(

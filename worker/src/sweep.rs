@@ -38,19 +38,15 @@ pub async fn run(engine: &Engine, metrics: &WorkerMetrics) {
                 .await;
         }
     };
-    tokio::join!(
-        stalled_jobs,
-        dead_leases,
-        old_records,
-        erase_old_marks_and_conversions(engine),
-        purge(engine)
-    );
+    tokio::join!(stalled_jobs, dead_leases, old_records, erase_twice_a_day(engine), purge(engine));
 }
 
-async fn erase_old_marks_and_conversions(engine: &Engine) {
+async fn erase_twice_a_day(engine: &Engine) {
     // After a long stop, the click batches that were in hand still need their marks.
     sleep(Duration::from_mins(5)).await;
     loop {
+        report("sessions", engine.sessions().erase_expired().await);
+        report("invitations", engine.invitations().erase_expired().await);
         report("click marks", engine.clicks().erase_old_marks().await);
         for workspace in engine.workspaces().all_names().await.unwrap_or_default() {
             report("old conversions", engine.conversions().erase_old(&workspace).await);

@@ -9,7 +9,7 @@ use linkmill_engine::Engine;
 use linkmill_model::job::{ChunkMessage, Job, JobId, Mode};
 use linkmill_model::{Time, WorkspaceName};
 use linkmill_store::repo::links::Serials;
-use linkmill_store::{Actor, Error, Result, keys};
+use linkmill_store::{Error, Result, keys};
 
 use crate::create::links_made_earlier;
 use crate::input::{actions_of, manifest_of, rows_of};
@@ -25,7 +25,7 @@ pub async fn list_all(engine: &Engine, workspace: &WorkspaceName, submitted_befo
 pub async fn list_and_erase_job(engine: &Engine, workspace: &WorkspaceName, id: JobId) -> Result<()> {
     let Some(job) = engine.db().get(&keys::job(workspace, id)).await? else { return Ok(()) };
     list_in_chunks(engine, &job, engine.jobs().replayed_chunks(&job).await?).await?;
-    engine.jobs().erase_now(&Actor::System, &job).await.map(drop)
+    engine.jobs().erase_now(None, &job).await.map(drop)
 }
 
 async fn list_in_chunks(engine: &Engine, job: &Job, chunks: BTreeSet<u32>) -> Result<()> {

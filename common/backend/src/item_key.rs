@@ -43,6 +43,13 @@ pub enum RecordKind {
     LinkCounts = 38,
     LastFolds = 39,
     Spellings = 40,
+    Users = 41,
+    Invitations = 42,
+    /// They are no part of a backup, which would bring back those that have ended since.
+    Sessions = 43,
+    Audit = 44,
+    LinkChanges = 45,
+    AuditedLinks = 46,
 }
 
 /// A kind, a partition and a sort key, as one string of bytes: the kind's number, the

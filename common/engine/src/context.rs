@@ -4,11 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
+use linkmill_backend::DiskFull;
 use linkmill_model::{Clock, Code, KeyMaker};
 use linkmill_store::format::{Format, StoreState, state_of};
-use linkmill_store::{Bus, Db, Result};
+use linkmill_store::{Bus, Db, Error, Result};
 use tokio_util::sync::CancellationToken;
 
+use crate::audit::Auditor;
+use crate::caller::Caller;
 use crate::domains::default_host;
 use crate::parts::backlog::Backlog;
 use crate::parts::changes::ChangeFeed;
@@ -20,6 +23,7 @@ use crate::parts::shared_commits::SharedCommits;
 use crate::parts::shared_links::SharedLinks;
 use crate::parts::site_config::SiteConfigCache;
 use crate::parts::waiters::Waiters;
+use crate::people::UnstoredSessions;
 use crate::settings::{Credentials, EngineSettings, StoreMode};
 use crate::threads::Threads;
 
@@ -43,6 +47,7 @@ pub struct Context {
     pub chunk_steps: SharedCommits<ChunkStep>,
     pub permits: Permits,
     pub recent_keys: RecentKeys,
+    pub unstored_sessions: UnstoredSessions,
     pub waiters: Waiters,
     pub is_upgraded: AtomicBool,
     pub stopping: CancellationToken,
@@ -64,6 +69,21 @@ impl Context {
             return Err(Code::Upgrading.because(message).into());
         }
         Ok(())
+    }
+
+    /// For a write that must not keep anyone from reading. False if this server may not write, or its disk is full.
+    pub async fn write_if_possible(&self, write: impl Future<Output = Result<()>>) -> Result<bool> {
+        if self.require_writable().is_err() {
+            return Ok(false);
+        }
+        match write.await {
+            Err(Error::Unavailable(cause)) if cause.is::<DiskFull>() => Ok(false),
+            written => written.map(|()| true),
+        }
+    }
+
+    pub fn auditor(&self, caller: &Caller) -> Auditor {
+        Auditor::new(&caller.actor, &self.clock)
     }
 
     pub async fn watch_for_upgrade(&self) {

@@ -4,6 +4,7 @@
 //! what the API takes, applies every rule, and gives what the API shows. The services share a
 //! `Context`, whose stateful pieces are in `parts/`.
 
+mod audit;
 mod backups;
 mod caller;
 mod campaigns;
@@ -16,6 +17,8 @@ mod jobs;
 mod links;
 mod memory;
 mod parts;
+mod passwords;
+mod people;
 mod recipients;
 mod reports;
 mod settings;
@@ -35,6 +38,7 @@ use linkmill_store::format::{Format, StoreState, state_of};
 use linkmill_store::{Bus, Db, Result, keys};
 use tokio_util::sync::CancellationToken;
 
+pub use audit::Audit;
 pub use backups::{Backup, Backups, LeaseWatch, Restore};
 pub use caller::Caller;
 pub use campaigns::Campaigns;
@@ -50,6 +54,7 @@ pub use parts::created_links::CreatedLink;
 pub use parts::permits::{Permit, Permits};
 pub use parts::pool::Share;
 pub use parts::site_config::SiteConfigCache;
+pub use people::{Invitations, Sessions, SignedIn, Users};
 pub use recipients::Recipients;
 pub use reports::Reports;
 pub use settings::{Credentials, EngineSettings, StoreMode};
@@ -85,6 +90,7 @@ macro_rules! services {
 
 services! {
     api_keys: ApiKeys,
+    audit: Audit,
     backups: Backups,
     blocklist: Blocklist,
     campaigns: Campaigns,
@@ -94,12 +100,15 @@ services! {
     deliveries: Deliveries,
     domains: Domains,
     endpoints: Endpoints,
+    invitations: Invitations,
     jobs: Jobs,
     links: Links,
     recipients: Recipients,
     reports: Reports,
+    sessions: Sessions,
     statistics: Statistics,
     subscriptions: Subscriptions,
+    users: Users,
     visits: Visits,
     workspaces: Workspaces,
 }
@@ -134,6 +143,7 @@ impl Engine {
             chunk_steps: Default::default(),
             permits: Permits::new(settings.memory, threads.cores()),
             recent_keys: Default::default(),
+            unstored_sessions: Default::default(),
             waiters: Default::default(),
             db,
             bus,

@@ -27,8 +27,9 @@ impl MemoryBudget {
         self.thirty_seconds(8).saturating_sub(STORE_WRITE_BUFFER_BYTES).max(self.thirty_seconds(1))
     }
 
+    /// With less, its shards are too small to hold a block of an index.
     pub fn store_cache(self) -> u64 {
-        self.thirty_seconds(1)
+        self.thirty_seconds(1).max(8 << 20)
     }
 
     /// For visits that have not been made into batches yet.

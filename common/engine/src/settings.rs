@@ -2,9 +2,8 @@ use std::time::Duration;
 
 use linkmill_clicks::Folding;
 use linkmill_files::InputLimits;
-use linkmill_model::Secret;
-use linkmill_model::team::ApiKey;
 use linkmill_model::webhook::AddressPolicy;
+use linkmill_model::{Secret, hash_of_token};
 use secrecy::SecretString;
 
 use crate::memory::MemoryBudget;
@@ -55,7 +54,7 @@ impl Credentials {
         Some(Self {
             secret: Secret::new(secret)?,
             secret_text: secret.into(),
-            admin_key_hash: ApiKey::hash_of(admin_key),
+            admin_key_hash: hash_of_token(admin_key),
         })
     }
 }

@@ -115,6 +115,6 @@ impl Visits<'_> {
 
     /// It takes a core for tens of milliseconds, hence the permit.
     pub fn is_right_password(self, _: &Permit, password: &str, hash: &str) -> bool {
-        crate::links::passwords::verify(password, hash)
+        crate::passwords::verify(password, hash)
     }
 }

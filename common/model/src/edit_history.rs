@@ -11,6 +11,7 @@ use crate::job::JobId;
 use crate::rows::Field;
 
 const VALUES_KEPT: usize = 32;
+const JOBS_KEPT: usize = 16;
 /// A sheet's times can be a millisecond off. Edits are kept further apart than that.
 const SHEET_ERROR: Duration = Duration::from_millis(1);
 
@@ -53,6 +54,9 @@ pub struct LastUpdate {
     /// The last row that made a difference, which must say so again if it is replayed.
     #[serde(default)]
     pub changed_by: u32,
+    /// The last few jobs that changed the link before this one, oldest first. They lead to the audit trail.
+    #[serde(default)]
+    pub earlier_jobs: Vec<JobId>,
 }
 
 fn digest(value: &FieldValue) -> [u8; 4] {
@@ -100,8 +104,17 @@ impl EditHistory {
 impl LastUpdate {
     /// What a link remembers of this job, given what it remembers of the latest.
     pub fn of_job(job: JobId, latest: Option<&Self>) -> Self {
-        let new = || Self { job, url_row: 0, expiry_row: 0, other_rows: Vec::new(), changed_by: 0 };
-        latest.filter(|latest| latest.job == job).cloned().unwrap_or_else(new)
+        if let Some(latest) = latest.filter(|latest| latest.job == job) {
+            return latest.clone();
+        }
+        let mut earlier_jobs = Vec::from_iter(latest.into_iter().flat_map(Self::jobs));
+        earlier_jobs.drain(..earlier_jobs.len().saturating_sub(JOBS_KEPT));
+        Self { job, url_row: 0, expiry_row: 0, other_rows: Vec::new(), changed_by: 0, earlier_jobs }
+    }
+
+    /// Those that have changed the link.
+    pub(crate) fn jobs(&self) -> impl Iterator<Item = JobId> {
+        self.earlier_jobs.iter().copied().chain((self.changed_by > 0).then_some(self.job))
     }
 
     pub(crate) fn row_of(&self, field: Field) -> u32 {

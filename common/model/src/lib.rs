@@ -4,6 +4,7 @@
 
 mod admission;
 pub mod api;
+pub mod audit;
 mod campaign;
 pub mod clicks;
 mod clock;
@@ -28,6 +29,7 @@ mod long_url;
 mod mangled;
 mod names;
 mod origin;
+pub mod people;
 mod precondition;
 mod problem;
 pub mod query;
@@ -78,7 +80,7 @@ pub use recipient::{RefDigest, RefHash};
 pub use row_action::{Creation, RowAction, RowCreation};
 pub use row_edit::{AppliedRow, RowEdit};
 pub use schemes::AllowedSchemes;
-pub use secret::{Secret, hex, random_bytes, random_token};
+pub use secret::{Secret, hash_of_token, hex, random_bytes, random_token};
 pub use settings::Settings;
 pub use short_url::ShortUrl;
 pub use site::Site;

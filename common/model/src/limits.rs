@@ -41,3 +41,5 @@ pub const VARIANT_BYTES: usize = 40;
 pub const CONVERSIONS_IN_A_REQUEST: usize = 1000;
 /// A page of the feed, and the newest clicks that are shown with a recipient.
 pub const CLICKS_ON_A_PAGE: usize = 10_000;
+/// A sign-in is written to the audit trail of each, in one commit.
+pub const WORKSPACES_OF_A_PERSON: usize = 50;

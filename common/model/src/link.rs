@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use crate::job::JobId;
 use crate::rows::Rows;
 use crate::{
     Availability, Draft, EditHistory, Generation, LastUpdate, LinkGroup, LinkId, LinkLabel, LinkState,
@@ -103,6 +104,11 @@ impl Link {
 
     pub fn updated_at(&self) -> Time {
         self.history.as_ref().map_or(self.created_at, |history| history.updated_at)
+    }
+
+    /// The job that made it, and the last few that changed it.
+    pub fn jobs(&self) -> impl Iterator<Item = JobId> {
+        [self.origin.job].into_iter().chain(self.last_update.iter().flat_map(LastUpdate::jobs))
     }
 
     /// Every id that it is stored under, given the one by which it was found. Lists have the first.

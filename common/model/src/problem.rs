@@ -31,8 +31,8 @@ macro_rules! codes {
 codes! {
     InvalidJson "invalid_json" 400 "The JSON is malformed",
     UploadIncomplete "upload_incomplete" 400 "The upload was cut off or damaged",
-    Unauthorized "unauthorized" 401 "The API key is missing, wrong or expired",
-    Forbidden "forbidden" 403 "The API key may not do this",
+    Unauthorized "unauthorized" 401 "The key, the password or the session is missing, wrong or expired",
+    Forbidden "forbidden" 403 "The caller may not do this",
     ReadOnly "read_only" 403 "This server only redirects and reads",
     NotFound "not_found" 404 "There is no such resource",
     MethodNotAllowed "method_not_allowed" 405 "The route does not take this method",

@@ -2,7 +2,7 @@ use std::fmt::Write;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use hmac::{Hmac, KeyInit, Mac};
-use sha2::Sha256;
+use sha2::{Digest, Sha256};
 
 /// The installation's HMAC key.
 #[derive(Clone)]
@@ -37,6 +37,11 @@ pub fn random_bytes<const N: usize>() -> [u8; N] {
 /// 256 random bits as text.
 pub fn random_token() -> String {
     BASE64_URL_SAFE_NO_PAD.encode(random_bytes::<32>())
+}
+
+/// What is stored in place of a token. Those are random, so a fast hash protects them.
+pub fn hash_of_token(token: &str) -> [u8; 32] {
+    Sha256::digest(token).into()
 }
 
 pub fn hex(bytes: &[u8]) -> String {

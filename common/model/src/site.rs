@@ -3,7 +3,7 @@ use std::fmt::Write;
 use url::Url;
 
 use crate::job::JobId;
-use crate::{AllowedSchemes, Domain, Key, LinkId};
+use crate::{AllowedSchemes, Domain, Key, LinkId, host_of};
 
 /// Where the service is reached from outside.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Site {
     /// The hosts of all base URLs that the store has seen. They go on serving the default domain's keys.
     pub(crate) recorded_hosts: Vec<Domain>,
     pub allowed_schemes: AllowedSchemes,
+    /// Where the console and the API are, if they are kept off the short domains.
+    pub admin: Option<Box<Site>>,
 }
 
 impl Site {
@@ -25,7 +27,13 @@ impl Site {
             _ => return Err("must start with http:// or https://".into()),
         };
         let host = Domain::parse(base_url).map_err(|_| "must be a scheme and a host, with no path")?;
-        Ok(Self { scheme, host, recorded_hosts: Vec::new(), allowed_schemes: AllowedSchemes::default() })
+        Ok(Self {
+            scheme,
+            host,
+            recorded_hosts: Vec::new(),
+            allowed_schemes: AllowedSchemes::default(),
+            admin: None,
+        })
     }
 
     /// The default domain's name.
@@ -44,6 +52,17 @@ impl Site {
 
     pub fn base_url(&self) -> String {
         format!("{}{}", self.scheme, self.host)
+    }
+
+    /// The start of the console's and the API's URLs.
+    pub fn admin_url(&self) -> String {
+        self.admin.as_deref().unwrap_or(self).base_url()
+    }
+
+    pub fn is_admin_host(&self, host: &str) -> bool {
+        self.admin
+            .as_ref()
+            .is_some_and(|admin| host_of(admin.host.as_str()).0.eq_ignore_ascii_case(host_of(host).0))
     }
 
     pub fn name_of<'a>(&'a self, domain: &'a Domain) -> &'a Domain {
@@ -73,6 +92,6 @@ impl Site {
     }
 
     pub fn results_url(&self, job: JobId) -> String {
-        format!("{}/api/v1/jobs/{job}/results", self.base_url())
+        format!("{}/api/v1/jobs/{job}/results", self.admin_url())
     }
 }

@@ -152,6 +152,18 @@ impl SiteConfig {
         self.site.is_default_host(&host.to_ascii_lowercase()) || self.domain_serving(|| Some(host)).is_some()
     }
 
+    /// Whether visitors or the console use this name, which is as a certificate has it: without a port.
+    pub fn needs_certificate(&self, name: &str) -> bool {
+        let name = name.to_ascii_lowercase();
+        let without_www = name.strip_prefix("www.");
+        let added =
+            self.domains().filter(|domain| !(domain.removed && domain.is_unused)).map(|domain| &domain.name);
+        let mut hosts =
+            added.chain(&self.site.recorded_hosts).chain([self.site.host()]).map(|it| host_of(it.as_str()).0);
+        self.site.is_admin_host(&name)
+            || hosts.any(|host| !host.is_empty() && (host == name || Some(host) == without_www))
+    }
+
     /// Whether the URL's host, or a domain above it, is on the blocklist.
     pub fn is_blocked(&self, url: &str) -> bool {
         if self.blocked.is_empty() {

@@ -1,12 +1,11 @@
 //! Workspaces and their API keys.
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use crate::dates::{DateStyle, DayEdge};
 use crate::webhook::SigningKeys;
-use crate::{Code, Problem, Time, WorkspaceName, hex, label, limits, random_token};
+use crate::{Code, Problem, Time, WorkspaceName, hash_of_token, hex, label, limits, random_token};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Workspace {
@@ -20,7 +19,7 @@ pub struct Workspace {
     pub deleted: bool,
 }
 
-/// What an API key may do. Each includes those before it.
+/// What an API key or a person may do. Each includes those before it.
 #[derive(
     Clone,
     Copy,
@@ -47,7 +46,6 @@ pub enum Access {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ApiKey {
     pub workspace: WorkspaceName,
-    /// Tokens are 256 random bits, so a fast hash protects them.
     pub hash: [u8; 32],
     pub name: String,
     pub access: Access,
@@ -65,7 +63,7 @@ pub struct NewApiKey {
     pub name: String,
     /// Each includes those before it: read, write, admin. `write` unless given.
     pub scopes: Option<Vec<Access>>,
-    /// Another workspace than the caller's; for the admin key only.
+    /// Another workspace than the caller's; for an operator only.
     pub workspace: Option<String>,
     /// When the key stops working.
     pub expires_at: Option<String>,
@@ -84,7 +82,8 @@ impl Workspace {
 }
 
 impl ApiKey {
-    const DEFAULT_RATE: u32 = 1000;
+    /// Requests a second. People have the same.
+    pub const DEFAULT_RATE: u32 = 1000;
 
     /// A new key and its token. It is held to the expiry and the limits of the key that makes it.
     pub fn generate(
@@ -117,7 +116,7 @@ impl ApiKey {
         let token = format!("lm_{workspace}_{}", random_token());
         let key = Self {
             workspace,
-            hash: Self::hash_of(&token),
+            hash: hash_of_token(&token),
             name: name.to_owned(),
             access: access.ok_or_else(|| invalid("scopes", "scopes is empty"))?,
             created_at: now,
@@ -132,12 +131,20 @@ impl ApiKey {
         Ok((key, token))
     }
 
-    pub fn workspace_of(token: &str) -> Option<WorkspaceName> {
-        WorkspaceName::parse(token.strip_prefix("lm_")?.split_once('_')?.0).ok()
+    /// Whether it has an expiry, a quota, or a lower rate than usual.
+    pub fn is_limited(&self) -> bool {
+        self.expires_at.is_some()
+            || self.links_per_day.is_some()
+            || self.requests_per_second < Self::DEFAULT_RATE
     }
 
-    pub fn hash_of(token: &str) -> [u8; 32] {
-        Sha256::digest(token).into()
+    /// Its expiry, if that has passed.
+    pub fn expired_by(&self, now: Time) -> Option<Time> {
+        self.expires_at.filter(|end| *end <= now)
+    }
+
+    pub fn workspace_of(token: &str) -> Option<WorkspaceName> {
+        WorkspaceName::parse(token.strip_prefix("lm_")?.split_once('_')?.0).ok()
     }
 
     pub fn id_of(hash: &[u8; 32]) -> String {
@@ -164,7 +171,7 @@ mod tests {
     #[test]
     fn a_token_leads_to_its_record() {
         let (key, token) = generate(json!({}), None).unwrap();
-        assert_eq!((ApiKey::workspace_of(&token), ApiKey::hash_of(&token)), (Some(key.workspace), key.hash));
+        assert_eq!((ApiKey::workspace_of(&token), hash_of_token(&token)), (Some(key.workspace), key.hash));
         assert_eq!((key.access, key.requests_per_second, key.links_per_day), (Access::Write, 1000, None));
     }
 

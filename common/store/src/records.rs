@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use linkmill_model::job::{ChunkMessage, Job, JobId, Outcome};
 use linkmill_model::webhook::{Delivery, DeliveryId};
-use linkmill_model::{Key, Link, LinkId, Time, WorkspaceName};
+use linkmill_model::{Key, Link, LinkId, Serial, Time, WorkspaceName};
 use serde::{Deserialize, Serialize};
 
 pub use crate::list_page::{ListFilter, ListPage, PackedFacts, Sought};
@@ -85,6 +85,14 @@ pub struct QuotaUse {
     pub written_at: Option<Time>,
 }
 
+/// All that it takes to find a link's entries in the audit trail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AuditedLink {
+    pub serial: Serial,
+    /// The job that made it.
+    pub job: JobId,
+}
+
 /// An entry of the schedule of webhook deliveries.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Due {
@@ -149,6 +157,12 @@ pub struct CacheStamp {
 pub struct CachedLink {
     pub epoch: u64,
     pub link: Link,
+}
+
+impl AuditedLink {
+    pub fn of(link: &Link) -> Self {
+        Self { serial: link.serial, job: link.origin.job }
+    }
 }
 
 impl QueuedChunk {

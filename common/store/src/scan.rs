@@ -93,6 +93,11 @@ impl<T: Record> Scan<T> {
         Self::new(db, partitions, Order::Ascending, None)
     }
 
+    /// The records whose sort keys are longer than the prefix, and begin with it.
+    pub fn with_prefix(db: &Db, partitions: impl IntoIterator<Item = RecordKey<T>>, prefix: &[u8]) -> Self {
+        Self::new(db, partitions, Order::Ascending, Some(Cursor(prefix.to_vec()))).while_prefix(prefix)
+    }
+
     pub fn while_prefix(self, prefix: &[u8]) -> Self {
         Self { prefix: prefix.to_vec(), ..self }
     }

@@ -13,14 +13,14 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashMap;
-use linkmill_backend::{Action, Change, Condition, Consistency, ItemKey, limits};
+use linkmill_backend::{Action, Change, Condition, Consistency, Item, ItemKey, limits};
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 
 use crate::codec::Record;
 use crate::db::{Db, decode};
 use crate::keys::RecordKey;
-use crate::{Actor, Error, Result};
+use crate::{Actor, Error, Result, Scan};
 
 const MAX_CONFLICTS: u32 = 100;
 const CONFLICTS_WITHOUT_A_PAUSE: u32 = 2;
@@ -79,6 +79,27 @@ impl Db {
                 Ok(())
             })
             .await?;
+        }
+        Ok(())
+    }
+
+    /// For a sweep. Each record is looked at again as it is deleted, since it may have been replaced.
+    pub async fn delete_where<T: Record>(
+        &self,
+        partitions: impl IntoIterator<Item = RecordKey<T>>,
+        is_over: impl Fn(&T) -> bool,
+    ) -> Result<()> {
+        let mut all = Scan::ascending(self, partitions).skipping_newer();
+        while let Some((key, record)) = all.next().await? {
+            let delete = async |tx: Transaction| {
+                if tx.get(&key).await?.is_some_and(|record| is_over(&record)) {
+                    tx.delete(&key);
+                }
+                Ok(())
+            };
+            if is_over(&record) {
+                self.transact(&Actor::System, delete).await?;
+            }
         }
         Ok(())
     }
@@ -168,6 +189,16 @@ impl Transaction {
     /// For a large record, so that it is encoded once and not for each attempt.
     pub fn put_encoded<T>(&self, key: &RecordKey<T>, record: Bytes) {
         self.change(key, Action::Put(record));
+    }
+
+    /// Writes an item of any type, unless its key is taken.
+    pub async fn insert(&self, (key, value): &Item) -> Result<()> {
+        self.prefetch(vec![key.clone()]).await?;
+        let mut state = self.0.state.lock();
+        if state.read.get(key).is_some_and(Option::is_none) {
+            state.writes.insert(key.clone(), Action::Put(value.clone()));
+        }
+        Ok(())
     }
 
     pub fn delete<T>(&self, key: &RecordKey<T>) {

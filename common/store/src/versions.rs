@@ -11,9 +11,11 @@
 
 use bytes::Bytes;
 use linkmill_backend::{ItemKey, RecordKind};
+use linkmill_model::audit::AuditEntry;
 use linkmill_model::clicks::ClickBatch;
 use linkmill_model::conversion::Conversion;
-use linkmill_model::job::{Job, Manifest};
+use linkmill_model::job::{Job, JobId, Manifest};
+use linkmill_model::people::{Invitation, Session, User};
 use linkmill_model::rows::Rows;
 use linkmill_model::tally::{Block, Periods, Run, Tally};
 use linkmill_model::team::{ApiKey, Workspace};
@@ -23,9 +25,9 @@ use linkmill_model::{Campaign, ConfigEntry, Link};
 
 use crate::codec::{Record, Step};
 use crate::records::{
-    BackupLeases, CacheStamp, CachedLink, ChangeEntry, ConfigVersion, Due, IdempotencyRecord, Identity,
-    JobEnded, LastFold, ListFilter, ListPage, LogDay, LogIndex, OpenJob, OrphanChunks, Outcomes, QueuedChunk,
-    QuotaUse, ReplayedChunks, Spellings,
+    AuditedLink, BackupLeases, CacheStamp, CachedLink, ChangeEntry, ConfigVersion, Due, IdempotencyRecord,
+    Identity, JobEnded, LastFold, ListFilter, ListPage, LogDay, LogIndex, OpenJob, OrphanChunks, Outcomes,
+    QueuedChunk, QuotaUse, ReplayedChunks, Spellings,
 };
 use crate::{Result, keys};
 
@@ -88,6 +90,8 @@ const DOMAIN_SETTINGS: Step = &[
 ];
 const JOB_KEY_PREFIXES: Step = &[("Job", "key_prefixes")];
 const ERASES_JOB: Step = &[("QueuedChunk", "erases_job")];
+const SUBMITTED_BY: Step = &[("Job", "submitted_by")];
+const EARLIER_JOBS: Step = &[("LastUpdate", "earlier_jobs")];
 
 macro_rules! records {
     ($($record:ty: $name:literal $(, compressed $compressed:literal)? $(, upgrades $upgrades:expr)?;)*) => {$(
@@ -105,7 +109,7 @@ records! {
     Identity: "identity";
     BackupLeases: "list of backup leases";
 
-    Link: "link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS, RULE_NAMES];
+    Link: "link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS, RULE_NAMES, EARLIER_JOBS];
     ListPage: "list page", compressed true, upgrades [PAGE_DELETED, PAGE_FACTS];
     ListFilter: "list filter";
     Spellings: "list of spellings";
@@ -114,7 +118,7 @@ records! {
     ConfigVersion: "site configuration's version", upgrades [CONFIG_LAST_CHANGED];
     ConfigEntry: "site configuration entry", upgrades [CAMPAIGN_FALLBACK, DOMAIN_SETTINGS];
 
-    Job: "job", upgrades [PROBLEM_FIELD, JOB_CONFIG_VERSION, LABELS, LATER_IMPORTS, FILE_REPORT, JOB_IN_MESSAGE, RULE_NAMES, JOB_KEY_PREFIXES];
+    Job: "job", upgrades [PROBLEM_FIELD, JOB_CONFIG_VERSION, LABELS, LATER_IMPORTS, FILE_REPORT, JOB_IN_MESSAGE, RULE_NAMES, JOB_KEY_PREFIXES, SUBMITTED_BY];
     Manifest: "manifest", compressed true, upgrades [TEMPLATES, MORE_DEFAULTS, RULE_NAMES];
     Rows: "chunk", compressed true, upgrades [PROBLEM_FIELD, ROW_FACTS];
     Outcomes: "chunk's results", compressed true, upgrades [PROBLEM_FIELD];
@@ -132,6 +136,13 @@ records! {
     Due: "schedule entry";
     Subscription: "subscription to clicks";
 
+    User: "person";
+    Invitation: "invitation";
+    Session: "session";
+    AuditEntry: "audit entry";
+    JobId: "id of an audit entry";
+    AuditedLink: "audited link";
+
     LogHead: "head of a click log";
     Segment: "segment of a click log", compressed true;
     LastFold: "last fold of a click log", compressed true;
@@ -143,12 +154,12 @@ records! {
     Tally: "tally", upgrades [LOG_POSITION];
     Periods: "tally page", compressed true;
 
-    QueuedChunk: "chunk message", upgrades [JOB_IN_MESSAGE, RULE_NAMES, JOB_KEY_PREFIXES, ERASES_JOB];
+    QueuedChunk: "chunk message", upgrades [JOB_IN_MESSAGE, RULE_NAMES, JOB_KEY_PREFIXES, ERASES_JOB, SUBMITTED_BY];
     ClickBatch: "click batch of format 1", compressed true;
     VisitBatch: "click batch", compressed true;
     JobEnded: "announcement";
     CacheStamp: "cache stamp", upgrades [STAMP_STORE_ID];
-    CachedLink: "cached link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS, RULE_NAMES];
+    CachedLink: "cached link", upgrades [LINK_GENERATION, LINK_CHUNK, LABELS, EDIT_HISTORY, LATER_IMPORTS, RULE_NAMES, EARLIER_JOBS];
 }
 
 /// An item's value in the present version of its record. `None` if it needs no rewriting.
@@ -181,6 +192,12 @@ pub(crate) fn upgraded(key: &ItemKey, value: &[u8]) -> Result<Option<Bytes>> {
         Idempotency => rewrite::<IdempotencyRecord>(value),
         Workspaces => rewrite::<Workspace>(value),
         ApiKeys => rewrite::<ApiKey>(value),
+        Users => rewrite::<User>(value),
+        Invitations => rewrite::<Invitation>(value),
+        Sessions => rewrite::<Session>(value),
+        Audit => rewrite::<AuditEntry>(value),
+        LinkChanges => rewrite::<JobId>(value),
+        AuditedLinks => rewrite::<AuditedLink>(value),
         Quotas => rewrite::<QuotaUse>(value),
         Endpoints => rewrite::<Endpoint>(value),
         Events => rewrite::<Event>(value),

@@ -10,7 +10,7 @@ use super::state::ApiState;
 use crate::problem::Answer;
 use crate::query::Query;
 
-/// Who the key is
+/// Who the caller is
 #[utoipa::path(
     get, path = "/api/v1/me", tag = "Teams", security(("key" = ["read"])),
     responses((status = 200, description = "Its workspace and its rights.", body = Me))

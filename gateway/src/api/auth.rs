@@ -4,29 +4,33 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{FromRequestParts, MatchedPath};
-use http::header::AUTHORIZATION;
+use http::header::{AUTHORIZATION, COOKIE};
 use http::request::Parts;
 use http::{HeaderMap, Method};
 use linkmill_backend::Rate;
 use linkmill_engine::Caller;
+use linkmill_model::Code;
 use linkmill_model::team::ApiKey;
-use linkmill_model::{Code, Problem};
 
+use super::cookies;
 use super::state::Api;
 use crate::large_bodies::Account;
 use crate::problem::{Answer, ApiError};
 
-/// A caller whose key is valid, is within its rate limit, and has the scope that the route needs.
+/// It is given with each request, so that two tabs of one session can be in two workspaces.
+const WORKSPACE: &str = "linkmill-workspace";
+
+/// A caller whose key or session is valid, is within its rate limit, and has the scope that the route needs.
 pub struct Auth(pub Caller);
 
 impl FromRequestParts<Arc<Api>> for Auth {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Answer<Self> {
-        let caller = api.engine.api_keys().authenticate(bearer_token(&parts.headers)?).await?;
-        if let Some(key) = caller.key() {
-            count_request(api, key).await?;
-        }
+        let caller = authenticate(api, &parts.headers).await?;
+        count_request(api, &caller).await?;
+        let named = parts.headers.get(WORKSPACE).map(|name| name.to_str().unwrap_or_default());
+        let caller = api.engine.workspaces().enter(caller, named).await?;
         let method = if parts.method == Method::HEAD { &Method::GET } else { &parts.method };
         let rule = parts.extensions.get::<MatchedPath>().and_then(|path| api.rules.of(path.as_str(), method));
         let rule = rule.ok_or_else(|| Code::Internal.because("the route has no rule"))?;
@@ -42,18 +46,34 @@ impl FromRequestParts<Arc<Api>> for Auth {
     }
 }
 
-fn bearer_token(headers: &HeaderMap) -> Result<&str, Problem> {
-    match headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' ')) {
-        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim()),
-        _ => Err(Code::Unauthorized.because("send an API key as `Authorization: Bearer KEY`")),
+/// A proxy's own `Authorization`, such as a password in front of the console, does not hide the session.
+async fn authenticate(api: &Api, headers: &HeaderMap) -> Answer<Caller> {
+    if let Some(token) = bearer_token(headers) {
+        return Ok(api.engine.api_keys().authenticate(token).await?);
     }
+    let missing = || Code::Unauthorized.because("send an API key as `Authorization: Bearer KEY`, or sign in");
+    let config = api.engine.config().peek().clone();
+    if headers.contains_key(COOKIE) {
+        cookies::refuse_other_sites(&config.site, headers)?;
+    }
+    let cookie = cookies::SESSION.value_in(&config.site, headers).ok_or_else(missing)?;
+    Ok(api.engine.sessions().authenticate(&cookie).await?)
 }
 
-async fn count_request(api: &Api, key: &ApiKey) -> Answer<()> {
-    let rate = key.requests_per_second;
-    let bucket = api.limiter.bucket("requests", &key.hash, Rate::per(rate, Duration::from_secs(1)));
+fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+async fn count_request(api: &Api, caller: &Caller) -> Answer<()> {
+    let (who, whose, rate) = match (caller.key(), caller.email()) {
+        (Some(key), _) => ("this key", &key.hash[..], key.requests_per_second),
+        (_, Some(email)) => ("a person", email.as_str().as_bytes(), ApiKey::DEFAULT_RATE),
+        _ => return Ok(()),
+    };
+    let bucket = api.limiter.bucket("requests", whose, Rate::per(rate, Duration::from_secs(1)));
     api.limiter.take(&bucket).await.map_err(|wait| {
-        let problem = Code::RateLimited.because(format!("this key may make {rate} requests a second"));
+        let problem = Code::RateLimited.because(format!("{who} may make {rate} requests a second"));
         ApiError::retry_after(problem, wait)
     })
 }

@@ -13,9 +13,9 @@ use crate::problem::Answer;
     get, path = "/api/v1/backup", tag = "Operations", security(("key" = ["operator"])),
     responses((status = 200, description = "It ends with a checksum.", content(("application/octet-stream"))))
 )]
-pub async fn backup(State(api): ApiState, _: Auth) -> Answer<Response> {
-    let backup = api.engine.backups().prepare()?;
+pub async fn backup(State(api): ApiState, Auth(caller): Auth) -> Answer<Response> {
     let permit = api.engine.permits().backup().await?;
+    let backup = api.engine.backups().prepare_for(&caller).await?;
     download(&api, permit, "application/octet-stream", "linkmill.backup", async |pipe| {
         backup.write_to(pipe).await
     })

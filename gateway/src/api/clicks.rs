@@ -45,9 +45,9 @@ pub async fn export_clicks(
     Auth(caller): Auth,
     Query(query): Query<ClickExportQuery>,
 ) -> Answer<Response> {
+    let permit = api.engine.permits().download(&caller.workspace).await?;
     let export = api.engine.clicks().export(&caller, query).await?;
     let name = format!("clicks.{}", output_extension(export.format));
-    let permit = api.engine.permits().download(&caller.workspace).await?;
     download(&api, permit, output_media_type(export.format), &name, async |pipe| {
         let is_abandoned = pipe.is_closed();
         export.write_to(pipe, is_abandoned).await

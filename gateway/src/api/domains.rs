@@ -1,7 +1,10 @@
 use axum::Json;
 use axum::extract::State;
 use http::StatusCode;
+use linkmill_model::Problem;
 use linkmill_model::api::{DomainPatch, DomainView, List, NewDomain, PageQuery};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::auth::Auth;
 use super::extract::{Paging, Segment, list};
@@ -9,6 +12,7 @@ use super::json_body::JsonBody;
 use super::state::ApiState;
 use crate::etags::{IfMatch, VersionedJson};
 use crate::problem::Answer;
+use crate::query::Query;
 
 /// List domains
 #[utoipa::path(
@@ -83,4 +87,26 @@ pub async fn remove_domain(
 ) -> Answer<StatusCode> {
     api.engine.domains().remove(&caller, &name, &precondition).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct CertificateQuery {
+    /// A host, without a port.
+    domain: String,
+}
+
+/// Whether a name should get a certificate
+///
+/// Caddy asks this before it gets one on demand. The short domains do, with their `www.`, and the console's host.
+#[utoipa::path(
+    get, path = "/api/v1/certificate-check", tag = "Operations", params(CertificateQuery),
+    responses((status = 200, description = "It should."), (status = 404, description = "It is none of this server's."))
+)]
+pub async fn check_for_certificate(
+    State(api): ApiState,
+    Query(query): Query<CertificateQuery>,
+) -> Answer<()> {
+    let is_ours = api.engine.config().peek().needs_certificate(&query.domain);
+    if is_ours { Ok(()) } else { Err(Problem::not_found("domain").into()) }
 }

@@ -24,6 +24,7 @@ pub async fn export(
     Auth(caller): Auth,
     Query(query): Query<ExportQuery>,
 ) -> Answer<Response> {
+    let permit = api.engine.permits().download(&caller.workspace).await?;
     let export = api.engine.links().export(&caller, query).await?;
     let (media_type, name) = match export.content {
         ExportContent::Row(format) => {
@@ -31,7 +32,6 @@ pub async fn export(
         }
         ExportContent::QrCode(_) => ("application/zip", "qr-codes.zip".to_owned()),
     };
-    let permit = api.engine.permits().download(&caller.workspace).await?;
     download(&api, permit, media_type, &name, async |pipe| {
         let is_abandoned = pipe.is_closed();
         export.write_to(pipe, is_abandoned).await

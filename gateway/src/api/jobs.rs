@@ -89,9 +89,9 @@ pub async fn job_results(
     Query(query): Query<ResultsQuery>,
 ) -> Answer<Response> {
     let id = id.id("job")?;
+    let permit = api.engine.permits().download(&caller.workspace).await?;
     let results = api.engine.jobs().results(&caller, id, query).await?;
     let name = format!("results-{id}.{}", output_extension(results.format));
-    let permit = api.engine.permits().download(&caller.workspace).await?;
     download(&api, permit, output_media_type(results.format), &name, async |pipe| {
         let is_abandoned = pipe.is_closed();
         results.write_to(pipe, is_abandoned).await

@@ -6,7 +6,7 @@ use axum::body::HttpBody;
 use axum::extract::{FromRequest, Request};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Limited};
-use linkmill_model::{Code, Problem, limits};
+use linkmill_model::{Code, Problem};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use serde_path_to_error::{Path, Segment};
@@ -34,15 +34,15 @@ impl<S: Sync> FromRequest<S> for SmallBody {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Answer<Self> {
-        let too_large =
-            || Code::BodyTooLarge.because(format!("the body has more than {} bytes", limits::BODY_BYTES));
+        let account = request.extensions().get::<Account>().cloned().unwrap_or_default();
+        let most = account.largest_body();
+        let too_large = || Code::BodyTooLarge.because(format!("the body has more than {most} bytes"));
         let announced = request.body().size_hint().exact();
-        if announced.is_some_and(|bytes| bytes > limits::BODY_BYTES as u64) {
+        if announced.is_some_and(|bytes| bytes > most as u64) {
             return Err(too_large().into());
         }
-        let account = request.extensions().get::<Account>().cloned().unwrap_or_default();
-        let _memory = account.take(announced.map_or(limits::BODY_BYTES, |bytes| bytes as usize)).await?;
-        let collected = Limited::new(request.into_body(), limits::BODY_BYTES).collect().await;
+        let _memory = account.take(announced.map_or(most, |bytes| bytes as usize)).await?;
+        let collected = Limited::new(request.into_body(), most).collect().await;
         Ok(Self(collected.map_err(|error| problem_in(&*error).unwrap_or_else(too_large))?.to_bytes()))
     }
 }
@@ -64,9 +64,9 @@ fn parse<T: DeserializeOwned + ToSchema>(bytes: &[u8]) -> Result<T, Problem> {
             Code::InvalidJson.because(error.inner().to_string())
         } else if is_unknown_member::<T>(error.path()) {
             unknown_field(&error)
-        } else if error.path().to_string() == "password" {
+        } else if let field @ ("password" | "newPassword") = error.path().to_string().as_str() {
             // serde's message would repeat the value.
-            Code::InvalidField.because("password must be a string").with_field("password")
+            Code::InvalidField.because(format!("{field} must be a string")).with_field(field)
         } else {
             invalid_field(&error)
         }

@@ -4,28 +4,34 @@
 //! options that it documents.
 
 mod api_keys;
+mod audit;
 mod auth;
 mod backup;
 mod blocklist;
 mod campaigns;
 mod clicks;
+mod cookies;
 mod deliveries;
 mod domains;
 mod download;
 mod export;
 mod extract;
+mod invitations;
 mod jobs;
 mod json_body;
 mod links;
 mod new_job;
 mod new_link;
+mod oidc;
 mod operations;
 mod qr;
 mod recipients;
 mod reports;
 mod rules;
+mod session;
 mod state;
 mod stats;
+mod users;
 mod webhooks;
 mod workspaces;
 
@@ -52,6 +58,7 @@ pub fn all_routes() -> Routes {
         .routes(routes!(new_link::shorten))
         .routes(routes!(new_link::shorten_url))
         .routes(routes!(links::get_link, links::edit_link, links::delete_link))
+        .routes(routes!(audit::link_history))
         .routes(routes!(qr::qr_code))
         .routes(routes!(export::export))
         .routes(routes!(new_job::create_job, jobs::list_jobs))
@@ -79,11 +86,25 @@ pub fn all_routes() -> Routes {
         .routes(routes!(webhooks::rotate_callback_secret))
         .routes(routes!(deliveries::list_deliveries))
         .routes(routes!(deliveries::resend_delivery))
+        .routes(routes!(session::sign_in, session::get_session, session::sign_out))
+        .routes(routes!(session::change_password))
+        .routes(routes!(session::sign_in_methods))
+        .routes(routes!(oidc::begin))
+        .routes(routes!(oidc::callback))
+        .routes(routes!(users::list_users))
+        .routes(routes!(users::get_user, users::edit_user, users::remove_user))
+        .routes(routes!(users::create_password_link))
+        .routes(routes!(invitations::list_invitations, invitations::create_invitation))
+        .routes(routes!(invitations::withdraw_invitation))
+        .routes(routes!(invitations::look_up_invitation))
+        .routes(routes!(invitations::accept_invitation))
+        .routes(routes!(audit::list_entries))
         .routes(routes!(api_keys::me))
         .routes(routes!(api_keys::list_keys, api_keys::create_key))
         .routes(routes!(api_keys::get_key, api_keys::revoke_key))
         .routes(routes!(domains::list_domains, domains::add_domain))
         .routes(routes!(domains::get_domain, domains::edit_domain, domains::remove_domain))
+        .routes(routes!(domains::check_for_certificate))
         .routes(routes!(workspaces::list_workspaces, workspaces::create_workspace))
         .routes(routes!(workspaces::get_workspace, workspaces::delete_workspace))
         .routes(routes!(blocklist::list_blocked_hosts, blocklist::block_host))

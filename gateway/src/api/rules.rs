@@ -51,12 +51,10 @@ impl RouteRule {
 
     pub fn check_access(&self, caller: &Caller) -> Result<(), Problem> {
         match self.access {
-            None if !caller.is_operator() => {
-                Err(Code::Forbidden.because("this needs the server's admin key"))
-            }
+            None => caller.require_operator(),
             Some(needed) if caller.access() < needed => {
-                let scope: &str = needed.into();
-                Err(Code::Forbidden.because(format!("this needs a key with the scope {scope}")))
+                let what = if caller.email().is_some() { "the role" } else { "a key with the scope" };
+                Err(Code::Forbidden.because(format!("this needs {what} {}", needed.name())))
             }
             _ => Ok(()),
         }

@@ -12,7 +12,7 @@ use crate::problem::Answer;
 /// List workspaces
 #[utoipa::path(
     get, path = "/api/v1/workspaces", tag = "Teams", security(("key" = ["read"])), params(PageQuery),
-    responses((status = 200, description = "The key's own; for the admin key, all.", body = List<WorkspaceView>))
+    responses((status = 200, description = "The caller's own; for an operator, all.", body = List<WorkspaceView>))
 )]
 pub async fn list_workspaces(
     State(api): ApiState,

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use compact_str::CompactString;
-use http::header::HOST;
-use http::{HeaderMap, Request};
+use http::Request;
 use linkmill_engine::Engine;
 use linkmill_model::{Domain, DomainEntry, ShortUrl, SiteConfig};
+
+use crate::visitor::host_in;
 
 pub struct Address {
     /// `None` is the default domain.
@@ -17,10 +18,6 @@ pub struct Address {
     /// Without its first slash.
     pub path: String,
     pub query: String,
-}
-
-pub fn host_in(headers: &HeaderMap) -> Option<&str> {
-    headers.get(HOST)?.to_str().ok()
 }
 
 impl Address {

@@ -16,7 +16,8 @@ use super::responses::found;
 use super::special::{ended, follow_settings};
 use super::state::Redirects;
 use super::visit::{Decision, Visit};
-use crate::visitor::{Peer, client_address, limited_network_of};
+use crate::admin_host::may_administer;
+use crate::visitor::{Peer, client_address, host_in, limited_network_of};
 
 pub async fn answer(state: Arc<Redirects>, peer: Peer, request: Request<Body>) -> Response {
     let address = Address::of_request(&state.engine.config().peek(), &request, "/");
@@ -88,11 +89,16 @@ async fn follow(visit: &Visit<'_>, body: &mut Body) -> Result<Response, Notice> 
 
 fn root(visit: &Visit<'_>) -> Result<Response, Notice> {
     let config = &visit.config;
+    let is_admin_host = host_in(&visit.headers)
+        .is_some_and(|host| config.site.is_admin_host(host) && !config.is_own_host(host));
     match visit.address.settings(config).and_then(|domain| domain.root_url.as_ref()) {
         _ if !visit.is_read() => Err(Notice::WrongMethod),
+        _ if is_admin_host => Ok(found("/console")),
         Some(url) if config.is_blocked(url.as_str()) => Err(Notice::Gone),
         Some(url) => Ok(found(url.as_str())),
-        None if visit.address.domain.is_none() => Ok(found("/console")),
+        None if visit.address.domain.is_none() && may_administer(&config.site, &visit.headers) => {
+            Ok(found("/console"))
+        }
         None => Err(Notice::NotFound),
     }
 }

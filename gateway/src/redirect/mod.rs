@@ -22,21 +22,22 @@ use http::{HeaderValue, Method, Request, StatusCode};
 use linkmill_model::visits::VisitOutcome;
 use linkmill_model::{Key, link_at};
 
-use self::address::host_in;
 pub use self::answer::answer;
 use self::clicks::Served;
 pub use self::clicks::Unpublished;
 use self::responses::{NO_STORE, redirect};
 pub use self::routes::routes;
 pub use self::state::Redirects;
-use crate::visitor::Peer;
+use crate::visitor::{Peer, host_in};
 
 /// Whether a request is for a short URL, and not for one of the service's own paths.
 pub fn is_visit<B>(state: &Redirects, request: &Request<B>) -> bool {
     let path = request.uri().path().trim_start_matches('/');
     // The console is not for the visitors of an added domain.
-    let is_on_added_domain =
-        || state.engine.config().peek().domain_serving(|| host_in(request.headers())).is_some();
+    let is_on_added_domain = || {
+        let (config, host) = (state.engine.config().peek(), host_in(request.headers()));
+        config.domain_serving(|| host).is_some() && !host.is_some_and(|host| config.site.is_admin_host(host))
+    };
     !Key::is_reserved(path) || (path.starts_with("console") && is_on_added_domain())
 }
 

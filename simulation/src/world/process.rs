@@ -208,6 +208,7 @@ fn gateway_settings() -> GatewaySettings {
         trusted_proxies: Vec::new(),
         country_header: None,
         cors_origins: Vec::new(),
+        provider: None,
         geoip: None,
         redirect_rate: None,
         max_connections: 1000,

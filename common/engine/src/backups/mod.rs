@@ -12,6 +12,7 @@ use futures_util::TryStreamExt;
 use linkmill_backend::{ItemKey, RecordKind};
 use linkmill_files::BackupWriter;
 use linkmill_model::Code;
+use linkmill_model::audit::{Action, Values};
 use linkmill_store::{Error, Record, Result, keys};
 use secrecy::ExposeSecret;
 
@@ -19,6 +20,8 @@ use self::lease::Lease;
 pub use self::lease::LeaseWatch;
 pub use self::restore::Restore;
 use self::table::TableCopy;
+use crate::audit::Audit;
+use crate::caller::Caller;
 use crate::context::Context;
 use crate::settings::StoreMode;
 
@@ -29,6 +32,12 @@ pub struct Backups<'a>(pub(crate) &'a Arc<Context>);
 pub struct Backup(Arc<Context>);
 
 impl Backups<'_> {
+    pub async fn prepare_for(self, caller: &Caller) -> Result<Backup> {
+        let backup = self.prepare()?;
+        Audit(self.0).note(caller, None, Action::BackupExported, "backup", Values::NONE).await?;
+        Ok(backup)
+    }
+
     pub fn prepare(self) -> Result<Backup> {
         if !self.0.is_upgraded() {
             let message = "the table waits for its upgrade, and the old version could not restore a backup \
@@ -47,7 +56,7 @@ impl Backup {
         if let Some(mut items) = db.store().snapshot() {
             write(&keys::snapshot_mark().item, &().encode())?;
             while let Some((key, value)) = items.try_next().await? {
-                if !key.is_in(RecordKind::Queue) {
+                if !key.is_in(RecordKind::Queue) && !key.is_in(RecordKind::Sessions) {
                     write(&key, &value)?;
                 }
             }
@@ -65,5 +74,5 @@ impl Backup {
 }
 
 fn broke_off(error: std::io::Error) -> Error {
-    Code::Internal.because(format!("the download broke off: {error}")).into()
+    Code::Internal.because(format!("the backup broke off: {error}")).into()
 }

@@ -24,6 +24,7 @@ pub struct Restore {
     state: StoreState,
     /// Whether all its records are of one moment.
     is_snapshot: bool,
+    pub records: u64,
 }
 
 fn open(path: &Path) -> io::Result<BackupReader<BufReader<File>>> {
@@ -35,7 +36,9 @@ impl Restore {
         let (mut backup, mut hasher, mut state) = (open(path)?, DefaultHasher::new(), StoreState::Empty);
         let (format_key, snapshot_mark, mut is_snapshot) =
             (Format::key().item, keys::snapshot_mark().item, false);
+        let mut records = 0;
         for item in &mut backup {
+            records += 1;
             let item @ (key, value) = &item?;
             item.hash(&mut hasher);
             is_snapshot |= key == snapshot_mark.as_bytes();
@@ -49,6 +52,7 @@ impl Restore {
             fingerprint: hasher.finish(),
             state,
             is_snapshot,
+            records,
         })
     }
 

@@ -37,7 +37,11 @@ fn is_left_out_of_dump(key: &ItemKey) -> bool {
     let is_about_a_job =
         matches!(key.kind(), Some(Jobs | OpenJobs | Inputs | Results | Orphans | Idempotency | Queue));
     let comes_last = matches!(key.kind(), Some(Campaigns | SiteConfig | Workspaces | LogHeads | LogSegments));
-    is_about_a_job || comes_last || key.is_in(LastFolds) || (key.is_in(Meta) && last_counters().contains(key))
+    is_about_a_job
+        || comes_last
+        || key.is_in(Sessions)
+        || key.is_in(LastFolds)
+        || (key.is_in(Meta) && last_counters().contains(key))
 }
 
 fn last_counters() -> [ItemKey; 2] {

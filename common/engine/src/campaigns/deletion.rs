@@ -2,6 +2,7 @@
 
 use futures_util::future::try_join_all;
 use linkmill_model::api::JobView;
+use linkmill_model::audit::{Action, Values};
 use linkmill_model::job::{Job, JobId, Task};
 use linkmill_model::{
     Campaign, CampaignName, CampaignState, LinkGroup, LinkId, Precondition, Problem, WorkspaceName,
@@ -10,7 +11,8 @@ use linkmill_store::records::JobEnded;
 use linkmill_store::repo::{campaigns, jobs, link_lists};
 use linkmill_store::{Actor, Error, Result, Scan, keys};
 
-use super::{Campaigns, change_state, publish_state};
+use super::{Campaigns, audited, change_state, publish_state};
+use crate::audit::Auditor;
 use crate::caller::Caller;
 use crate::jobs::Jobs;
 use crate::links::Links;
@@ -52,6 +54,10 @@ impl Campaigns<'_> {
             job.name = Some(name.to_string());
             job.config_version = campaign.generation;
             jobs::put_new(&tx, &job);
+            let mut before = audited(&campaign);
+            before["links"] = total.into();
+            let (auditor, values) = (Auditor::of_job(&caller.actor, &job), Values::of_removed(before));
+            auditor.put(&tx, Some(&caller.workspace), Action::CampaignDeleted, &name, values);
             Ok(job)
         });
         let job = job.await?;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use futures_util::future::try_join;
 use linkmill_backend::Order;
 use linkmill_model::api::{CampaignPatch, CampaignView};
+use linkmill_model::audit::{Action, Values};
 use linkmill_model::dates::{DateStyle, DayEdge};
 use linkmill_model::{
     Campaign, CampaignName, CampaignState, Code, ConfigEntry, Editable, LinkGroup, LongUrl, Precondition,
@@ -15,6 +16,7 @@ use linkmill_model::{
 };
 use linkmill_store::repo::{campaigns, site_config};
 use linkmill_store::{Page, PageRequest, Result, Scan, Transaction, keys};
+use serde_json::{Value, json};
 
 use crate::caller::Caller;
 use crate::context::Context;
@@ -43,11 +45,13 @@ impl Campaigns<'_> {
     pub async fn create(self, caller: &Caller, name: &str) -> Result<CampaignView> {
         let name = CampaignName::parse(name).map_err(|problem| problem.with_field("name"))?;
         let key = keys::campaign(&LinkGroup::of_campaign(&caller.workspace, name.clone()));
+        let auditor = self.0.auditor(caller);
         let campaign = self.0.db.transact(&caller.actor, async |tx| {
             let stored = tx.get(&key).await?;
             let campaign = Campaign::or_new(stored.clone(), &name, self.0.clock.now());
             if stored.as_ref() != Some(&campaign) {
                 tx.put(&key, &campaign);
+                auditor.put(&tx, Some(&caller.workspace), Action::CampaignCreated, &name, Values::NONE);
             }
             Ok(campaign)
         });
@@ -84,9 +88,19 @@ impl Campaigns<'_> {
                 format!("{most} campaigns are paused, or have an expiry or a fallback: delete some old ones");
             return Err(Code::LimitReached.because(message).into());
         }
+        let auditor = self.0.auditor(caller);
         let edited = self.0.db.transact(&caller.actor, async |tx| {
             let stored = tx.get(&keys::campaign(&group)).await?;
-            change_state(&tx, &group, stored, precondition, edit).await
+            let before = stored.as_ref().map(audited).unwrap_or_default();
+            let new = change_state(&tx, &group, stored, precondition, edit).await?;
+            auditor.put_edit(
+                &tx,
+                &caller.workspace,
+                Action::CampaignEdited,
+                &new.name,
+                [before, audited(&new)],
+            );
+            Ok(new)
         });
         let campaign = edited.await?;
         self.0.changes.catch_up().await;
@@ -111,6 +125,11 @@ impl Campaigns<'_> {
             })
             .collect())
     }
+}
+
+fn audited(Campaign { state, .. }: &Campaign) -> Value {
+    let fallback_url = state.fallback_url.as_ref().map(LongUrl::as_str);
+    json!({"paused": state.paused, "expiresAt": state.expires_at, "fallbackUrl": fallback_url})
 }
 
 async fn change_state(

@@ -9,12 +9,15 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use linkmill_clicks::log::Log;
 use linkmill_files::clicks_as_text;
 use linkmill_model::api::{ClickExportQuery, OutputFormat};
+use linkmill_model::audit::Action;
 use linkmill_model::dates::time_range;
 use linkmill_model::{Code, Time};
 use linkmill_store::Result;
+use serde_json::json;
 
 use super::campaign_filter::CampaignFilter;
 use super::{Chosen, Clicks, views_of};
+use crate::audit::Audit;
 use crate::caller::Caller;
 use crate::context::Context;
 
@@ -36,13 +39,17 @@ impl Clicks<'_> {
             let message = "clicks are too many for a sheet: format must be csv or jsonl";
             return Err(Code::InvalidField.because(message).with_field("format").into());
         }
-        Ok(ClickExport {
+        let export = ClickExport {
             format,
             context: Arc::clone(self.0),
             times: time_range(query.from.as_deref(), query.to.as_deref(), query.time_zone.as_deref())?,
             campaign: CampaignFilter::new(&self.0.db, caller, query.campaign.as_deref()).await?,
             log: Log::open(&self.0.db, &caller.workspace).await?,
-        })
+        };
+        Audit(self.0)
+            .note_export(caller, Action::ClicksExported, query.campaign.as_deref(), json!(query))
+            .await?;
+        Ok(export)
     }
 }
 

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use linkmill_model::api::BlockedHost;
+use linkmill_model::audit::{Action, Values};
 use linkmill_model::{Code, ConfigEntry, Domain, Problem, host_of, limits};
 use linkmill_store::repo::site_config;
 use linkmill_store::{Page, PageRequest, Result, keys};
@@ -24,22 +25,28 @@ impl Blocklist<'_> {
             return Err(Code::LimitReached.because(message).into());
         }
         let (key, entry) = (keys::blocked_host(&host), ConfigEntry::BlockedHost(host.clone()));
-        self.0
-            .db
-            .transact(&caller.actor, async |tx| site_config::set(&tx, &key, Some(entry.clone())).await)
-            .await?;
+        let auditor = self.0.auditor(caller);
+        let add = self.0.db.transact(&caller.actor, async |tx| {
+            if tx.get(&key).await?.is_none() {
+                auditor.put(&tx, None, Action::HostBlocked, &host, Values::NONE);
+            }
+            site_config::set(&tx, &key, Some(entry.clone())).await
+        });
+        add.await?;
         self.0.changes.catch_up().await;
         Ok(view(&host))
     }
 
     pub async fn remove(self, caller: &Caller, host: &str) -> Result<()> {
-        let key = keys::blocked_host(&parse_host(host).map_err(|_| Problem::not_found("host"))?);
+        let host = parse_host(host).map_err(|_| Problem::not_found("host"))?;
+        let (key, auditor) = (keys::blocked_host(&host), self.0.auditor(caller));
         self.0
             .db
             .transact(&caller.actor, async |tx| {
                 if tx.get(&key).await?.is_none() {
                     return Err(Code::NotFound.because("that host is not on the blocklist").into());
                 }
+                auditor.put(&tx, None, Action::HostUnblocked, &host, Values::NONE);
                 site_config::set(&tx, &key, None).await
             })
             .await?;

@@ -7,13 +7,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use linkmill_model::api::{DomainPatch, DomainView, NewDomain};
+use linkmill_model::audit::{Action, Values};
 use linkmill_model::{
     Code, ConfigEntry, Domain, DomainEntry, Editable, Precondition, Problem, Time, Versioned, WorkspaceName,
 };
 use linkmill_store::repo::site_config;
-use linkmill_store::{Actor, Page, PageRequest, Result, keys};
+use linkmill_store::{Actor, Page, PageRequest, Result, Transaction, keys};
+use serde_json::json;
 
 pub use self::blocklist::Blocklist;
+use crate::audit::Auditor;
 use crate::caller::Caller;
 use crate::context::Context;
 use crate::teams::Workspaces;
@@ -54,6 +57,7 @@ impl Domains<'_> {
             |why| Err(Code::AlreadyExists.because(format!("{} {why}", entry.name)).with_field("name"));
         let add = |earlier: Option<ConfigEntry>| match earlier {
             _ if entry.name == *config.site.host() => refuse("is the default domain"),
+            _ if config.site.is_admin_host(entry.name.as_str()) => refuse("is the console's host"),
             Some(earlier) if has_links && earlier.default_host().is_some() => refuse(
                 "was the base URL's host, and still serves the default domain's keys. As a domain of its own \
                  it would break the links that were sent with it",
@@ -85,7 +89,7 @@ impl Domains<'_> {
         let (name, config) = (self.stored_name(name)?, self.0.config.fresh().await?);
         if name.is_default() && !caller.is_operator() {
             return Err(Code::Forbidden
-                .because("the default domain is changed with the server's admin key")
+                .because("the default domain is changed by an operator, or with the server's admin key")
                 .into());
         }
         let edit = |entry| {
@@ -130,6 +134,23 @@ impl Domains<'_> {
         Ok(self.0.config.peek().site.stored_form(domain))
     }
 
+    fn note(self, tx: &Transaction, auditor: &Auditor, old: Option<DomainEntry>, new: &DomainEntry) {
+        let site = &self.0.config.peek().site;
+        let (name, fields) = (site.name_of(&new.name), |entry| json!(DomainView::new(entry, site)));
+        let put = |action, values| auditor.put(tx, Some(&new.workspace), action, name, values);
+        match old {
+            None => put(Action::DomainAdded, Values::of_new(fields(new.clone()))),
+            Some(old) if new.removed => put(Action::DomainRemoved, Values::of_removed(fields(old))),
+            Some(old) => auditor.put_edit(
+                tx,
+                &new.workspace,
+                Action::DomainEdited,
+                name,
+                [old, new.clone()].map(fields),
+            ),
+        }
+    }
+
     /// Replaces a domain's entry, if it has one, by what `change` makes of it.
     async fn change(
         self,
@@ -137,9 +158,11 @@ impl Domains<'_> {
         name: &Domain,
         change: impl Fn(Option<ConfigEntry>) -> Result<DomainEntry, Problem>,
     ) -> Result<Versioned<DomainView>> {
-        let key = keys::domain(name);
+        let (key, auditor) = (keys::domain(name), self.0.auditor(caller));
         let entry = self.0.db.transact(&caller.actor, async |tx| {
-            let entry = change(tx.get(&key).await?)?;
+            let old = tx.get(&key).await?;
+            let entry = change(old.clone())?;
+            self.note(&tx, &auditor, visible_to(caller, name, domain_in(old)).ok(), &entry);
             site_config::set(&tx, &key, Some(ConfigEntry::Domain(entry.clone()))).await?;
             Ok(entry)
         });

@@ -4,13 +4,15 @@
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
+use linkmill_model::audit::{Action, Values};
 use linkmill_model::job::{Job, JobId, Task};
 use linkmill_model::{Code, Problem, Time, WorkspaceName};
 use linkmill_store::records::OrphanChunks;
 use linkmill_store::{Actor, Result, Scan, keys};
 use tokio::time::{Instant, sleep};
 
-use super::Jobs;
+use super::{Jobs, audited};
+use crate::audit::Audit;
 use crate::caller::Caller;
 
 /// An upload that has had no heartbeat for this long has lost its gateway.
@@ -25,15 +27,17 @@ impl Jobs<'_> {
             return Err(Code::JobNotEnded.because("the job has not ended: wait for it, or cancel it").into());
         }
         if !self.replayed_chunks(&job).await?.is_empty() {
-            return self.have_a_worker_erase(&job).await;
+            return self.have_a_worker_erase(caller, &job).await;
         }
-        let existed = self.erase_now(&caller.actor, &job).await?;
+        let existed = self.erase_now(Some(caller), &job).await?;
         if existed { Ok(()) } else { Err(Problem::not_found("job").into()) }
     }
 
     /// Only the job's rows lead to the links that it may have left out of the lists, and only a worker can follow them.
-    async fn have_a_worker_erase(self, job: &Job) -> Result<()> {
+    async fn have_a_worker_erase(self, caller: &Caller, job: &Job) -> Result<()> {
         self.0.bus.ask_to_erase(job).await?;
+        let (trail, values) = (Some(&job.workspace), Values::of_removed(audited(job)));
+        Audit(self.0).note(caller, trail, Action::JobDeleted, &job.id.to_string(), values).await?;
         let deadline = Instant::now() + WAIT_FOR_A_WORKER;
         while self.0.db.get(&keys::job(&job.workspace, job.id)).await?.is_some() {
             if Instant::now() > deadline {
@@ -47,11 +51,15 @@ impl Jobs<'_> {
     }
 
     /// For an ended job whose links are all listed. False if it has been erased already.
-    pub async fn erase_now(self, actor: &Actor, job: &Job) -> Result<bool> {
+    pub async fn erase_now(self, caller: Option<&Caller>, job: &Job) -> Result<bool> {
         let (workspace, id) = (&job.workspace, job.id);
-        let erased = self.0.db.transact(actor, async |tx| {
+        let auditor = caller.map(|caller| self.0.auditor(caller));
+        let erased = self.0.db.transact(caller.map_or(&Actor::System, |caller| &caller.actor), async |tx| {
             let Some(job) = tx.get(&keys::job(workspace, id)).await? else { return Ok(None) };
             tx.delete(&keys::job(workspace, id));
+            if let Some(auditor) = &auditor {
+                auditor.put(&tx, Some(workspace), Action::JobDeleted, id, Values::of_removed(audited(&job)));
+            }
             // Its message may come again, and has all that it takes to bring the job back. That is long over when its
             // retention ends, and a marker then would be one for every link.
             if job.is_unmarked && !self.is_past_retention(&job) {
@@ -119,7 +127,7 @@ impl Jobs<'_> {
                 self.store_as_open(&Actor::System, &job).await?;
             }
             if job.finished_at.is_some_and(|at| at < cutoff) {
-                erasures.push(async move { self.erase_now(&Actor::System, &job).await });
+                erasures.push(async move { self.erase_now(None, &job).await });
             }
             if erasures.len() == ERASURES_AT_ONCE {
                 try_join_all(std::mem::take(&mut erasures)).await?;

@@ -25,6 +25,7 @@ use linkmill_model::job::{Job, JobId, JobKind};
 use linkmill_model::webhook::{Delivery, DeliveryId, EndpointId};
 use linkmill_model::{Problem, WorkspaceName};
 use linkmill_store::{Page, PageRequest, Result, Scan, keys};
+use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
 
 pub use self::earlier::KeptLinks;
@@ -43,6 +44,11 @@ const POLL: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub struct Jobs<'a>(pub(crate) &'a Arc<Context>);
+
+/// Nothing of its rows, which an erasure would have to find.
+fn audited(job: &Job) -> Value {
+    json!({"kind": job.summary().kind, "name": job.name, "rows": job.total})
+}
 
 impl Jobs<'_> {
     /// Newest first.

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use linkmill_model::api::JobView;
+use linkmill_model::audit::{Action, Values};
 use linkmill_model::job::{ChunkMessage, Job, JobId, Task};
 use linkmill_model::{Code, Time, WorkspaceName};
 use linkmill_store::records::{JobEnded, Outcomes};
-use linkmill_store::{Actor, Record, Result, keys};
+use linkmill_store::{Actor, Record, Result, Transaction, keys};
 
-use super::{Jobs, listing};
+use super::{Jobs, audited, listing};
+use crate::audit::entries_of_single_link;
 use crate::caller::Caller;
 use crate::parts::chunk_steps::{ChunkStep, StepDone, StepKind, put_with_event};
 use crate::parts::created_links::CreatedLink;
@@ -41,7 +43,7 @@ impl Jobs<'_> {
 
     /// Leaves a started chunk to another worker, without counting that against it.
     pub async fn release_chunk(self, chunk: &ChunkMessage) -> Result<()> {
-        let release = |job: &mut Job, _| job.release(chunk.chunk).then_some(());
+        let release = |_: &Transaction, job: &mut Job, _| job.release(chunk.chunk).then_some(());
         self.advance(&Actor::System, &chunk.workspace, chunk.job, release).await.map(drop)
     }
 
@@ -60,7 +62,17 @@ impl Jobs<'_> {
         }
         // A single link's job has no other steps to share a commit with, and is as this worker has left it.
         let step = [Arc::new(ChunkStep { chunk: chunk.clone(), now: self.0.clock.now(), kind })];
+        let config = self.0.config.peek().clone();
+        let mut entries =
+            Vec::from_iter(created.iter().flat_map(|link| entries_of_single_link(job, link, &config)));
+        // DynamoDB bills every item of a commit double, so there they are written before the job's end.
+        if !self.0.db.store().is_local() && !entries.is_empty() {
+            self.0.db.store().insert(std::mem::take(&mut entries)).await?;
+        }
         let finish = self.0.db.transact(&Actor::System, async |tx| {
+            for entry in &entries {
+                tx.insert(entry).await?;
+            }
             if self.lists_with_results(chunk, created) {
                 listing::add_as_new_page(&tx, chunk, created).await?;
             }
@@ -78,7 +90,12 @@ impl Jobs<'_> {
                 .because("the deletion of a campaign, or the erasure of a recipient, cannot be canceled")
                 .into());
         }
-        let cancel = |job: &mut Job, now| {
+        let auditor = self.0.auditor(caller);
+        let cancel = |tx: &Transaction, job: &mut Job, now| {
+            if !job.is_being_canceled() {
+                let values = Values::of_removed(audited(job));
+                auditor.put(tx, Some(&caller.workspace), Action::JobCanceled, id, values);
+            }
             job.cancel(now);
             Some(())
         };
@@ -91,7 +108,7 @@ impl Jobs<'_> {
 
     /// Ends a job of which nothing more can be processed.
     pub async fn fail(self, workspace: &WorkspaceName, id: JobId) -> Result<()> {
-        let fail = |job: &mut Job, now| {
+        let fail = |_: &Transaction, job: &mut Job, now| {
             job.fail(now);
             Some(())
         };
@@ -104,12 +121,12 @@ impl Jobs<'_> {
         actor: &Actor,
         workspace: &WorkspaceName,
         id: JobId,
-        change: impl Fn(&mut Job, Time) -> Option<T>,
+        change: impl Fn(&Transaction, &mut Job, Time) -> Option<T>,
     ) -> Result<Option<(Job, T)>> {
         let advanced = self.0.db.transact(actor, async |tx| {
             let job = tx.get(&keys::job(workspace, id)).await?;
             let Some(mut job) = job.filter(|job| !job.status.has_ended()) else { return Ok(None) };
-            let Some(answer) = change(&mut job, self.0.clock.now()) else { return Ok(None) };
+            let Some(answer) = change(&tx, &mut job, self.0.clock.now()) else { return Ok(None) };
             let ended = put_with_event(&tx, &job).await?;
             Ok(Some((job, answer, ended)))
         });

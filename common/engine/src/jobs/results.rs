@@ -9,18 +9,22 @@ use linkmill_clicks::TotalsReader;
 use linkmill_files::ResultsShape;
 use linkmill_model::Code;
 use linkmill_model::api::{OutputFormat, ResultsQuery};
+use linkmill_model::audit::Action;
 use linkmill_model::job::{Job, JobId, Outcome, Task};
 use linkmill_model::rows::{Layout, Rows};
 use linkmill_model::tally::Totals;
 use linkmill_store::repo::{jobs, links};
 use linkmill_store::{Error, Result};
+use serde_json::json;
 
 use super::Jobs;
 use super::result_parts::{ResultsFile, ResultsPart};
+use crate::audit::Audit;
 use crate::caller::Caller;
 use crate::context::Context;
 
 const CHUNKS_READ_AHEAD: usize = 4;
+const ROWS_OF_A_GLANCE: u32 = 1000;
 
 /// An ended job's results, ready to be written.
 pub struct JobResults {
@@ -49,6 +53,12 @@ impl Jobs<'_> {
             return Err(Code::JobNotEnded
                 .because("the job has not ended: wait for it with ?wait=30 on the job")
                 .into());
+        }
+        // A job's page in the console shows a few rows, which is no more an export than a list is.
+        if query.limit.is_none_or(|rows| rows > ROWS_OF_A_GLANCE) {
+            Audit(self.0)
+                .note_export(caller, Action::ResultsExported, Some(&id.to_string()), json!(query))
+                .await?;
         }
         Ok(JobResults { format: query.format.unwrap_or_default(), context: Arc::clone(self.0), job, query })
     }

@@ -11,8 +11,9 @@ use linkmill_store::Result;
 use super::Jobs;
 use super::submit::{Fingerprint, SubmitError};
 use crate::caller::Caller;
-use crate::links::{Links, passwords};
+use crate::links::Links;
 use crate::parts::waiters::Waiter;
+use crate::passwords;
 
 const WAIT: Duration = Duration::from_secs(5);
 
@@ -51,7 +52,7 @@ impl Jobs<'_> {
         let task = Task::Link { draft: Box::new(draft), outcome: None };
         let mut job = Job::new(JobId::single(&self.0.clock), caller.workspace.clone(), task, 1, 1, now);
         (job.callback_url, job.config_version) = (callback_url, config_version);
-        job.key_prefixes = key_prefixes;
+        (job.key_prefixes, job.submitted_by) = (key_prefixes, Some(caller.actor.to_string()));
         // Before the job is published, since a worker can finish it at once.
         let mut waiter = self.0.waiters.register(job.id);
         if wait && fingerprint.is_none() {

@@ -10,7 +10,7 @@ use linkmill_backend::Lane;
 use linkmill_model::Time;
 use linkmill_model::job::{Job, JobId};
 use linkmill_store::repo::jobs;
-use linkmill_store::{Actor, Bus, Result};
+use linkmill_store::{Actor, Bus, Result, Transaction};
 use tokio::time::Instant;
 
 use super::Jobs;
@@ -91,7 +91,8 @@ impl Jobs<'_> {
             return Ok(());
         }
         // Every worker sweeps. Only the one that finds the job unchanged, and touches it, publishes.
-        let touch = |job: &mut Job, now: Time| (job == stalled).then(|| job.touched_at = now);
+        let touch =
+            |_: &Transaction, job: &mut Job, now: Time| (job == stalled).then(|| job.touched_at = now);
         if self.advance(&Actor::System, &stalled.workspace, stalled.id, touch).await?.is_some() {
             tracing::info!(job = %stalled.id, chunks = chunks.len(), "publishing a stalled job again");
             self.0.bus.publish_chunks(stalled, chunks.into_iter()).await?;

@@ -3,16 +3,18 @@
 use std::time::Duration;
 
 use linkmill_backend::{Consistency, Lane};
-use linkmill_model::job::{Job, Manifest, Mode};
+use linkmill_model::audit::{Action, Values};
+use linkmill_model::job::{Job, JobStatus, Manifest, Mode};
 use linkmill_model::{Code, Problem, Secret, WorkspaceName};
 use linkmill_store::records::IdempotencyRecord;
 use linkmill_store::repo::{jobs, site_config};
 use linkmill_store::{Error, Result, Transaction, keys};
 use sha2::{Digest, Sha256};
 
-use super::Jobs;
 use super::quota::{Quota, corrected_for_clock};
 use super::upload::Upload;
+use super::{Jobs, audited};
+use crate::audit::Auditor;
 use crate::caller::Caller;
 
 const IDEMPOTENCY_KEY_BYTES: usize = 255;
@@ -89,6 +91,7 @@ struct Hashes {
 
 /// A job, and all that is committed with it.
 struct Submission<'a> {
+    caller: &'a Caller,
     job: &'a Job,
     file: Option<(&'a Upload, &'a Manifest)>,
     hashes: Option<Hashes>,
@@ -136,13 +139,19 @@ impl Jobs<'_> {
         job.idempotency = hashes.map(|hashes| hashes.key);
         let makes_links = file.is_none_or(|(_, manifest)| manifest.mode != Mode::Update);
         let quota = caller.key().and_then(Quota::of).filter(|_| makes_links);
-        let submission = Submission { job: &job, file, hashes, quota };
+        let submission = Submission { caller, job: &job, file, hashes, quota };
         match self.0.db.transact(&caller.actor, async |tx| submission.write(&tx).await).await? {
             Verdict::Accepted => {
                 self.publish(&job).await;
                 Ok(job)
             }
-            Verdict::Repeated(earlier) => Ok(*earlier),
+            Verdict::Repeated(earlier) => {
+                // The first request may have been dropped between its commit and its message, when its client hung up.
+                if earlier.id.is_single() && earlier.status == JobStatus::Queued {
+                    self.publish(&earlier).await;
+                }
+                Ok(*earlier)
+            }
             Verdict::OverQuota(refusal) => Err(refusal),
         }
     }
@@ -210,6 +219,10 @@ impl Submission<'_> {
         if let Some((upload, manifest)) = self.file {
             upload.complete(tx).await?;
             tx.put(&keys::manifest(job.id), manifest);
+            let mut after = audited(job);
+            after["campaign"] = manifest.defaults.campaign.as_ref().map(ToString::to_string).into();
+            let auditor = Auditor::of_job(&self.caller.actor, job);
+            auditor.put(tx, Some(&job.workspace), Action::JobSubmitted, job.id, Values::of_new(after));
         }
         jobs::put_new(tx, job);
         Ok(Verdict::Accepted)

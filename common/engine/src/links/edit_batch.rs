@@ -11,6 +11,7 @@ use linkmill_store::repo::change_log;
 use linkmill_store::{Actor, Db, Result, Transaction, keys};
 
 use super::edit_commit::EditCommit;
+use crate::audit::LinkAuditor;
 
 /// As many as can share a commit, if none of them needs more than its own record.
 const LINKS_IN_A_GROUP: usize = limits::CHANGES - change_log::CHANGES_IN_AN_APPEND;
@@ -25,6 +26,8 @@ pub struct EditBatch<'a, F> {
     pub ids: &'a [LinkId],
     /// The chunk that the edits belong to. Once that is done they are not made, since they could undo later ones.
     pub chunk: Option<&'a ChunkMessage>,
+    /// For the edit of one link. A job has one entry in the audit trail for all its links.
+    pub auditor: Option<&'a LinkAuditor<'a>>,
     /// What becomes of the link at this index of `ids`. `None` leaves it alone.
     pub change: F,
 }
@@ -78,6 +81,7 @@ impl<T: Send, F: Fn(usize, &Link) -> Option<Edited<T>> + Sync> EditBatch<'_, F> 
                     break;
                 }
                 commit.put(id, old, new).await?;
+                self.auditor.into_iter().for_each(|auditor| auditor.put(tx, id, old, new));
             }
             answers.push(edited);
         }

@@ -9,8 +9,10 @@ use linkmill_store::{Actor, Result, keys};
 
 use super::edit_batch::{EditBatch, Edited};
 use super::relisting::Relisting;
-use super::{LinkName, Links, passwords};
+use super::{LinkName, Links};
+use crate::audit::LinkAuditor;
 use crate::caller::Caller;
+use crate::passwords;
 
 impl Links<'_> {
     pub async fn edit(
@@ -35,11 +37,13 @@ impl Links<'_> {
                 precondition.check(link).and_then(|()| Ok((edit.apply(link, self.0.clock.now())?, ())))
             })
         };
+        let auditor = LinkAuditor { auditor: self.0.auditor(caller), config: &config };
         let batch = EditBatch {
             db: &self.0.db,
             actor: &caller.actor,
             ids: std::slice::from_ref(&id),
             chunk: None,
+            auditor: Some(&auditor),
             change,
         };
         let mut edited = batch.run().await?;
@@ -51,7 +55,9 @@ impl Links<'_> {
     /// Deletes a link, and takes it out of its campaign's counts. Its key stays taken.
     pub async fn delete(self, caller: &Caller, name: &LinkName, precondition: &Precondition) -> Result<()> {
         let id = self.id_of(name)?;
-        self.delete_if(&caller.actor, &id, |link| {
+        let config = self.0.config.peek().clone();
+        let auditor = LinkAuditor { auditor: self.0.auditor(caller), config: &config };
+        self.delete_if(&caller.actor, Some(&auditor), &id, |link| {
             let is_there = link.belongs_to(&caller.workspace);
             if is_there { precondition.check(link) } else { Err(Problem::not_found("link")) }
         })
@@ -63,6 +69,7 @@ impl Links<'_> {
     pub(crate) async fn delete_if(
         self,
         actor: &Actor,
+        auditor: Option<&LinkAuditor<'_>>,
         id: &LinkId,
         check: impl Fn(&Link) -> Result<(), Problem>,
     ) -> Result<()> {
@@ -71,6 +78,7 @@ impl Links<'_> {
             check(&link)?;
             let (deleted, mut lists) = (link.deleted(), Relisting::default());
             links::put(&tx, id, &deleted);
+            auditor.into_iter().for_each(|auditor| auditor.put(&tx, id, &link, &deleted));
             lists.add(&tx, id, &deleted).await?;
             lists.write(&tx).await?;
             if let Some(mut campaign) =
@@ -91,7 +99,10 @@ impl Links<'_> {
     /// readable yet, and gateways have to know of it before the campaign stops closing its links.
     pub(crate) async fn delete_with_campaign(self, workspace: &WorkspaceName, ids: &[LinkId]) -> Result<()> {
         let change = |_, link: &Link| (link.group.workspace == *workspace).then(|| Ok((link.deleted(), ())));
-        EditBatch { db: &self.0.db, actor: &Actor::System, ids, chunk: None, change }.run().await.map(drop)
+        EditBatch { db: &self.0.db, actor: &Actor::System, ids, chunk: None, auditor: None, change }
+            .run()
+            .await
+            .map(drop)
     }
 
     /// For a chunk of an update job: replaces each link by what `change` makes of it and its index.
@@ -105,6 +116,8 @@ impl Links<'_> {
         change: impl Fn(usize, &Link) -> Edited<T> + Sync,
     ) -> Result<Vec<Option<Edited<T>>>> {
         let change = |index, link: &Link| link.belongs_to(&chunk.workspace).then(|| change(index, link));
-        EditBatch { db: &self.0.db, actor: &Actor::System, ids, chunk: Some(chunk), change }.run().await
+        EditBatch { db: &self.0.db, actor: &Actor::System, ids, chunk: Some(chunk), auditor: None, change }
+            .run()
+            .await
     }
 }

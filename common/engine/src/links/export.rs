@@ -6,13 +6,16 @@ use std::sync::Arc;
 use linkmill_clicks::TotalsReader;
 use linkmill_files::ExportWriter;
 use linkmill_model::api::{ExportContent, ExportQuery, LinkView};
+use linkmill_model::audit::Action;
 use linkmill_model::{LinkGroup, Problem};
 use linkmill_store::Result;
 use linkmill_store::repo::campaigns;
 use linkmill_store::repo::list_reader::ListReader;
+use serde_json::json;
 
 use super::Links;
 use super::qr_codes::QrCodes;
+use crate::audit::Audit;
 use crate::caller::Caller;
 use crate::context::Context;
 
@@ -32,6 +35,9 @@ impl Links<'_> {
         if group.campaign.is_some() && campaigns::get(&self.0.db, &group).await?.is_none() {
             return Err(Problem::not_found("campaign").into());
         }
+        Audit(self.0)
+            .note_export(caller, Action::LinksExported, query.campaign.as_deref(), json!(query))
+            .await?;
         Ok(Export {
             content: query.format.unwrap_or_default().content(),
             context: Arc::clone(self.0),

@@ -27,9 +27,10 @@ impl Links<'_> {
         };
         // The chunks of one process would otherwise keep undoing each other's attempts at the tallies.
         let _turn = db.lock(&keys::group_tally(&LinkGroup::of_workspace(&chunk.workspace), 0)).await;
-        let edited = EditBatch { db, actor: &Actor::System, ids: &ids, chunk: Some(chunk), change }
-            .run_in_turn()
-            .await?;
+        let edited =
+            EditBatch { db, actor: &Actor::System, ids: &ids, chunk: Some(chunk), auditor: None, change }
+                .run_in_turn()
+                .await?;
         Ok(edited.into_iter().map(|edited| Some(edited?.ok()?.0)).collect())
     }
 }

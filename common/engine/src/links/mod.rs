@@ -6,7 +6,6 @@ mod edits;
 mod export;
 mod imports;
 mod lookup;
-pub(crate) mod passwords;
 mod qr_codes;
 mod relisting;
 mod search;

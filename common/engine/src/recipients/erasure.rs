@@ -4,13 +4,16 @@
 use std::time::Duration;
 
 use linkmill_model::api::JobView;
+use linkmill_model::audit::{Action, Values};
 use linkmill_model::job::{Job, JobId, Task};
 use linkmill_model::{Link, LinkId, Problem, RefDigest, WorkspaceName};
+use linkmill_store::records::AuditedLink;
 use linkmill_store::repo::jobs;
 use linkmill_store::{Actor, Error, Result, keys};
 
 use super::rows::Traces;
 use super::{Recipients, checked};
+use crate::audit::{Audit, Auditor};
 use crate::caller::Caller;
 use crate::conversions::Conversions;
 use crate::jobs::Jobs;
@@ -33,6 +36,8 @@ impl Recipients<'_> {
         let store = self.0.db.transact(&caller.actor, async |tx| {
             if !tx.is_retry() || tx.get_serializable(&keys::job(&job.workspace, job.id)).await?.is_none() {
                 jobs::put_new(&tx, &job);
+                let auditor = Auditor::of_job(&caller.actor, &job);
+                auditor.put(&tx, Some(&job.workspace), Action::RecipientErased, job.id, Values::NONE);
             }
             Ok(())
         });
@@ -64,12 +69,18 @@ impl Recipients<'_> {
             {
                 for (id, link) in found {
                     traces.add(link.all_ids(&id), &config.site);
+                    // A job may have given it the ref after its entries were written.
+                    if link.history.is_some() || link.origin.job.is_single() {
+                        Audit(self.0).forget_link(workspace, AuditedLink::of(&link)).await?;
+                    }
                     links.push(id);
                 }
             }
             self.erase_round(workspace, *recipient, &traces, &links).await?;
             erased += links.len();
             if links.len() < LINKS_IN_A_ROUND {
+                // This comes after the links are deleted, since until then an edit could write another entry.
+                Audit(self.0).forget_ref(workspace, *recipient).await?;
                 return self.end(job, erased as u32).await;
             }
         }
@@ -89,7 +100,7 @@ impl Recipients<'_> {
             if recipient.is_of(link.reference.as_deref()) { Ok(()) } else { Err(Problem::not_found("link")) }
         };
         for id in links {
-            match Links(self.0).delete_if(&Actor::System, id, is_still_theirs).await {
+            match Links(self.0).delete_if(&Actor::System, None, id, is_still_theirs).await {
                 Ok(()) | Err(Error::Refused(_)) => {}
                 Err(error) => return Err(error),
             }

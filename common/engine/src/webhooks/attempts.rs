@@ -2,14 +2,17 @@
 
 use std::time::Duration;
 
+use linkmill_model::audit::Action;
 use linkmill_model::webhook::{Delivery, Endpoint, EndpointId, Reply, SigningKeys};
 use linkmill_model::{Code, Time, WorkspaceName};
 use linkmill_store::records::Due;
 use linkmill_store::{Actor, Result, keys};
+use serde_json::json;
 
 use super::deliveries::Deliveries;
 use super::endpoints::Endpoints;
 use super::subscriptions;
+use crate::audit::Auditor;
 use crate::teams::Workspaces;
 
 /// The right to make one attempt. If nothing is recorded in time, the delivery is due again.
@@ -91,13 +94,18 @@ impl Deliveries<'_> {
         if noted == *tried {
             return Ok(());
         }
-        let key = keys::endpoint(workspace, tried.id);
+        let (key, auditor) =
+            (keys::endpoint(workspace, tried.id), Auditor::new(&Actor::System, &self.0.clock));
         self.0
             .db
             .transact(&Actor::System, async |tx| {
                 // The attempt says nothing about an endpoint whose URL has been corrected meanwhile.
                 if let Some(mut endpoint) = tx.get(&key).await?.filter(|endpoint| endpoint.url == tried.url) {
+                    let was_disabled = endpoint.disabled;
                     endpoint.note_attempt(reply, now);
+                    let values =
+                        [was_disabled, endpoint.disabled].map(|disabled| json!({"disabled": disabled}));
+                    auditor.put_edit(&tx, workspace, Action::WebhookEdited, endpoint.id, values);
                     tx.put(&key, &endpoint);
                     if endpoint.disabled {
                         subscriptions::follow(&tx, workspace, endpoint.id, Some(&endpoint)).await?;

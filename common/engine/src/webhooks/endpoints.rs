@@ -5,9 +5,12 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use linkmill_model::api::{EndpointPatch, EndpointView, NewEndpoint, RotateQuery, WebhookSecret};
+use linkmill_model::audit::{Action, Values};
+use linkmill_model::team::Workspace;
 use linkmill_model::webhook::{Endpoint, EndpointId, EventType, SigningKeys};
-use linkmill_model::{Code, Editable, Precondition, Problem, Versioned, WorkspaceName, limits};
-use linkmill_store::{Actor, Page, PageRequest, Result, Scan, keys};
+use linkmill_model::{Code, Editable, Precondition, Problem, Versioned, WorkspaceName, hex, host_of, limits};
+use linkmill_store::{Page, PageRequest, Result, Scan, Transaction, keys};
+use serde_json::{Value, json};
 
 use super::subscriptions::{Subscriptions, follow};
 use crate::caller::Caller;
@@ -66,7 +69,7 @@ impl Endpoints<'_> {
             silent_since: None,
             created_at: self.0.clock.now(),
         };
-        let key = keys::endpoint(&caller.workspace, endpoint.id);
+        let (key, auditor) = (keys::endpoint(&caller.workspace, endpoint.id), self.0.auditor(caller));
         self.0
             .db
             .transact(&caller.actor, async |tx| {
@@ -82,6 +85,8 @@ impl Endpoints<'_> {
                 workspace.endpoints += 1;
                 tx.put(&keys::workspace(&caller.workspace), &workspace);
                 tx.put(&key, &endpoint);
+                let values = Values::of_new(self.audited(&endpoint));
+                auditor.put(&tx, Some(&caller.workspace), Action::WebhookAdded, endpoint.id, values);
                 follow(&tx, &caller.workspace, endpoint.id, Some(&endpoint)).await
             })
             .await?;
@@ -104,13 +109,12 @@ impl Endpoints<'_> {
             // Whoever edits it may have repaired the receiver, so it gets a fresh start.
             endpoint.silent_since = None;
         };
-        self.versioned(caller, self.change(&caller.actor, &caller.workspace, id, precondition, edit).await?)
-            .await
+        self.versioned(caller, self.change(caller, id, precondition, edit).await?).await
     }
 
     pub async fn remove(self, caller: &Caller, id: EndpointId, precondition: &Precondition) -> Result<()> {
         self.find(&caller.workspace, id).await?;
-        let key = keys::endpoint(&caller.workspace, id);
+        let (key, auditor) = (keys::endpoint(&caller.workspace, id), self.0.auditor(caller));
         self.0
             .db
             .transact(&caller.actor, async |tx| {
@@ -120,6 +124,8 @@ impl Endpoints<'_> {
                     workspace.endpoints = workspace.endpoints.saturating_sub(1);
                     tx.put(&keys::workspace(&caller.workspace), &workspace);
                     tx.delete(&key);
+                    let values = Values::of_removed(self.audited(&endpoint));
+                    auditor.put(&tx, Some(&caller.workspace), Action::WebhookRemoved, id, values);
                     follow(&tx, &caller.workspace, id, None).await?;
                 }
                 Ok(())
@@ -134,11 +140,7 @@ impl Endpoints<'_> {
         query: &RotateQuery,
     ) -> Result<EndpointView> {
         let rotate = |endpoint: &mut Endpoint| self.rotate(&mut endpoint.keys, query);
-        self.view(
-            caller,
-            self.change(&caller.actor, &caller.workspace, id, &Precondition::None, rotate).await?,
-        )
-        .await
+        self.view(caller, self.change(caller, id, &Precondition::None, rotate).await?).await
     }
 
     /// The secret that signs the workspace's deliveries to a job's `callbackUrl`.
@@ -148,9 +150,12 @@ impl Endpoints<'_> {
     }
 
     pub async fn rotate_callback_secret(self, caller: &Caller, query: &RotateQuery) -> Result<WebhookSecret> {
-        let workspace = Workspaces(self.0)
-            .change(caller, &caller.workspace, |workspace| self.rotate(&mut workspace.callback_keys, query))
-            .await?;
+        let auditor = self.0.auditor(caller);
+        let rotate = |tx: &Transaction, workspace: &mut Workspace| {
+            self.rotate(&mut workspace.callback_keys, query);
+            auditor.put(tx, Some(&caller.workspace), Action::SecretRotated, "callbacks", Values::NONE);
+        };
+        let workspace = Workspaces(self.0).change(caller, &caller.workspace, rotate).await?;
         Ok(WebhookSecret { secret: workspace.callback_keys.secret() })
     }
 
@@ -164,21 +169,36 @@ impl Endpoints<'_> {
         checked.map(String::from).map_err(|problem| problem.with_field("url"))
     }
 
+    /// Many receivers have a secret in their URL's path. So the trail gets only the host, and a mark that changes
+    /// with the rest.
+    fn audited(self, endpoint: &Endpoint) -> Value {
+        let mark = hex(&self.0.credentials.secret.digest("webhook URL", endpoint.url.as_bytes())[..3]);
+        let url = format!("{}/… ({mark})", host_of(&endpoint.url).0);
+        json!({"url": url, "events": endpoint.events, "disabled": endpoint.disabled})
+    }
+
     async fn change(
         self,
-        actor: &Actor,
-        workspace: &WorkspaceName,
+        caller: &Caller,
         id: EndpointId,
         precondition: &Precondition,
         change: impl Fn(&mut Endpoint),
     ) -> Result<Endpoint> {
+        let (workspace, auditor) = (&caller.workspace, self.0.auditor(caller));
         let key = keys::endpoint(workspace, id);
         self.0
             .db
-            .transact(actor, async |tx| {
-                let mut endpoint = tx.get(&key).await?.ok_or_else(|| Problem::not_found("endpoint"))?;
-                precondition.check(&endpoint)?;
+            .transact(&caller.actor, async |tx| {
+                let old = tx.get(&key).await?.ok_or_else(|| Problem::not_found("endpoint"))?;
+                precondition.check(&old)?;
+                let mut endpoint = old.clone();
                 change(&mut endpoint);
+                if endpoint.keys == old.keys {
+                    let values = [&old, &endpoint].map(|it| self.audited(it));
+                    auditor.put_edit(&tx, workspace, Action::WebhookEdited, id, values);
+                } else {
+                    auditor.put(&tx, Some(workspace), Action::SecretRotated, id, Values::NONE);
+                }
                 tx.put(&key, &endpoint);
                 follow(&tx, workspace, id, Some(&endpoint)).await?;
                 Ok(endpoint)

@@ -11,7 +11,7 @@ use crate::{DomainEntry, Site};
 pub struct NewDomain {
     /// A host whose DNS leads to this service.
     pub name: String,
-    /// Its owner; `default` unless given.
+    /// Its owner; the caller's workspace unless given.
     pub workspace: Option<String>,
     /// Where a visit to the bare domain goes.
     pub root_url: Option<String>,

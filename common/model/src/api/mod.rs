@@ -1,5 +1,6 @@
 //! What the HTTP API takes and gives. The doc comments here are the OpenAPI file's descriptions.
 
+mod audit;
 mod clicks;
 mod domains;
 mod job_defaults;
@@ -8,6 +9,7 @@ mod jobs;
 mod link_bodies;
 mod link_schemas;
 mod links;
+mod people;
 mod preview;
 mod recipients;
 mod reports;
@@ -19,12 +21,14 @@ mod webhooks;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+pub use audit::*;
 pub use clicks::*;
 pub use domains::*;
 pub use job_options::*;
 pub use jobs::*;
 pub use link_bodies::{LinkPatch, NewLink, NewLinks};
 pub use links::*;
+pub use people::*;
 pub use preview::*;
 pub use recipients::*;
 pub use reports::*;

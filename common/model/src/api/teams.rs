@@ -4,14 +4,17 @@ use utoipa::{IntoParams, ToSchema};
 use crate::Time;
 use crate::team::{Access, ApiKey};
 
-/// Who an API key is.
+/// Who the caller is.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Me {
+    /// Null for a key.
+    #[schema(required, example = "ann@example.com")]
+    pub email: Option<String>,
     #[schema(example = "default")]
     pub workspace: String,
     pub scopes: Vec<Access>,
-    /// Whether it is the operator's admin key, which also manages workspaces, domains and the blocklist.
+    /// Whether it is an operator or the server's admin key, who also manage workspaces, domains and the blocklist.
     pub operator: bool,
     #[schema(example = "https://go.example.com")]
     pub base_url: String,
@@ -37,7 +40,7 @@ pub struct WorkspaceView {
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct WorkspaceQuery {
-    /// Another workspace than the caller's; for the admin key only.
+    /// Another workspace than the caller's; for an operator only.
     pub workspace: Option<String>,
 }
 

@@ -88,6 +88,8 @@ pub struct Job {
     /// Those that its domains had at its submission.
     #[serde(default)]
     pub key_prefixes: Vec<(Domain, String)>,
+    /// For a single link, whose entry in the audit trail is written by its worker.
+    pub submitted_by: Option<String>,
 }
 
 /// One chunk to work on.
@@ -136,6 +138,7 @@ impl Job {
             cancel_requested: false,
             config_version: 0,
             key_prefixes: Vec::new(),
+            submitted_by: None,
             report: None,
             is_unmarked: false,
         }
@@ -145,6 +148,10 @@ impl Job {
         let task = Task::Rows { mode: manifest.mode, columns: manifest.layout.used_columns() };
         let total = manifest.chunk_rows.iter().map(|&rows| u32::from(rows)).sum();
         Self::new(id, workspace, task, total, manifest.chunk_rows.len() as u32, now)
+    }
+
+    pub fn is_being_canceled(&self) -> bool {
+        self.cancel_requested
     }
 
     pub fn is_done(&self, chunk: u32) -> bool {

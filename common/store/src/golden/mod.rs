@@ -6,6 +6,7 @@
 
 mod click_log;
 mod later_samples;
+mod people;
 mod samples;
 
 use std::fmt::Debug;
@@ -15,7 +16,7 @@ use linkmill_model::clicks::ClickBatch;
 use linkmill_model::job::{Job, JobId, Task};
 use linkmill_model::tally::{Block, Run, Tally};
 use linkmill_model::{
-    Campaign, CampaignState, ConfigEntry, Domain, DomainEntry, Link, LinkGroup, LinkId, hex,
+    Campaign, CampaignState, ConfigEntry, Domain, DomainEntry, LastUpdate, Link, LinkGroup, LinkId, hex,
 };
 
 use self::later_samples::*;
@@ -118,6 +119,11 @@ impl Golden {
         self.versions("link", keys::link(&link_id()), link_in);
         self.versions("deleted-link", keys::link(&link_id()), |version| link_in(version).deleted());
         self.record("edited-link", keys::link(&link_id()), edited_link());
+        self.versions("link-updated-twice", keys::link(&link_id()), |_| {
+            let last_update =
+                Some(LastUpdate::of_job(JobId::from_bytes([9; 16]), edited_link().last_update.as_ref()));
+            Link { last_update, ..link() }
+        });
         self.record("chain-hint", keys::chain_hint(&[2; 32]), 20);
         let LinkId { domain, key } = link_id();
         self.record("spellings", keys::spellings(&domain, "Crème"), Spellings(vec![key.clone()]));
@@ -191,6 +197,7 @@ impl Golden {
         let in_version = |version, mut job: Job| {
             job.config_version = since(version, 3, 4);
             job.key_prefixes = since(version, 9, vec![(Domain::DEFAULT, "go/".into())]);
+            job.submitted_by = since(version, 10, Some("admin key".into()));
             job
         };
         self.versions("job-of-rows", key(), |version| in_version(version, job(of_rows.clone())));
@@ -281,6 +288,8 @@ fn every_version_of_every_record_keeps_its_key_and_its_bytes() {
     golden.site_config();
     golden.jobs();
     golden.teams();
+    golden.people();
+    golden.audit();
     golden.clicks();
     golden.click_log();
     assert!(golden.lines_missing.is_empty(), "not in format-2.txt:\n{}", golden.lines_missing.join("\n"));

@@ -4,10 +4,12 @@
 //! but one partition takes only so many writes, so busy lists are spread over several *shards*. A
 //! function with a plural name gives one key for each partition of a list, for a [`crate::Scan`].
 
+mod audit;
 mod clicks;
 mod conversions;
 mod jobs;
 mod links;
+mod people;
 mod teams;
 
 use std::marker::PhantomData;
@@ -15,10 +17,12 @@ use std::marker::PhantomData;
 use linkmill_backend::{ItemKey, RecordKind};
 use linkmill_model::{CampaignName, LinkGroup, Time};
 
+pub use self::audit::*;
 pub use self::clicks::*;
 pub use self::conversions::*;
 pub use self::jobs::*;
 pub use self::links::*;
+pub use self::people::*;
 pub use self::teams::*;
 use crate::records::{BackupLeases, Identity};
 
