@@ -1,5 +1,7 @@
 // Which page an address shows.
 
+import { passwordPage } from "./account/password-page.js";
+import { auditPage } from "./audit/audit-page.js";
 import { campaignPage } from "./campaigns/campaign-page.js";
 import { campaignsPage } from "./campaigns/campaigns-page.js";
 import { jobPage } from "./jobs/job-page.js";
@@ -8,7 +10,11 @@ import { parseAddress } from "./lib/address.js";
 import { fill } from "./lib/dom.js";
 import { linkPage } from "./links/link-page.js";
 import { linksPage } from "./links/links-page.js";
+import { blocklistPage } from "./operator/blocklist-page.js";
+import { deadLettersPage } from "./operator/dead-letters-page.js";
+import { workspacesPage } from "./operator/workspaces-page.js";
 import { overviewPage } from "./overview.js";
+import { peoplePage } from "./people/people-page.js";
 import { recipientPage } from "./recipients/recipient-page.js";
 import { recipientsPage } from "./recipients/recipients-page.js";
 import { reportsPage } from "./reports/reports-page.js";
@@ -18,6 +24,7 @@ import { webhooksPage } from "./settings/webhooks-page.js";
 import { shell } from "./shell.js";
 import { linkButton } from "./ui/buttons.js";
 import { card, page } from "./ui/layout.js";
+import { showScreen } from "./ui/screen.js";
 import { emptyState } from "./ui/states.js";
 import { uploadPage } from "./upload/upload-page.js";
 
@@ -37,6 +44,12 @@ const ROUTES = [
   ["keys", keysPage],
   ["domains", domainsPage],
   ["webhooks", webhooksPage],
+  ["people", peoplePage],
+  ["audit", auditPage],
+  ["password", passwordPage],
+  ["workspaces", workspacesPage],
+  ["blocklist", blocklistPage],
+  ["dead-letters", deadLettersPage],
 ];
 const PAGES = new Map(ROUTES);
 
@@ -47,11 +60,11 @@ function missingPage() {
 }
 
 /**
- * Shows the console, and follows the address until the signal ends the session.
+ * Shows the console, and follows the address until the signal aborts.
  * @param {AbortSignal} signal
  */
 export function showPages(signal) {
-  const { element, main, select } = shell();
+  const { element, main, select } = shell(signal);
   let visit = new AbortController();
 
   function show() {
@@ -65,7 +78,7 @@ export function showPages(signal) {
     scrollTo(0, 0);
   }
 
-  fill(document.body, element);
+  showScreen(element);
   addEventListener("hashchange", show, { signal });
   signal.addEventListener("abort", () => visit.abort());
   show();

@@ -1,38 +1,6 @@
 import assert from "node:assert/strict";
 import { consoleTest } from "./support/console.js";
-
-consoleTest(
-  "a wrong key is refused, and the right one is kept until signing out",
-  async ({ page, server, user }) => {
-    await user.open("jobs");
-    for (const wrong of ["lm_default_nothing", "schlüssel…"]) {
-      await user.field("API key").fill(wrong);
-      await user.press("Sign in");
-      await user.sees("This key is wrong");
-    }
-    await user.field("API key").fill(` ${server.adminKey} `);
-    await page.keyboard.press("Enter");
-    await user.sees("No jobs yet");
-    await page.reload();
-    await user.sees("No jobs yet");
-    const stored = () => page.evaluate(() => [sessionStorage.length, localStorage.length]);
-    assert.deepEqual(await stored(), [1, 0]);
-
-    await user.press("Sign out");
-    await user.field("API key").waitFor();
-    assert.deepEqual(await stored(), [0, 0]);
-  },
-);
-
-consoleTest("a key that is revoked leads back to signing in", async ({ page, server, user }) => {
-  const { id, key } = await server.api("POST", "/keys", { name: "Short-lived" });
-  await user.signIn("jobs", key);
-  await user.sees("No jobs yet");
-  await server.api("DELETE", `/keys/${id}`);
-  await server.refuses(key);
-  await page.getByRole("link", { name: "Campaigns" }).click();
-  await user.sees("Your key no longer works");
-});
+import { addPerson } from "./support/people.js";
 
 consoleTest("a key that may only read is offered no changes", async ({ page, server, user }) => {
   await server.api("POST", "/links", { longUrl: "https://example.com/a" });
@@ -73,7 +41,13 @@ consoleTest(
     const [link] = (await server.api("GET", "/links")).items;
     await server.visit(link.key);
     await server.clicksCounted(1);
-    await user.signIn();
+    const email = `${"a-long-name".repeat(5)}@example.com`;
+    await addPerson(server, email, { operator: true });
+    await addPerson(server, email, { role: "admin" });
+    await server.api("POST", "/invitations", { email: `other-${email}` });
+    await server.api("POST", "/blocklist", { host: `${"long".repeat(15)}.example` });
+    await server.api("PATCH", `/links/${link.key}`, { longUrl: `${longUrl}/new` });
+    await user.signInAs(email);
     await user.press("Menu");
     await page.getByRole("link", { name: "Jobs" }).click();
     await page.getByRole("navigation").waitFor({ state: "hidden" });
@@ -88,6 +62,13 @@ consoleTest(
       "keys",
       "domains",
       "webhooks",
+      "people",
+      "people?view=server",
+      "audit",
+      "password",
+      "workspaces",
+      "blocklist",
+      "dead-letters",
       ...details,
     ]) {
       await user.open(route);

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { consoleTest } from "./support/console.js";
+import { startNeighbour } from "./support/neighbour.js";
 import { eventually } from "./support/server.js";
 
 consoleTest("a new key is shown once, and works until it is revoked", async ({ page, server, user }) => {
@@ -55,13 +54,12 @@ consoleTest(
   "an endpoint gets a delivery, which is listed and can be sent again",
   async ({ page, server, user, t }) => {
     const received = [];
-    const receiver = createServer((request, response) => {
+    const receiver = await startNeighbour(t);
+    receiver.http.on("request", (request, response) => {
       received.push(request.headers["webhook-id"]);
       response.writeHead(204).end();
     });
-    await once(receiver.listen(0, "127.0.0.1"), "listening");
-    t.after(() => receiver.close().closeAllConnections());
-    const url = `http://127.0.0.1:${receiver.address().port}/hook`;
+    const url = `${receiver.url}/hook`;
 
     await user.signIn("webhooks");
     await user.press("Add endpoint");

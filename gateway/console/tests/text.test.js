@@ -15,6 +15,7 @@ consoleTest(
     const fields = { title: MARKUP, ref: MARKUP, tags: [MARKUP], campaign: MARKUP, utmSource: MARKUP };
     const { key } = await server.api("POST", "/links", { longUrl: "https://example.com/", ...fields });
     await server.api("POST", "/keys", { name: MARKUP });
+    await server.api("PATCH", `/links/${key}`, { utmTerm: MARKUP });
     await user.signIn("domains");
     for (const route of [
       "links",
@@ -24,6 +25,7 @@ consoleTest(
       "reports",
       `recipients/${encodeURIComponent(MARKUP)}`,
       "keys",
+      "audit",
     ]) {
       await user.open(route);
       await page.reload();

@@ -11,7 +11,6 @@ import { session } from "./session.js";
  * @property {Blob} [body]
  * @property {Record<string, string>} [headers]
  * @property {AbortSignal} [signal]
- * @property {string} [key] A key to try, instead of the session's.
  */
 
 export class ApiError extends Error {
@@ -54,32 +53,68 @@ export class ApiError extends Error {
 }
 
 /**
+ * @param {unknown} error
+ * @param {Api.Code} code
+ */
+export const hasCode = (error, code) => error instanceof ApiError && error.code === code;
+
+/**
  * @param {string} path
  * @param {Api.Query} [query]
  */
 export const apiUrl = (path, query = {}) => `/api/v1${path}${queryString(query)}`;
 
-export const authorization = (key = session.key()) => ({ Authorization: `Bearer ${key}` });
+/** @returns {Record<string, string>} */
+export function workspaceHeader() {
+  const workspace = session.workspace();
+  return workspace ? { "Linkmill-Workspace": workspace } : {};
+}
+
+/** Restarts the console if its session has ended or is someone else's now, or if its workspace is gone. */
+export async function checkSession() {
+  const known = session.meIfKnown();
+  if (!known) return;
+  const response = await fetch(apiUrl("/session"), { cache: "no-store", headers: workspaceHeader() }).catch(
+    () => null,
+  );
+  /** @type {Api.Me | null} */
+  const me = response?.ok ? await response.json().catch(() => null) : null;
+  const hasRestarted = session.meIfKnown() !== known;
+  if (hasRestarted) return;
+  if (response?.status === 401) session.restart("ended");
+  else if (response?.status === 404) session.restart();
+  else if (me && me.email !== known.email) session.startAfresh();
+}
+
+/**
+ * The error for an answer that is no success. A 401 can be a wrong password or an ended session, and a 404 a
+ * missing link or a lost workspace, so it asks the server which it is.
+ * @param {number} status
+ * @param {Partial<Api.ProblemDetails> | null} problem
+ */
+export async function failureOf(status, problem) {
+  if (status === 401 || status === 404) await checkSession();
+  return ApiError.of(status, problem);
+}
 
 /**
  * @param {string} method
  * @param {string} path
  * @param {Options} [options]
  */
-export async function send(method, path, { query, json, body, headers, signal, key } = {}) {
+export async function send(method, path, { query, json, body, headers, signal } = {}) {
   const response = await fetch(apiUrl(path, query), {
     method,
     signal,
     cache: "no-store",
     body: json === undefined ? body : new Blob([JSON.stringify(json)], { type: "application/json" }),
-    headers: { ...authorization(key), ...headers },
+    headers: { ...workspaceHeader(), ...headers },
   }).catch((error) => {
     throw signal?.aborted ? error : ApiError.unreachable();
   });
   if (response.ok) return response;
   const problem = await response.json().catch(() => null);
-  if (response.status === 401 && !key) session.end({ keyRefused: true });
-  throw ApiError.of(response.status, problem);
+  throw await failureOf(response.status, problem);
 }
 
 /**
@@ -95,7 +130,27 @@ export async function request(method, path, options) {
 }
 
 /**
- * Saves an answer as a file. A plain link cannot carry the key.
+ * Every page of a list that is never long.
+ * @template T
+ * @param {string} path
+ * @param {AbortSignal} signal
+ */
+export async function allItems(path, signal) {
+  /** @type {T[]} */
+  const items = [];
+  /** @type {string | null} */
+  let cursor = null;
+  do {
+    /** @type {Api.List<T>} */
+    const list = await request("GET", path, { query: { limit: 1000, cursor }, signal });
+    items.push(...list.items);
+    cursor = list.nextCursor;
+  } while (cursor);
+  return items;
+}
+
+/**
+ * Saves an answer as a file. A plain link cannot name the workspace.
  * @param {string} path
  * @param {Api.Query} query
  * @param {string} fileName

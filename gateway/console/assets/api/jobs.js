@@ -1,7 +1,7 @@
 // Submitting a job, following it, and reading its results.
 
 import { sleep } from "../lib/tasks.js";
-import { ApiError, apiUrl, authorization, request, send } from "./client.js";
+import { ApiError, apiUrl, failureOf, request, send, workspaceHeader } from "./client.js";
 
 /** @param {string} id */
 export const jobPath = (id) => `/jobs/${encodeURIComponent(id)}`;
@@ -28,10 +28,11 @@ export function submitJob({ file, query, headers, signal, onProgress }) {
     const xhr = new XMLHttpRequest();
     xhr.open("POST", apiUrl("/jobs", query));
     xhr.responseType = "json";
-    for (const header of Object.entries({ ...authorization(), ...headers })) xhr.setRequestHeader(...header);
+    for (const header of Object.entries({ ...workspaceHeader(), ...headers }))
+      xhr.setRequestHeader(...header);
     xhr.upload.onprogress = ({ loaded, total }) => onProgress(total && loaded / total);
-    xhr.onload = () =>
-      xhr.status < 300 ? resolve(xhr.response) : reject(ApiError.of(xhr.status, xhr.response));
+    xhr.onload = async () =>
+      xhr.status < 300 ? resolve(xhr.response) : reject(await failureOf(xhr.status, xhr.response));
     xhr.onerror = () => reject(ApiError.unreachable());
     xhr.onabort = () => reject(signal.reason);
     signal.addEventListener("abort", () => xhr.abort());

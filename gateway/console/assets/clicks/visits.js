@@ -1,15 +1,13 @@
 // Single visits, in plain words.
 
 import { h } from "../lib/dom.js";
-import { sentence, timeFormat } from "../lib/format.js";
+import { exactTime, sentence } from "../lib/format.js";
 import { linkPath } from "../links/locate.js";
 import { countryName } from "../stats/breakdown.js";
 import { iconButton } from "../ui/buttons.js";
 import { card, clipped } from "../ui/layout.js";
 import { emptyState } from "../ui/states.js";
 import { pagedTable } from "../ui/tables.js";
-
-const exactTime = timeFormat({ dateStyle: "medium", timeStyle: "medium" });
 
 /** @type {Record<Api.Click["outcome"], string>} */
 const OUTCOMES = {

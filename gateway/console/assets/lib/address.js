@@ -31,3 +31,10 @@ export function parseAddress(hash) {
 
 /** @param {string} to */
 export const go = (to) => location.assign(to);
+
+/**
+ * Changes the address without showing another page, and without a step in the history.
+ * @param {string} to
+ * @param {unknown} [state] Kept with the history entry.
+ */
+export const replaceAddress = (to, state = null) => history.replaceState(state, "", to);

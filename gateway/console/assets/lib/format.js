@@ -15,6 +15,7 @@ export function timeFormat(options) {
 }
 
 export const dateTime = timeFormat({ dateStyle: "medium", timeStyle: "short" });
+export const exactTime = timeFormat({ dateStyle: "medium", timeStyle: "medium" });
 export const date = timeFormat({ dateStyle: "medium" });
 
 /**

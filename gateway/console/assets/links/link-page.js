@@ -1,4 +1,5 @@
 import { request } from "../api/client.js";
+import { historyCard } from "../audit/history.js";
 import { visitsCard } from "../clicks/visits.js";
 import { address, go } from "../lib/address.js";
 import { h } from "../lib/dom.js";
@@ -64,6 +65,7 @@ export function linkPage({ id, query: search, signal }) {
       link.rules.length > 0 && rulesCard(link.rules),
       statsPanel({ path: `${path}/stats`, query, signal }),
       visitsCard(link, signal),
+      historyCard(link, signal),
     );
   }
 

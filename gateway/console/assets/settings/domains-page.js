@@ -3,23 +3,37 @@ import { session } from "../api/session.js";
 import { h } from "../lib/dom.js";
 import { button, iconButton } from "../ui/buttons.js";
 import { confirmDialog, formDialog } from "../ui/dialogs.js";
-import { input, valuesOf } from "../ui/forms.js";
+import { input, select, valuesOf } from "../ui/forms.js";
 import { badges, card, clipped, page } from "../ui/layout.js";
 import { emptyState, notice } from "../ui/states.js";
 import { pagedTable } from "../ui/tables.js";
+import { toast } from "../ui/toast.js";
+import { serverView } from "../workspaces/server-view.js";
+import { workspaceChoices } from "../workspaces/switcher.js";
 import { changedSettings, domainFields } from "./domain-fields.js";
 
 /** @param {Api.Domain} domain */
 const domainPath = ({ name }) => `/domains/${encodeURIComponent(name)}`;
 
-/** @param {() => unknown} done */
-function add(done) {
+/**
+ * @param {() => unknown} changed
+ * @param {AbortSignal} signal
+ */
+async function add(changed, signal) {
+  const workspaces = await workspaceChoices(signal);
   const hint = "Its DNS must lead to this server.";
   /** @param {Values} values */
   const submit = (values) => request("POST", "/domains", { json: changedSettings({}, values) });
+  /** @param {Api.Domain} domain */
+  function done({ name, workspace }) {
+    changed();
+    // The list does not show it if it went to another workspace.
+    toast(`Added ${name} to ${workspace}`);
+  }
   formDialog(
     { title: "Add a domain", label: "Add domain", submit, done },
     input("name", "Domain", { required: true, placeholder: "go.example.com" }, hint),
+    select("workspace", "Workspace", workspaces, session.me().workspace),
     domainFields(),
   );
 }
@@ -55,8 +69,9 @@ const domainName = (domain) =>
   h("div", "row", h("span", "clip name", domain.name), domain.default && badges(["Default"]));
 
 /** @param {Visit} visit */
-export function domainsPage({ signal }) {
-  const { operator } = session.me();
+export function domainsPage({ query, signal }) {
+  const { operator, workspace } = session.me();
+  const { isServer, viewSwitch } = serverView("domains", query);
   /** @type {Column<Api.Domain>[]} */
   const columns = [
     { label: "Domain", kind: "main", cell: domainName },
@@ -69,9 +84,13 @@ export function domainsPage({ signal }) {
     },
   ];
   const empty = () => emptyState("globe", "No domains yet", "Links are made on the default domain.");
-  const list = pagedTable({ path: "/domains", columns, id: (domain) => domain.name, empty, signal });
+  // An operator is sent every workspace's.
+  const only = (/** @type {Api.Domain} */ domain) =>
+    isServer || domain.default || domain.workspace === workspace;
+  const list = pagedTable({ path: "/domains", columns, id: (domain) => domain.name, only, empty, signal });
   const mayAdd = operator && session.may("admin");
-  const actions = mayAdd && button("Add domain", () => add(list.reload), { icon: "plus", kind: "primary" });
+  const addButton = button("Add domain", () => add(list.reload, signal), { icon: "plus", kind: "primary" });
+  const actions = [viewSwitch, mayAdd && addButton];
   return page(
     { title: "Domains", lead: "The hosts that your short links begin with.", actions },
     card({}, list.element),

@@ -2,6 +2,7 @@ import { request } from "../api/client.js";
 import { session } from "../api/session.js";
 import { h } from "../lib/dom.js";
 import { count, dateTime, fromLocalInput, sentence } from "../lib/format.js";
+import { ROLES } from "../people/roles.js";
 import { button, iconButton } from "../ui/buttons.js";
 import { confirmDialog, formDialog, secretDialog } from "../ui/dialogs.js";
 import { disclosure, input, select } from "../ui/forms.js";
@@ -10,13 +11,6 @@ import { emptyState } from "../ui/states.js";
 import { pagedTable } from "../ui/tables.js";
 
 const TITLE = "API keys";
-
-/** @type {import("../ui/forms.js").Choices} */
-const ACCESS = [
-  ["read", "Read: see links, jobs and statistics"],
-  ["write", "Write: also make and change links"],
-  ["admin", "Admin: also manage keys, domains and webhooks"],
-];
 
 /** @param {() => unknown} changed */
 function create(changed) {
@@ -35,7 +29,7 @@ function create(changed) {
   formDialog(
     { title: "New API key", label: "Create key", submit, done },
     input("name", "Name", { required: true }, "Who or what it is for."),
-    select("access", "Access", ACCESS, "write"),
+    select("access", "Access", ROLES, "write"),
     disclosure(
       "Expiry and limits",
       input("expiresAt", "Expires", { type: "datetime-local" }),
@@ -70,7 +64,7 @@ function limits({ requestsPerSecond, linksPerDay }) {
 
 /** @param {Visit} visit */
 export function keysPage({ signal }) {
-  if (!session.has("admin")) return forbiddenPage(TITLE, "Managing keys needs a key with admin access.");
+  if (!session.has("admin")) return forbiddenPage(TITLE, "Managing keys needs admin access.");
   const mayChange = session.may("admin");
   /** @type {Column<Api.ApiKey>[]} */
   const columns = [
@@ -85,13 +79,13 @@ export function keysPage({ signal }) {
       cell: (key) => mayChange && revokeButton(key, () => list.remove(key)),
     },
   ];
-  const text = "Give each colleague and each program a key of its own, so that you can revoke just that one.";
+  const text = "Give each program a key of its own, so that you can revoke just that one.";
   const empty = () => emptyState("key", "No API keys yet", text);
   const list = pagedTable({ path: "/keys", columns, id: (key) => key.id, empty, signal });
   const actions =
     mayChange && button("New key", () => create(list.reload), { icon: "plus", kind: "primary" });
   return page(
-    { title: TITLE, lead: "For signing in here, and for the API.", actions },
+    { title: TITLE, lead: `For programs that use the API in ${session.me().workspace}.`, actions },
     card({}, list.element),
   );
 }

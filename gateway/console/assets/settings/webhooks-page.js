@@ -8,7 +8,7 @@ const TITLE = "Webhooks";
 
 /** @param {Visit} visit */
 export function webhooksPage({ signal }) {
-  if (!session.has("admin")) return forbiddenPage(TITLE, "Managing webhooks needs a key with admin access.");
+  if (!session.has("admin")) return forbiddenPage(TITLE, "Managing webhooks needs admin access.");
   const show = () => showSecret("/webhooks/secret", "the deliveries to a job's own webhook URL");
   const actions = button("Callback secret", show, { icon: "key" });
   return page(

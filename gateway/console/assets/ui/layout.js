@@ -40,7 +40,7 @@ export const cardBody = (...children) => h("div", "padded stack", children);
  * @param {string} text
  */
 export function forbiddenPage(title, text) {
-  return page({ title }, card({}, emptyState("lock", "Not available with this key", text)));
+  return page({ title }, card({}, emptyState("lock", "This page is not open to you", text)));
 }
 
 /** @type {Record<string, string[]>} */

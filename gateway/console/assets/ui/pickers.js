@@ -1,6 +1,7 @@
 // Fields whose choices come from the server. They work without them, too.
 
 import { request } from "../api/client.js";
+import { session } from "../api/session.js";
 import { h, uniqueId } from "../lib/dom.js";
 import { field, input, options } from "./forms.js";
 
@@ -30,9 +31,12 @@ export function campaignField(signal) {
 /** @param {AbortSignal} signal */
 export function domainField(signal) {
   const control = h("select", { name: "domain" }, options([["", "The default domain"]]));
+  const { workspace } = session.me();
   choices("/domains", signal).then((/** @type {Api.Domain[]} */ domains) => {
     const listed = [...control.options].map((option) => option.value);
-    const others = domains.filter((domain) => !domain.default && !listed.includes(domain.name));
+    // An operator is sent every workspace's.
+    const own = domains.filter((domain) => domain.workspace === workspace);
+    const others = own.filter((domain) => !domain.default && !listed.includes(domain.name));
     control.append(...options(others.map(({ name }) => [name, name])));
   });
   return field("Short domain", control);

@@ -56,12 +56,22 @@ export function growingTable(columns, items, first = PAGE) {
  * @param {string} options.path
  * @param {() => Api.Query} [options.query]
  * @param {Column<T>[]} options.columns
- * @param {(item: T) => string} options.id
+ * @param {(item: T) => unknown} [options.id] Without it, no two rows count as the same.
+ * @param {(item: T) => boolean} [options.only] For a filter that the API does not have.
  * @param {() => Child} options.empty
  * @param {(item: T) => boolean} [options.isChanging] While this holds for a row, the first page is refreshed.
  * @param {AbortSignal} options.signal
  */
-export function pagedTable({ path, query, columns, id, empty, isChanging, signal: pageSignal }) {
+export function pagedTable({
+  path,
+  query,
+  columns,
+  id = (item) => item,
+  only = () => true,
+  empty,
+  isChanging,
+  signal: pageSignal,
+}) {
   const frame = table(columns, []);
   const footer = h("div", "table-footer");
   const searching = h(
@@ -70,7 +80,7 @@ export function pagedTable({ path, query, columns, id, empty, isChanging, signal
     "Still searching. Matches appear as they are found.",
   );
   const nextSignal = latestOnly(pageSignal);
-  /** @type {Map<string, {item: T, row: HTMLElement}>} */
+  /** @type {Map<unknown, {item: T, row: HTMLElement}>} */
   const shown = new Map();
   /** @type {string | null} */
   let cursor = null;
@@ -116,7 +126,7 @@ export function pagedTable({ path, query, columns, id, empty, isChanging, signal
       for (;;) {
         const list = await fetchPage(cursor, signal);
         signal.throwIfAborted();
-        list.items.forEach(add);
+        list.items.filter(only).forEach(add);
         cursor = list.nextCursor;
         if (!cursor || shown.size >= wanted) return settle();
         if (!searching.isConnected) fill(footer, searching);

@@ -56,10 +56,7 @@ function uploader(start, signal) {
 /** @param {Visit} visit */
 export function uploadPage({ query, signal }) {
   if (!session.may("write")) {
-    return forbiddenPage(
-      TITLE,
-      "Making links needs a key with write access, on a server that takes changes.",
-    );
+    return forbiddenPage(TITLE, "Making links needs write access, on a server that takes changes.");
   }
   const [like, campaign] = [query.get("like"), query.get("campaign")];
   const body = like

@@ -9,11 +9,11 @@ const browser = await launchBrowser();
 after(() => browser.close());
 
 /** Collects what must never happen on any page: a script error, a policy violation, another host. */
-async function watch(context, server) {
+async function watch(context, origins) {
   const faults = [];
   context.on("weberror", (failure) => faults.push(`script error: ${failure.error().stack}`));
   context.on("request", (request) => {
-    if (new URL(request.url()).origin !== server.url) faults.push(`request to ${request.url()}`);
+    if (!origins.has(new URL(request.url()).origin)) faults.push(`request to ${request.url()}`);
   });
   await context.exposeFunction("reportViolation", (directive) => faults.push(`violation of ${directive}`));
   await context.addInitScript(() =>
@@ -35,10 +35,16 @@ export function consoleTest(name, body, settings = {}) {
       ...settings,
     });
     t.after(() => context.close());
-    const faults = await watch(context, server);
-    const page = await context.newPage();
+    // A test that starts another server on loopback adds its origin.
+    const origins = new Set([server.url]);
+    const faults = await watch(context, origins);
+    async function newTab() {
+      const page = await context.newPage();
+      return { page, user: userOf(page, server) };
+    }
+    const { page, user } = await newTab();
     try {
-      await body({ page, server, user: userOf(page, server), faults, t });
+      await body({ page, server, user, newTab, origins, faults, t });
     } catch (error) {
       t.diagnostic(`${faults.join("\n")}\nThe page showed:\n${await page.locator("body").innerText()}`);
       throw error;

@@ -8,6 +8,7 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 
 export const AGENTS = {
   phone:
@@ -25,14 +26,22 @@ export async function eventually(what, check) {
   assert.fail(`Gave up waiting for ${what}`);
 }
 
+/** Polls until `read` gives what is wanted. A failure shows what it gave last. */
+export async function eventuallyEqual(read, wanted) {
+  let last;
+  const matches = async () => isDeepStrictEqual((last = await read()), wanted);
+  await eventually("a match", matches).catch(() => assert.deepEqual(last, wanted));
+}
+
 export class Server {
   adminKey = randomBytes(24).toString("hex");
   url;
   #folder;
   #process;
+  #log = "";
 
   /** Starts it, or starts it again with the same data and address. */
-  async start() {
+  async start(settings = {}) {
     await this.stop();
     this.#folder ??= await mkdtemp(join(tmpdir(), "linkmill-console-"));
     const urlFile = join(this.#folder, "url");
@@ -44,15 +53,20 @@ export class Server {
       LINKMILL_WEBHOOK_ALLOW: "127.0.0.0/8",
       LINKMILL_TRUSTED_PROXIES: "127.0.0.0/8",
       LINKMILL_COUNTRY_HEADER: "x-country",
+      ...settings,
     };
     const command = ["serve", "--listen", listen, "--data-dir", this.#folder];
     this.#process = spawn(process.env.LINKMILL_BIN, command, { env, stdio: ["ignore", "ignore", "pipe"] });
-    let log = "";
-    this.#process.stderr.on("data", (text) => (log += text));
+    this.#process.stderr.on("data", (text) => (this.#log += text));
     this.url = await eventually("the server to listen", async () => {
-      assert.equal(this.#process.exitCode, null, log);
+      assert.equal(this.#process.exitCode, null, this.#log);
       return (await readFile(urlFile, "utf8").catch(() => "")).trim().replace(/\/$/, "");
     });
+  }
+
+  /** The link that the first start prints for the operator. */
+  firstLink() {
+    return eventually("the first link", () => /(http\S+#\/invitation\/\S+)\n/.exec(this.#log)?.[1]);
   }
 
   async stop() {
